@@ -1,0 +1,3 @@
+//! cargo-leveret
+
+fn main() {}

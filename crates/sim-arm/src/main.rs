@@ -1,0 +1,3 @@
+//! leveret-sim-arm
+
+fn main() {}

@@ -1,0 +1,2 @@
+//! An async runtime for Nintendo 3DS homebrew.
+#![no_std]
