@@ -1,3 +1,30 @@
-//! cargo-leveret
+//! `cargo leveret`: builds, packs, runs and tests Leveret programs as `.3dsx` files.
 
-fn main() {}
+mod advice;
+mod args;
+mod build;
+mod compile;
+mod output;
+mod pack;
+mod project;
+mod toolchain;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::args::Subcommand;
+
+fn main() -> ExitCode {
+    dispatch().unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch() -> Result<ExitCode> {
+    match args::parse() {
+        Subcommand::Build(args) => build::command(&args),
+        Subcommand::Pack(args) => pack::command(&args),
+    }
+}

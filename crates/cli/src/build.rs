@@ -1,0 +1,106 @@
+//! `cargo leveret build`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::TargetKind;
+
+use crate::args::{BuildArgs, ProgramArgs};
+use crate::compile::{self, Purpose};
+use crate::project::Project;
+use crate::{output, pack};
+
+/// A `.3dsx`, and the ELF that gives names to its addresses.
+pub struct Program {
+    pub packed: PathBuf,
+    pub elf: PathBuf,
+}
+
+impl Program {
+    /// Packs `linked`, and writes it to `dir` as `STEM.3dsx` and `STEM.elf`.
+    pub fn write(linked: &Path, dir: &Path, stem: &str) -> Result<Self> {
+        let elf = fs::read(linked).with_context(|| format!("cannot read {}", linked.display()))?;
+        let packed = pack::to_3dsx(&elf).with_context(|| format!("cannot pack `{stem}`"))?;
+        let program = Self {
+            packed: dir.join(format!("{stem}.3dsx")),
+            elf: dir.join(format!("{stem}.elf")),
+        };
+        output::replace_file(&program.elf, &elf)?;
+        output::replace_file(&program.packed, &packed)?;
+        output::packed(&program.packed, packed.len());
+        Ok(program)
+    }
+}
+
+/// Which of a package's programs to build.
+#[derive(Clone, Copy)]
+pub enum Selection<'a> {
+    Binaries,
+    Examples,
+    Binary(&'a str),
+    Example(&'a str),
+}
+
+impl<'a> Selection<'a> {
+    pub fn named(args: &'a ProgramArgs) -> Option<Self> {
+        let example = args.example.as_deref().map(Self::Example);
+        example.or(args.bin.as_deref().map(Self::Binary))
+    }
+
+    /// The options that tell Cargo the same, if the package has such targets.
+    fn cargo_options(self, project: &Project) -> Result<Vec<&'a str>> {
+        let package = &project.package.name;
+        let examples = project.target_names(&TargetKind::Example);
+        match self {
+            Self::Binary(name) => {
+                project.require_target(&TargetKind::Bin, name)?;
+                Ok(vec!["--bin", name])
+            }
+            Self::Example(name) => {
+                project.require_target(&TargetKind::Example, name)?;
+                Ok(vec!["--example", name])
+            }
+            Self::Examples if examples.is_empty() => bail!("package `{package}` has no examples"),
+            Self::Examples => Ok(vec!["--examples"]),
+            Self::Binaries if !project.target_names(&TargetKind::Bin).is_empty() => {
+                Ok(vec!["--bins"])
+            }
+            Self::Binaries if examples.is_empty() => {
+                bail!("package `{package}` has no binaries and no examples")
+            }
+            Self::Binaries => bail!(
+                "package `{package}` has no binaries; choose an example with `--example NAME`: {}",
+                examples.join(", ")
+            ),
+        }
+    }
+}
+
+pub fn command(args: &BuildArgs) -> Result<ExitCode> {
+    let project = Project::find(&args.package)?;
+    let selection = match Selection::named(&args.program) {
+        Some(named) => named,
+        None if args.examples => Selection::Examples,
+        None => Selection::Binaries,
+    };
+    programs(&project, selection)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Builds and packs the selected programs, of which there is at least one.
+pub fn programs(project: &Project, selection: Selection) -> Result<Vec<Program>> {
+    let options = selection.cargo_options(project)?;
+    let mut cargo = compile::command(project, Purpose::Programs)?;
+    cargo.args(options);
+    let linked = compile::run(cargo)?;
+    ensure!(
+        !linked.is_empty(),
+        "no program was built; turn on the targets' `required-features` with `--features`"
+    );
+    linked
+        .iter()
+        .map(|linked| Program::write(&linked.elf, &project.output_dir, &linked.target.name))
+        .collect()
+}

@@ -1,0 +1,49 @@
+//! What the commands leave behind: files, and lines of progress.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{self, Path};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+/// Prints a line of progress, aligned with Cargo's.
+pub fn status(verb: &str, subject: impl Display) {
+    eprintln!("{verb:>12} {subject}");
+}
+
+pub fn packed(path: &Path, size: usize) {
+    let here = env::current_dir().unwrap_or_default();
+    let short = path.strip_prefix(here).unwrap_or(path);
+    status("Packed", format_args!("{} ({size} bytes)", short.display()));
+}
+
+/// Writes `bytes` to `path`. A failure leaves the old contents, and no reader sees half a file.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let ends_in_separator = path.to_string_lossy().ends_with(path::is_separator);
+    ensure!(
+        !path.is_dir() && !ends_in_separator,
+        "cannot write {}: it is a directory; give the name of a file",
+        path.display()
+    );
+    let written = if path.exists() && !path.is_file() {
+        // A rename would replace the pipe or device itself.
+        fs::write(path, bytes)
+    } else {
+        write_and_rename(path, bytes)
+    };
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Follow a symbolic link rather than replace it.
+    let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
+    let dir = path.parent().unwrap_or(&path);
+    fs::create_dir_all(dir)?;
+    // Opened by hand for the usual permissions: a temporary file is private by default.
+    let create = |name: &Path| fs::File::create_new(name);
+    let mut file = tempfile::Builder::new().make_in(dir, create)?;
+    file.write_all(bytes)?;
+    file.persist(&path)?;
+    Ok(())
+}
