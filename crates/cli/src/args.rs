@@ -2,9 +2,12 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::{Args, Parser};
+
+use crate::runner::Runner;
 
 /// Builds, packs, runs and tests Leveret programs as Nintendo 3DS .3dsx files.
 #[derive(Parser)]
@@ -12,6 +15,10 @@ use clap::{Args, Parser};
 pub enum Subcommand {
     /// Write NAME.3dsx and NAME.elf to target/3dsx, optimised
     Build(BuildArgs),
+    /// Build a program and run it on the ARM model, or on an emulator
+    Run(RunArgs),
+    /// Build the package's tests as .3dsx files and run them
+    Test(TestArgs),
     /// Turn an ARM ELF executable into a .3dsx
     Pack(PackArgs),
 }
@@ -73,6 +80,69 @@ pub struct BuildArgs {
     /// Every example, instead of the package's binaries
     #[arg(long, conflicts_with_all = ["example", "bin"])]
     pub examples: bool,
+    #[command(flatten)]
+    pub package: PackageArgs,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub program: ProgramArgs,
+    /// Where the model loads the program, such as 0x200000
+    #[arg(long, value_name = "ADDRESS")]
+    pub base: Option<String>,
+    /// Stop the model after this many instructions
+    #[arg(long, value_name = "N")]
+    pub max_instructions: Option<NonZero<u64>>,
+    /// Set LEVERET_SEED, which decides the model's random choices
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Run `CMD FILE.3dsx` instead of the model
+    #[arg(long, value_name = "CMD")]
+    #[arg(conflicts_with_all = ["base", "max_instructions", "arguments"])]
+    pub runner: Option<Runner>,
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
+    #[command(flatten)]
+    pub package: PackageArgs,
+}
+
+#[derive(Args)]
+pub struct TestArgs {
+    /// Run only the tests whose names contain this
+    pub filter: Option<String>,
+    /// Match FILTER against whole names
+    #[arg(long, requires = "filter")]
+    pub exact: bool,
+    /// Only this integration test
+    #[arg(long, value_name = "NAME", group = "target")]
+    pub test: Option<String>,
+    /// Only the library's unit tests
+    #[arg(long, group = "target")]
+    pub lib: bool,
+    /// Only this binary's unit tests
+    #[arg(long, value_name = "NAME", group = "target")]
+    pub bin: Option<String>,
+    /// Run each test with the seeds 0 to N-1 [default: LEVERET_SEEDS, or 1]
+    #[arg(long, value_name = "N", conflicts_with = "seed")]
+    pub seeds: Option<NonZero<u64>>,
+    /// Run each test with this one seed [default: LEVERET_SEED]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Fail a test that runs more instructions than this [default: 2000000000]
+    #[arg(long, value_name = "N")]
+    pub max_instructions: Option<NonZero<u64>>,
+    /// Fail a run that takes longer than this [default: 120, or 600 with --runner]
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<NonZero<u32>>,
+    /// Write the .3dsx files and stop
+    #[arg(long)]
+    pub no_run: bool,
+    /// Run `CMD FILE.3dsx` once for each file, instead of the model
+    #[arg(long, value_name = "CMD")]
+    #[arg(conflicts_with_all = ["filter", "seeds", "max_instructions"])]
+    pub runner: Option<Runner>,
     #[command(flatten)]
     pub package: PackageArgs,
 }

@@ -1,6 +1,5 @@
 //! `cargo leveret build`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -19,15 +18,14 @@ pub struct Program {
 }
 
 impl Program {
-    /// Packs `linked`, and writes it to `dir` as `STEM.3dsx` and `STEM.elf`.
-    pub fn write(linked: &Path, dir: &Path, stem: &str) -> Result<Self> {
-        let elf = fs::read(linked).with_context(|| format!("cannot read {}", linked.display()))?;
-        let packed = pack::to_3dsx(&elf).with_context(|| format!("cannot pack `{stem}`"))?;
+    /// Packs `elf`, and writes it to `dir` as `STEM.3dsx` and `STEM.elf`.
+    pub fn write(elf: &[u8], dir: &Path, stem: &str) -> Result<Self> {
+        let packed = pack::to_3dsx(elf).with_context(|| format!("cannot pack `{stem}`"))?;
         let program = Self {
             packed: dir.join(format!("{stem}.3dsx")),
             elf: dir.join(format!("{stem}.elf")),
         };
-        output::replace_file(&program.elf, &elf)?;
+        output::replace_file(&program.elf, elf)?;
         output::replace_file(&program.packed, &packed)?;
         output::packed(&program.packed, packed.len());
         Ok(program)
@@ -101,6 +99,6 @@ pub fn programs(project: &Project, selection: Selection) -> Result<Vec<Program>>
     );
     linked
         .iter()
-        .map(|linked| Program::write(&linked.elf, &project.output_dir, &linked.target.name))
+        .map(|linked| Program::write(&linked.read()?, &project.output_dir, &linked.target.name))
         .collect()
 }

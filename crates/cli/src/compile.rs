@@ -37,7 +37,14 @@ pub enum Purpose {
 /// An executable that Cargo reported.
 pub struct Linked {
     pub target: Target,
+    pub is_test: bool,
     pub elf: PathBuf,
+}
+
+impl Linked {
+    pub fn read(&self) -> Result<Vec<u8>> {
+        fs::read(&self.elf).with_context(|| format!("cannot read {}", self.elf.display()))
+    }
 }
 
 /// The Cargo command for `project`, short of the options that choose its targets.
@@ -124,6 +131,7 @@ pub fn run(mut cargo: Command) -> Result<Vec<Linked>> {
                 if let Some(elf) = artifact.executable {
                     linked.push(Linked {
                         target: artifact.target,
+                        is_test: artifact.profile.test,
                         elf: elf.into(),
                     });
                 }

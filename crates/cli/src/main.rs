@@ -4,9 +4,13 @@ mod advice;
 mod args;
 mod build;
 mod compile;
+mod model;
 mod output;
 mod pack;
 mod project;
+mod run;
+mod runner;
+mod test;
 mod toolchain;
 
 use std::process::ExitCode;
@@ -23,8 +27,13 @@ fn main() -> ExitCode {
 }
 
 fn dispatch() -> Result<ExitCode> {
+    if let Some(rustc) = test::wrapper::Invocation::from_environment() {
+        return rustc.run();
+    }
     match args::parse() {
         Subcommand::Build(args) => build::command(&args),
+        Subcommand::Run(args) => run::command(&args),
+        Subcommand::Test(args) => test::command(&args),
         Subcommand::Pack(args) => pack::command(&args),
     }
 }
