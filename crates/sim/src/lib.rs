@@ -1,1 +1,25 @@
-//! A model of Horizon.
+//! A model of Horizon, the Nintendo 3DS operating system, on virtual time.
+//!
+//! The model is stricter than a console, never kinder: what would crash one, or what no source
+//! confirms, stops the run with a report. A run is repeatable from `LEVERET_SEED`.
+//!
+//! - [`native`] runs ordinary host code against the model.
+//! - [`testing`] does so from a `#[test]`, with one process per seed.
+//! - [`driver`] is for programs that supply the processor themselves, such as `leveret-sim-arm`.
+//!
+//! The model shares no constants or encoders with the runtime, so that a mistake has to be made
+//! twice. `docs/model.md` in the repository lists its rules, switches and costs.
+
+pub mod driver;
+pub mod native;
+pub mod testing;
+
+mod config;
+mod ipc;
+mod kernel;
+mod noise;
+mod result;
+mod services;
+mod stop;
+mod switches;
+mod time;

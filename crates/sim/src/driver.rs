@@ -1,0 +1,137 @@
+//! The seam between the model and whatever executes the program's instructions.
+//!
+//! A driver implements [`Machine`] and repeats two steps until the kernel gives a [`Stop`]:
+//!
+//! 1. Ask [`Kernel::next_turn`] which thread runs, and for how long.
+//! 2. Run it, and report back with [`Kernel::call`] or [`Kernel::end_turn`].
+
+use std::fmt;
+
+pub use crate::config::Config;
+pub use crate::kernel::Kernel;
+pub use crate::stop::Stop;
+pub use crate::time::Ticks;
+
+/// The size in bytes of each thread's own block.
+pub const THREAD_BLOCK_SIZE: u32 = 0x200;
+
+/// r0 to r5, which carry a call's arguments and results.
+pub type CallRegisters = [u32; 6];
+
+/// An address as the program sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Address(pub u32);
+
+impl Address {
+    pub(crate) const NULL: Self = Self(0);
+
+    /// The address `bytes` further on.
+    #[must_use]
+    pub const fn offset(self, bytes: u32) -> Self {
+        Self(self.0.wrapping_add(bytes))
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:#010x}", self.0)
+    }
+}
+
+/// What GetThreadId returns. Never 0, and never used twice in a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ThreadId(pub(crate) u32);
+
+/// What may be done with a range of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Reading alone.
+    Read,
+    /// Reading and writing.
+    Write,
+}
+
+/// A range of the program's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Buffer {
+    /// Its first byte.
+    pub address: Address,
+    /// Its length in bytes.
+    pub size: u32,
+}
+
+/// The registers that a new thread can rely on.
+#[derive(Clone, Copy, Debug)]
+pub struct ThreadStart {
+    /// Its first instruction.
+    pub entry: Address,
+    /// Its r0.
+    pub argument: u32,
+    /// Its stack pointer.
+    pub stack_top: Address,
+}
+
+/// What a thread has executed so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counters {
+    /// Instructions, including those whose condition failed.
+    pub instructions: u64,
+    /// Memory barriers, synchronisation barriers and prefetch flushes.
+    pub barriers: u64,
+}
+
+/// The kernel's order to run one thread.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn {
+    /// The thread to run.
+    pub thread: ThreadId,
+    /// After this long, which is at least one tick, the kernel wants to look again. A driver that
+    /// overruns it makes pre-emption late.
+    pub length: Ticks,
+    /// The registers with which the thread's last call returns, if it was in one.
+    pub returned: Option<CallRegisters>,
+    /// Whether something else had the core since this thread's last turn.
+    pub switched_in: bool,
+}
+
+/// The processor and memory on which the program runs.
+pub trait Machine {
+    /// What GetSystemInfo gives for type 0x20000, parameter 0.
+    const ID: u32;
+
+    /// Whether the program may use all of `buffer`, which is not empty, in this way.
+    fn allows(&self, buffer: Buffer, access: Access) -> bool;
+
+    /// Copies from memory that [`Machine::allows`] reading.
+    fn read(&self, address: Address, bytes: &mut [u8]);
+
+    /// Copies to memory that [`Machine::allows`] writing.
+    fn write(&mut self, address: Address, bytes: &[u8]);
+
+    /// Prepares a thread for its first turn, and gives the address of its block.
+    ///
+    /// # Errors
+    ///
+    /// The reason why the thread could never run. It stops the run.
+    fn start_thread(&mut self, thread: ThreadId, start: ThreadStart) -> Result<Address, String>;
+
+    /// Forgets a thread that has exited.
+    fn end_thread(&mut self, thread: ThreadId);
+
+    /// Shows a client's buffer, which is not empty, to a server, and gives its address there.
+    ///
+    /// # Errors
+    ///
+    /// The reason why there is no room for it. It stops the run.
+    fn map(&mut self, buffer: Buffer, access: Access) -> Result<Address, String>;
+
+    /// Undoes [`Machine::map`]. The client is owed the server's writes if `write_back` names its
+    /// buffer.
+    fn unmap(&mut self, mapped: Buffer, write_back: Option<Address>);
+
+    /// What a live thread has executed, or zeros if the machine cannot count.
+    fn counters(&self, thread: ThreadId) -> Counters;
+
+    /// Lines for a report that say where a live thread is in the program.
+    fn locate(&self, thread: ThreadId) -> Vec<String>;
+}

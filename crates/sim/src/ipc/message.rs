@@ -1,0 +1,209 @@
+//! Taking a message from one thread and giving it to another.
+
+use super::layout::{self, COMMAND_BUFFER_WORDS, Descriptor, Layout, Rights};
+use crate::driver::{Access, Address, Buffer, Machine, ThreadId};
+use crate::kernel::objects::{Handle, ObjectId};
+use crate::kernel::{Kernel, PROCESS_ID};
+use crate::result::{ResultCode, stop_run};
+
+const COMMAND_BUFFER_OFFSET: u32 = 0x80;
+const RECEIVE_SLOTS_OFFSET: u32 = 0x180;
+
+/// One translated parameter, on its way between two threads.
+#[derive(Debug)]
+pub(crate) enum Item {
+    ProcessId,
+    /// Holds a reference to each object.
+    Handles {
+        moved: bool,
+        objects: Vec<Option<ObjectId>>,
+    },
+    Static {
+        slot: u32,
+        bytes: Vec<u8>,
+    },
+    Mapped {
+        rights: Rights,
+        buffer: Buffer,
+    },
+}
+
+impl Item {
+    fn words(&self) -> usize {
+        match self {
+            Self::Handles { objects, .. } => 1 + objects.len(),
+            _ => 2,
+        }
+    }
+}
+
+/// A request or a reply that the kernel holds.
+#[derive(Debug)]
+pub(crate) struct Message {
+    pub command: u16,
+    pub words: Vec<u32>,
+    pub items: Vec<Item>,
+}
+
+impl Message {
+    pub fn header(&self) -> u32 {
+        let translated = self.items.iter().map(Item::words).sum();
+        layout::header(self.command, self.words.len(), translated)
+    }
+
+    /// A reply to this request, with `values` from word 2 on.
+    pub fn reply(&self, result: ResultCode, values: &[u32]) -> Self {
+        Self {
+            command: self.command,
+            words: [&[result.0], values].concat(),
+            items: Vec::new(),
+        }
+    }
+
+    /// Adds a handle, which takes over the caller's reference.
+    pub fn with_handle(mut self, object: Option<ObjectId>, moved: bool) -> Self {
+        let objects = vec![object];
+        self.items.push(Item::Handles { moved, objects });
+        self
+    }
+}
+
+impl<M: Machine> Kernel<M> {
+    pub(super) fn command_buffer(&self, thread: ThreadId) -> Address {
+        self.threads[thread].block.offset(COMMAND_BUFFER_OFFSET)
+    }
+
+    /// Checks the message in a thread's command buffer, and changes nothing.
+    pub(super) fn inspect_message(&self, sender: ThreadId) -> Result<Layout, String> {
+        let words = self.read_words(self.command_buffer(sender), COMMAND_BUFFER_WORDS)?;
+        let layout = Layout::decode(&words)?;
+        for descriptor in &layout.descriptors {
+            match *descriptor {
+                Descriptor::Static { buffer, .. } => self.require_access(buffer, Access::Read)?,
+                Descriptor::Mapped { rights, buffer } => {
+                    self.require_access(buffer, rights.access())?;
+                }
+                Descriptor::ProcessId(_) | Descriptor::Handles { .. } => {}
+            }
+        }
+        Ok(layout)
+    }
+
+    /// Takes the message from a thread's command buffer, closing the handles that it moves.
+    pub(crate) fn take_message(&mut self, sender: ThreadId) -> Result<Message, String> {
+        let layout = self.inspect_message(sender)?;
+        let descriptors = layout.descriptors.into_iter();
+        let items = descriptors.map(|descriptor| self.take_item(sender, descriptor));
+        Ok(Message {
+            command: layout.command,
+            words: layout.words,
+            items: items.collect::<Result<_, _>>()?,
+        })
+    }
+
+    fn take_item(&mut self, sender: ThreadId, descriptor: Descriptor) -> Result<Item, String> {
+        Ok(match descriptor {
+            Descriptor::ProcessId(_) => Item::ProcessId,
+            Descriptor::Handles { moved, handles } => {
+                let handles = handles.into_iter();
+                let objects = handles.map(|handle| self.take_handle(sender, handle, moved));
+                let objects = objects.collect::<Result<_, _>>()?;
+                Item::Handles { moved, objects }
+            }
+            Descriptor::Static { slot, buffer } => {
+                let bytes = self.read_bytes(buffer)?;
+                Item::Static { slot, bytes }
+            }
+            Descriptor::Mapped { rights, buffer } => Item::Mapped { rights, buffer },
+        })
+    }
+
+    fn take_handle(
+        &mut self,
+        sender: ThreadId,
+        handle: Handle,
+        moved: bool,
+    ) -> Result<Option<ObjectId>, String> {
+        if handle == Handle::NONE {
+            return Ok(None);
+        }
+        let Ok(object) = self.resolve(sender, handle) else {
+            stop_run!("the message holds the invalid handle {:#x}", handle.0);
+        };
+        self.objects.retain(object);
+        if moved && self.objects.close(handle).is_err() {
+            stop_run!("the message moves the pseudo-handle {:#x}", handle.0);
+        }
+        Ok(Some(object))
+    }
+
+    /// Drops the references of a message that no thread will receive.
+    pub(crate) fn discard_message(&mut self, message: Message) {
+        for item in message.items {
+            if let Item::Handles { objects, .. } = item {
+                for object in objects.into_iter().flatten() {
+                    self.objects.release(object);
+                }
+            }
+        }
+    }
+
+    /// Writes a message into a thread's command buffer. Mapped buffers must already have the
+    /// addresses that the receiver is to see.
+    pub(crate) fn give_message(
+        &mut self,
+        receiver: ThreadId,
+        message: Message,
+    ) -> Result<(), String> {
+        let items = message.items.into_iter();
+        let descriptors = items.map(|item| self.give_item(receiver, item));
+        let layout = Layout {
+            command: message.command,
+            words: message.words,
+            descriptors: descriptors.collect::<Result<_, _>>()?,
+        };
+        self.write_words(self.command_buffer(receiver), &layout.encode())
+    }
+
+    fn give_item(&mut self, receiver: ThreadId, item: Item) -> Result<Descriptor, String> {
+        Ok(match item {
+            Item::ProcessId => Descriptor::ProcessId(PROCESS_ID),
+            Item::Handles { moved, objects } => {
+                let handles = objects.into_iter().map(|object| match object {
+                    Some(object) => self.objects.open(object),
+                    None => Ok(Handle::NONE),
+                });
+                let Ok(handles) = handles.collect() else {
+                    stop_run!("the handle table has no room for the handles in a message");
+                };
+                Descriptor::Handles { moved, handles }
+            }
+            Item::Static { slot, bytes } => {
+                let buffer = self.fill_receive_slot(receiver, slot, &bytes)?;
+                Descriptor::Static { slot, buffer }
+            }
+            Item::Mapped { rights, buffer } => Descriptor::Mapped { rights, buffer },
+        })
+    }
+
+    fn fill_receive_slot(
+        &mut self,
+        receiver: ThreadId,
+        slot: u32,
+        bytes: &[u8],
+    ) -> Result<Buffer, String> {
+        let block = self.threads[receiver].block;
+        let words = self.read_words(block.offset(RECEIVE_SLOTS_OFFSET + 8 * slot), 2)?;
+        let (address, size) = (Address(words[1]), bytes.len() as u32);
+        match layout::receive_slot_size(words[0]) {
+            Some(room) if room >= size => self.write_bytes(address, bytes)?,
+            Some(room) => {
+                stop_run!("receive slot {slot} holds {room} bytes, and a buffer of {size} was sent")
+            }
+            None => {
+                stop_run!("receive slot {slot} is not set, and a buffer of {size} bytes was sent")
+            }
+        }
+        Ok(Buffer { address, size })
+    }
+}

@@ -1,0 +1,271 @@
+//! The table of supervisor calls: their names, costs and registers.
+
+use std::collections::BTreeMap;
+
+use super::Kernel;
+use super::limits::{Figure, Resource};
+use super::objects::{Handle, Object};
+use super::process::exit_process;
+use crate::driver::{Address, Buffer, CallRegisters, Machine, Stop, ThreadId, ThreadStart, Ticks};
+use crate::result::{Refusal, ResultCode, stop_run};
+use crate::time::{Timeout, signed_nanos, split_words};
+
+macro_rules! supervisor_calls {
+    ($($number:literal $name:ident $cost:literal,)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Svc {
+            $($name = $number,)+
+        }
+
+        impl Svc {
+            pub fn from_number(number: u8) -> Option<Self> {
+                match number {
+                    $($number => Some(Self::$name),)+
+                    _ => None,
+                }
+            }
+
+            pub fn cost(self) -> Ticks {
+                match self {
+                    $(Self::$name => Ticks($cost),)+
+                }
+            }
+        }
+    };
+}
+
+// Number, name, and the ticks that Azahar charges.
+supervisor_calls! {
+    0x01 ControlMemory 1000,
+    0x02 QueryMemory 1000,
+    0x03 ExitProcess 1000,
+    0x08 CreateThread 5214,
+    0x09 ExitThread 1000,
+    0x0A SleepThread 946,
+    0x0B GetThreadPriority 616,
+    0x0C SetThreadPriority 1812,
+    0x11 GetProcessorId 1000,
+    0x13 CreateMutex 1000,
+    0x14 ReleaseMutex 1324,
+    0x15 CreateSemaphore 1000,
+    0x16 ReleaseSemaphore 2713,
+    0x17 CreateEvent 4329,
+    0x18 SignalEvent 3285,
+    0x19 ClearEvent 1389,
+    0x1A CreateTimer 1000,
+    0x1B SetTimer 5163,
+    0x1C CancelTimer 1000,
+    0x1D ClearTimer 1000,
+    0x1E CreateMemoryBlock 1000,
+    0x1F MapMemoryBlock 1000,
+    0x20 UnmapMemoryBlock 1000,
+    0x21 CreateAddressArbiter 1000,
+    0x22 ArbitrateAddress 5664,
+    0x23 CloseHandle 2937,
+    0x24 WaitSynchronization1 4005,
+    0x25 WaitSynchronizationN 6918,
+    0x27 DuplicateHandle 1000,
+    0x28 GetSystemTick 340,
+    0x2A GetSystemInfo 1000,
+    0x2D ConnectToPort 1000,
+    0x32 SendSyncRequest 5825,
+    0x35 GetProcessId 1000,
+    0x37 GetThreadId 677,
+    0x38 GetResourceLimit 1000,
+    0x39 GetResourceLimitValues 1000,
+    0x3A GetResourceCurrentValues 1000,
+    0x3C Break 1000,
+    0x3D OutputDebugString 1000,
+    0x47 CreatePort 1000,
+    0x48 CreateSessionToPort 5122,
+    0x49 CreateSession 3492,
+    0x4A AcceptSession 1842,
+    0x4F ReplyAndReceive 8762,
+    0x52 InvalidateDataCache 9609,
+    0x53 StoreDataCache 7174,
+    0x54 FlushDataCache 9084,
+}
+
+/// What a call leaves in r0 to r3. The rest of them get garbage.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Outputs([Option<u32>; 4]);
+
+impl Outputs {
+    /// `values` from r0 on, for the few calls that give no result code.
+    pub fn bare(values: &[u32]) -> Self {
+        Self(std::array::from_fn(|index| values.get(index).copied()))
+    }
+
+    /// `code` in r0, and `values` from r1 on.
+    pub fn new(code: ResultCode, values: &[u32]) -> Self {
+        let mut outputs = Self::bare(values);
+        outputs.0.rotate_right(1);
+        outputs.0[0] = Some(code.0);
+        outputs
+    }
+}
+
+pub(crate) enum Outcome {
+    Returns(Outputs),
+    /// The caller is blocked, or has exited.
+    Suspended,
+}
+
+impl Outcome {
+    pub fn success(values: &[u32]) -> Self {
+        Self::Returns(Outputs::new(ResultCode::SUCCESS, values))
+    }
+}
+
+pub(crate) type CallResult = Result<Outcome, Refusal>;
+
+#[derive(Default)]
+pub(crate) struct CallCounts(BTreeMap<(ThreadId, u8), u64>);
+
+impl CallCounts {
+    pub fn record(&mut self, thread: ThreadId, svc: Svc) {
+        *self.0.entry((thread, svc as u8)).or_default() += 1;
+    }
+
+    /// `None` matches everything.
+    pub fn total(&self, thread: Option<ThreadId>, number: Option<u8>) -> u64 {
+        let matching = self.0.iter().filter(|((caller, called), _)| {
+            thread.is_none_or(|thread| thread == *caller)
+                && number.is_none_or(|number| number == *called)
+        });
+        matching.map(|(_, count)| count).sum()
+    }
+}
+
+impl<M: Machine> Kernel<M> {
+    /// How many supervisor calls the program has begun, apart from those on the control port.
+    pub fn calls_begun(&self) -> u64 {
+        self.call_counts.total(None, None)
+    }
+
+    /// Gives a call its effect, at the present moment.
+    pub(super) fn perform(&mut self, caller: ThreadId, svc: Svc) -> Result<(), Stop> {
+        let outputs = match self.dispatch(caller, svc) {
+            Ok(Outcome::Suspended) => return Ok(()),
+            Ok(Outcome::Returns(outputs)) => outputs,
+            Err(Refusal::Code(code)) => Outputs::new(code, &[]),
+            Err(Refusal::Stop(stop)) => return Err(stop),
+            Err(Refusal::Forbidden(reason)) => {
+                return Err(self.fault(caller, &format!("{svc:?}: {reason}")));
+            }
+        };
+        self.set_outputs(caller, outputs);
+        Ok(())
+    }
+
+    pub(super) fn set_outputs(&mut self, thread: ThreadId, outputs: Outputs) {
+        let thread = &mut self.threads[thread];
+        let mut registers: CallRegisters = thread.arguments;
+        for (register, output) in registers.iter_mut().zip(outputs.0) {
+            *register = output.unwrap_or_else(|| self.garbage.u32(..));
+        }
+        thread.returned = Some(registers);
+    }
+
+    fn dispatch(&mut self, caller: ThreadId, svc: Svc) -> CallResult {
+        let [r0, r1, r2, r3, r4, r5] = self.threads[caller].arguments;
+        let buffer = |address, size| Buffer {
+            address: Address(address),
+            size,
+        };
+        match svc {
+            Svc::ExitProcess => Err(exit_process(r0).into()),
+            Svc::Break => Err(self.break_report(caller, r0).into()),
+            Svc::OutputDebugString => self.output_debug_string(buffer(r0, r1)),
+            Svc::GetProcessId => self.get_process_id(caller, Handle(r1)),
+            Svc::GetSystemInfo => Self::get_system_info(r1, r2),
+            Svc::GetSystemTick => {
+                let tick = self.now.0.wrapping_add(self.tick_offset);
+                Ok(Outcome::Returns(Outputs::bare(&split_words(tick))))
+            }
+            Svc::DuplicateHandle => self.duplicate_handle(caller, Handle(r1)),
+            Svc::CloseHandle => self.close_handle(Handle(r0)),
+            Svc::InvalidateDataCache | Svc::StoreDataCache | Svc::FlushDataCache => {
+                self.maintain_cache(caller, Handle(r0), buffer(r1, r2))
+            }
+
+            Svc::GetResourceLimit => self.get_resource_limit(caller, Handle(r1)),
+            Svc::GetResourceLimitValues => {
+                self.get_resource_figures(Figure::Limit, Address(r0), Handle(r1), Address(r2), r3)
+            }
+            Svc::GetResourceCurrentValues => {
+                self.get_resource_figures(Figure::InUse, Address(r0), Handle(r1), Address(r2), r3)
+            }
+
+            Svc::CreateThread => {
+                let start = ThreadStart {
+                    entry: Address(r1),
+                    argument: r2,
+                    stack_top: Address(r3 & !7),
+                };
+                self.create_thread(start, r0, r4.cast_signed())
+            }
+            Svc::ExitThread => self.exit_thread(caller),
+            Svc::SleepThread => Ok(self.sleep_thread(caller, Timeout::from_words(r0, r1)?)),
+            Svc::GetThreadPriority => self.get_thread_priority(caller, Handle(r1)),
+            Svc::SetThreadPriority => self.set_thread_priority(caller, Handle(r0), r1),
+            Svc::GetThreadId => self.get_thread_id(caller, Handle(r1)),
+            Svc::GetProcessorId => {
+                let core = self.threads[caller].core;
+                Ok(Outcome::Returns(Outputs::bare(&[core.0.into()])))
+            }
+
+            Svc::CreateMutex => self.create_mutex(caller, flag(r1)?),
+            Svc::ReleaseMutex => self.release_mutex(caller, Handle(r0)),
+            Svc::CreateSemaphore => self.create_semaphore(r1.cast_signed(), r2.cast_signed()),
+            Svc::ReleaseSemaphore => self.release_semaphore(Handle(r1), r2.cast_signed()),
+            Svc::CreateEvent => self.create_event(r1),
+            Svc::SignalEvent => self.signal_event(Handle(r0)),
+            Svc::ClearEvent => self.clear_event(Handle(r0)),
+
+            Svc::CreateTimer => self.create_timer(r1),
+            Svc::SetTimer => self.set_timer(Handle(r0), signed_nanos(r2, r3), signed_nanos(r1, r4)),
+            Svc::CancelTimer => self.cancel_timer(Handle(r0)),
+            Svc::ClearTimer => self.clear_timer(Handle(r0)),
+
+            Svc::CreateAddressArbiter => self.create(Resource::Arbiters, Object::Arbiter),
+            Svc::ArbitrateAddress => {
+                let value = r3.cast_signed();
+                self.arbitrate(caller, Handle(r0), Address(r1), r2, value, [r4, r5])
+            }
+
+            Svc::WaitSynchronization1 => {
+                self.wait_for_one(caller, Handle(r0), Timeout::from_words(r2, r3)?)
+            }
+            Svc::WaitSynchronizationN => {
+                let timeout = Timeout::from_words(r0, r4)?;
+                self.wait_for_many(caller, Address(r1), r2.cast_signed(), flag(r3)?, timeout)
+            }
+
+            Svc::ConnectToPort => self.connect_to_port(Address(r1)),
+            Svc::CreatePort => self.create_port(Address(r2), r3.cast_signed()),
+            Svc::CreateSessionToPort => self.create_session_to_port(Handle(r1)),
+            Svc::CreateSession => self.create_session(),
+            Svc::AcceptSession => self.accept_session(Handle(r1)),
+            Svc::SendSyncRequest => self.send_request(caller, Handle(r0)),
+            Svc::ReplyAndReceive => {
+                self.reply_and_receive(caller, Address(r1), r2.cast_signed(), Handle(r3))
+            }
+
+            Svc::ControlMemory
+            | Svc::QueryMemory
+            | Svc::CreateMemoryBlock
+            | Svc::MapMemoryBlock
+            | Svc::UnmapMemoryBlock => stop_run!("this call is not modelled"),
+        }
+    }
+}
+
+/// Any other value is most likely a register that the caller forgot to set.
+pub(crate) fn flag(word: u32) -> Result<bool, String> {
+    match word {
+        0 => Ok(false),
+        1 => Ok(true),
+        _ => stop_run!("a flag must be 0 or 1, not {word:#x}"),
+    }
+}

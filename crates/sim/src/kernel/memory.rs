@@ -1,0 +1,56 @@
+//! The kernel's checked accesses to the program's memory.
+
+use super::Kernel;
+use crate::driver::{Access, Address, Buffer, Machine};
+use crate::result::stop_run;
+
+impl<M: Machine> Kernel<M> {
+    pub(crate) fn require_access(&self, buffer: Buffer, access: Access) -> Result<(), String> {
+        if buffer.size == 0 || self.machine.allows(buffer, access) {
+            return Ok(());
+        }
+        let verb = match access {
+            Access::Read => "read",
+            Access::Write => "write",
+        };
+        let Buffer { address, size } = buffer;
+        stop_run!("the program may not {verb} the {size} bytes at {address}")
+    }
+
+    pub(crate) fn read_bytes(&self, buffer: Buffer) -> Result<Vec<u8>, String> {
+        self.require_access(buffer, Access::Read)?;
+        let mut bytes = vec![0; buffer.size as usize];
+        if !bytes.is_empty() {
+            self.machine.read(buffer.address, &mut bytes);
+        }
+        Ok(bytes)
+    }
+
+    pub(crate) fn write_bytes(&mut self, address: Address, bytes: &[u8]) -> Result<(), String> {
+        let size = bytes.len() as u32;
+        self.require_access(Buffer { address, size }, Access::Write)?;
+        if !bytes.is_empty() {
+            self.machine.write(address, bytes);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn read_words(&self, address: Address, count: u32) -> Result<Vec<u32>, String> {
+        if count > 0 && !address.0.is_multiple_of(4) {
+            stop_run!("the word at {address} is not aligned to 4 bytes");
+        }
+        let size = count * 4;
+        let bytes = self.read_bytes(Buffer { address, size })?;
+        let (words, _) = bytes.as_chunks();
+        Ok(words.iter().copied().map(u32::from_le_bytes).collect())
+    }
+
+    pub(crate) fn read_word(&self, address: Address) -> Result<u32, String> {
+        Ok(self.read_words(address, 1)?[0])
+    }
+
+    pub(crate) fn write_words(&mut self, address: Address, words: &[u32]) -> Result<(), String> {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        self.write_bytes(address, &bytes)
+    }
+}

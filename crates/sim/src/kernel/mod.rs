@@ -1,0 +1,121 @@
+//! The kernel's state. Each file beside this one adds one family of calls to it.
+
+mod arbiter;
+pub(crate) mod calls;
+mod limits;
+mod memory;
+pub(crate) mod objects;
+mod process;
+pub(crate) mod report;
+mod scheduler;
+pub(crate) mod sync;
+pub(crate) mod thread;
+mod timer;
+pub(crate) mod wait;
+
+use fastrand::Rng;
+
+use self::calls::CallCounts;
+use self::objects::{Object, ObjectId, Objects};
+use self::scheduler::Cores;
+use self::thread::{CoreId, Priority, Threads};
+use crate::driver::{Config, Machine, Stop, ThreadStart, Ticks};
+use crate::ipc::Connections;
+use crate::noise::Noise;
+use crate::services::Services;
+use crate::switches::{Switch, Switches};
+
+pub(crate) const PROCESS_ID: u32 = 0x28;
+
+/// High enough that the tick count's low word has wrapped in half of all runs.
+const LATEST_STARTING_TICK: u64 = 1 << 33;
+
+/// Horizon, as one process sees it.
+pub struct Kernel<M> {
+    pub(crate) machine: M,
+    pub(crate) seed: u64,
+    pub(crate) switches: Switches,
+    pub(crate) noise: Noise,
+    /// Fills whatever a program may not rely on.
+    garbage: Rng,
+
+    /// The moment of the latest thing that the kernel did. It never decreases.
+    pub(crate) now: Ticks,
+    /// Added to `now` by GetSystemTick alone, so that setting the clock moves no deadline.
+    pub(crate) tick_offset: u64,
+    pub(crate) cores: Cores,
+    pub(crate) threads: Threads,
+
+    pub(crate) objects: Objects,
+    process: ObjectId,
+    armed_timers: Vec<ObjectId>,
+    pub(crate) connections: Connections,
+    pub(crate) services: Services,
+    pub(crate) call_counts: CallCounts,
+}
+
+impl<M: Machine> Kernel<M> {
+    /// A process whose only thread is ready to run `main`.
+    ///
+    /// # Errors
+    ///
+    /// If the machine cannot start that thread.
+    pub fn new(config: Config, machine: M, main: ThreadStart) -> Result<Self, Stop> {
+        let mut rng = Rng::with_seed(config.seed);
+        let noisy = config.seed != 0;
+        let (mut switches, tick_offset) = if noisy {
+            (Switches::random(&mut rng), rng.u64(..LATEST_STARTING_TICK))
+        } else {
+            (Switches::default(), 0)
+        };
+        switches.set(Switch::Old3ds, config.old_3ds);
+
+        let mut objects = Objects::default();
+        let mut kernel = Self {
+            machine,
+            seed: config.seed,
+            switches,
+            noise: Noise::new(noisy, rng.fork()),
+            garbage: rng,
+            now: Ticks(0),
+            tick_offset,
+            cores: Cores::default(),
+            threads: Threads::default(),
+            process: objects.insert(Object::Process, None),
+            services: Services::new(&mut objects),
+            objects,
+            armed_timers: Vec::new(),
+            connections: Connections::default(),
+            call_counts: CallCounts::default(),
+        };
+        kernel
+            .spawn(main, Priority::MAIN, CoreId::APPLICATION)
+            .map_err(Stop::Unusable)?;
+        Ok(kernel)
+    }
+
+    /// The machine that [`Kernel::new`] was given.
+    pub fn machine(&mut self) -> &mut M {
+        &mut self.machine
+    }
+
+    /// Virtual time since the run began, on the core that has come furthest.
+    pub fn elapsed(&self) -> Ticks {
+        self.cores.latest_clock().max(self.now)
+    }
+
+    /// Follows up everything that a call or an alarm has made possible.
+    pub(crate) fn settle(&mut self) -> Result<(), Stop> {
+        loop {
+            while let Some(object) = self.objects.take_unreferenced() {
+                self.close_connection_end(&object);
+            }
+            self.run_services()?;
+            self.wake_waiters()?;
+            if !self.objects.has_unreferenced() {
+                self.inherit_priorities();
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Calls about the process as a whole.
+
+use std::io::{self, Write};
+
+use super::calls::{CallResult, Outcome};
+use super::objects::Handle;
+use super::{Kernel, PROCESS_ID};
+use crate::driver::{Access, Buffer, Machine, Stop, ThreadId};
+use crate::result::{ResultCode, stop_run};
+
+/// Horizon has no exit status. ExitProcess gives the host one if r0 holds this above its low byte.
+const EXIT_STATUS_TAG: u32 = 0x4C_5600;
+const EMULATOR_INFO: u32 = 0x2_0000;
+
+pub(super) fn exit_process(r0: u32) -> Stop {
+    let tagged = r0 >> 8 == EXIT_STATUS_TAG;
+    Stop::Exit(if tagged { r0 as u8 } else { 0 })
+}
+
+impl<M: Machine> Kernel<M> {
+    pub(super) fn require_process(
+        &self,
+        caller: ThreadId,
+        handle: Handle,
+    ) -> Result<(), ResultCode> {
+        if self.resolve(caller, handle)? != self.process {
+            return Err(ResultCode::INVALID_HANDLE);
+        }
+        Ok(())
+    }
+
+    pub(super) fn get_process_id(&self, caller: ThreadId, process: Handle) -> CallResult {
+        self.require_process(caller, process)?;
+        Ok(Outcome::success(&[PROCESS_ID]))
+    }
+
+    pub(super) fn get_system_info(kind: u32, parameter: u32) -> CallResult {
+        if (kind, parameter) != (EMULATOR_INFO, 0) {
+            stop_run!("type {kind:#x} with parameter {parameter} is not modelled");
+        }
+        Ok(Outcome::success(&[M::ID, 0]))
+    }
+
+    pub(super) fn duplicate_handle(&mut self, caller: ThreadId, handle: Handle) -> CallResult {
+        let id = self.resolve(caller, handle)?;
+        self.objects.retain(id);
+        self.return_handle(id)
+    }
+
+    pub(super) fn close_handle(&mut self, handle: Handle) -> CallResult {
+        self.objects.close(handle)?;
+        Ok(Outcome::success(&[]))
+    }
+
+    pub(super) fn output_debug_string(&self, text: Buffer) -> CallResult {
+        let mut line = self.read_bytes(text)?;
+        line.push(b'\n');
+        // The program cannot tell whether anyone listens, so a closed stdout is not its failure.
+        let _ = io::stdout().write_all(&line);
+        Ok(Outcome::success(&[]))
+    }
+
+    /// The model has no caches, so only the arguments are checked.
+    pub(super) fn maintain_cache(
+        &self,
+        caller: ThreadId,
+        process: Handle,
+        range: Buffer,
+    ) -> CallResult {
+        self.require_process(caller, process)?;
+        self.require_access(range, Access::Read)?;
+        Ok(Outcome::success(&[]))
+    }
+}

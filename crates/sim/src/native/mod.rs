@@ -1,0 +1,67 @@
+//! Runs ordinary host code as a Horizon process.
+//!
+//! Each Horizon thread is a host thread, so debuggers and sanitizers work. Only the one that holds
+//! the baton runs, and the baton changes hands only in [`svc`] and, rarely, in [`thread_block`].
+//! Host code takes no virtual time.
+//!
+//! CreateThread's entry is the [`address_of`] an `extern "C" fn(u32)`. ExitThread returns to its
+//! caller, which must then return from that function at once.
+//!
+//! ```
+//! use leveret_sim::native;
+//!
+//! native::run(|| {
+//!     let line = "hello";
+//!     let mut registers = [native::address_of(line.as_ptr()), line.len() as u32, 0, 0, 0, 0];
+//!     // SAFETY: OutputDebugString only reads the text.
+//!     unsafe { native::svc(0x3D, &mut registers) };
+//!     assert_eq!(registers[0], 0);
+//! });
+//! ```
+
+mod addresses;
+mod baton;
+mod host;
+mod threads;
+
+pub use self::addresses::{address_of, pointer_to};
+pub use self::threads::{svc, thread_block};
+
+pub(crate) use self::threads::is_model_thread;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
+use self::host::Host;
+use crate::driver::{Address, Config, Kernel, Stop, ThreadStart};
+
+/// Runs `main` as the first thread of the process, at priority 0x30 on core 0, and exits the host
+/// process when the program ends.
+///
+/// Returning from `main` is ExitProcess with status 0. A panic on any of the model's threads
+/// prints its message and exits with 101, without unwinding.
+///
+/// # Panics
+///
+/// If it has been called before: one run of the model is one process.
+pub fn run(main: impl FnOnce() + Send + 'static) -> ! {
+    static STARTED: AtomicBool = AtomicBool::new(false);
+    assert!(
+        !STARTED.swap(true, Ordering::Relaxed),
+        "the model is already running in this process, and one run is one process"
+    );
+    let config = Config::from_env().unwrap_or_else(|reason| Stop::Unusable(reason).exit());
+    threads::exit_on_panic();
+
+    // The host has the closure, and needs none of these.
+    let start = ThreadStart {
+        entry: Address::NULL,
+        argument: 0,
+        stack_top: Address::NULL,
+    };
+    let kernel = Kernel::new(config, Host::new(Box::new(main)), start);
+    baton::start(kernel.unwrap_or_else(|stop| stop.exit()));
+    loop {
+        thread::park();
+    }
+}

@@ -1,0 +1,183 @@
+//! The life of a host thread that stands for a Horizon thread.
+
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::cell::{Cell, UnsafeCell};
+use std::sync::{Arc, Condvar};
+use std::{io, panic, ptr, thread};
+
+use super::addresses::{address_of, pointer_to};
+use super::{baton, host};
+use crate::driver::{Address, Stop, THREAD_BLOCK_SIZE, ThreadId, Ticks};
+use crate::kernel::calls::Svc;
+use crate::kernel::report::thread_title;
+
+/// Unoptimised host code needs far more stack than the program gave the thread.
+const HOST_STACK_SIZE: usize = 16 << 20;
+
+/// This many calls of [`thread_block`] with no SVC between them count as computation.
+const LOOKUPS_PER_TURN: u32 = 4096;
+const TICKS_PER_LOOKUP: u64 = 32;
+
+#[derive(Clone, Copy)]
+enum Role {
+    /// Not, or no longer, a thread of the model.
+    Outsider,
+    Running(ThreadId),
+    /// Has called ExitThread, and keeps the baton until its entry function returns.
+    Exiting(ThreadId),
+}
+
+struct Local {
+    role: Cell<Role>,
+    /// Null for an outsider.
+    block: Cell<*mut u8>,
+    lookups: Cell<u32>,
+    outsider_block: UnsafeCell<[u64; THREAD_BLOCK_SIZE as usize / 8]>,
+}
+
+thread_local! {
+    // Constant and without a destructor, so it is cheap to reach and lasts as long as the thread.
+    static LOCAL: Local = const {
+        Local {
+            role: Cell::new(Role::Outsider),
+            block: Cell::new(ptr::null_mut()),
+            lookups: Cell::new(0),
+            outsider_block: UnsafeCell::new([0; _]),
+        }
+    };
+}
+
+fn role() -> Role {
+    LOCAL.with(|local| local.role.get())
+}
+
+fn assume_role(role: Role, block: *mut u8) {
+    LOCAL.with(|local| {
+        local.role.set(role);
+        local.block.set(block);
+    });
+}
+
+pub(crate) fn is_model_thread() -> bool {
+    !matches!(role(), Role::Outsider)
+}
+
+/// The calling thread's own block of 0x200 bytes, aligned to 8 and unique among live threads.
+///
+/// It works on any host thread, even with no model running, and starts zeroed outside the model.
+///
+/// On a thread of the model, 4096 calls with no SVC between them count as 131,072 ticks of
+/// computation and let other threads run. Otherwise a task that yields for ever would stop time.
+#[inline]
+pub fn thread_block() -> *mut u8 {
+    LOCAL.with(|local| {
+        let block = local.block.get();
+        if block.is_null() {
+            return local.outsider_block.get().cast();
+        }
+        local.lookups.set(local.lookups.get() + 1);
+        if local.lookups.get() == LOOKUPS_PER_TURN {
+            local.lookups.set(0);
+            charge_lookups();
+        }
+        block
+    })
+}
+
+#[cold]
+fn charge_lookups() {
+    if let Role::Running(thread) = role() {
+        baton::compute(
+            thread,
+            Ticks(TICKS_PER_LOOKUP * u64::from(LOOKUPS_PER_TURN)),
+        );
+    }
+}
+
+/// Makes supervisor call `number` with r0 to r5, and leaves its results there.
+///
+/// # Safety
+///
+/// Each address that the call uses, whether in a register, a message or the thread's block, must
+/// come from [`address_of`](super::address_of) and be valid for what Horizon does with it, for as
+/// long as Horizon would use it. A thread's entry must be an `extern "C" fn(u32)`.
+///
+/// # Panics
+///
+/// If the calling thread is not one that the model runs.
+#[track_caller]
+pub unsafe fn svc(number: u8, registers: &mut [u32; 6]) {
+    match role() {
+        Role::Outsider => panic!(
+            "supervisor call {number:#04x} was made on a thread that the Horizon model does not \
+             run: start the code with `leveret::main!` or `leveret::test::run`, and make threads \
+             with Leveret, not with `std::thread`"
+        ),
+        Role::Exiting(thread) => {
+            baton::fault(thread, &format!("SVC {number:#04x} came after ExitThread"))
+        }
+        Role::Running(thread) if number == Svc::ExitThread as u8 => {
+            LOCAL.with(|local| local.role.set(Role::Exiting(thread)));
+        }
+        Role::Running(thread) => {
+            if baton::call(thread, number, registers) {
+                LOCAL.with(|local| local.lookups.set(0));
+            }
+        }
+    }
+}
+
+pub(super) enum Body {
+    Main(Box<dyn FnOnce() + Send>),
+    Entry(extern "C" fn(u32), u32),
+}
+
+pub(super) fn spawn(
+    thread: ThreadId,
+    block: Address,
+    has_baton: Arc<Condvar>,
+    body: Body,
+) -> io::Result<()> {
+    let builder = thread::Builder::new()
+        .name(format!("horizon-{}", thread.0))
+        .stack_size(HOST_STACK_SIZE);
+    builder.spawn(move || {
+        baton::await_first_turn(thread, &has_baton);
+        assume_role(Role::Running(thread), pointer_to(block.0));
+        live(thread, body);
+        assume_role(Role::Outsider, ptr::null_mut());
+    })?;
+    Ok(())
+}
+
+fn live(thread: ThreadId, body: Body) {
+    let is_main = matches!(body, Body::Main(_));
+    match body {
+        Body::Main(main) => main(),
+        Body::Entry(entry, argument) => entry(argument),
+    }
+    match role() {
+        Role::Exiting(_) => baton::leave(thread, Svc::ExitThread),
+        _ if is_main => baton::leave(thread, Svc::ExitProcess),
+        _ => baton::fault(thread, "its entry function returned without ExitThread"),
+    }
+}
+
+/// Makes a panic on a thread of the model end the process, as it does on a console.
+pub(super) fn exit_on_panic() {
+    let outsider_hook = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        let (Role::Running(thread) | Role::Exiting(thread)) = role() else {
+            return outsider_hook(info);
+        };
+        // Not through the kernel, whose lock this thread may hold.
+        let block = Address(address_of(LOCAL.with(|local| local.block.get())));
+        let title = thread_title(thread, block, host::read_buffer);
+        let backtrace = Backtrace::capture();
+        let report = match backtrace.status() {
+            BacktraceStatus::Captured => format!("{title} {info}\n{backtrace}"),
+            _ => format!("{title} {info}"),
+        };
+        Stop::Break(report).exit()
+    }));
+}

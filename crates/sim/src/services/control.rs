@@ -1,0 +1,83 @@
+//! `leveret:sim`, the port through which tests inspect and steer the model. No console has it.
+
+use super::unknown_request;
+use crate::driver::{Address, CallRegisters, Machine, ThreadId};
+use crate::ipc::message::Message;
+use crate::kernel::Kernel;
+use crate::kernel::calls::{CallResult, Outcome, Svc, flag};
+use crate::kernel::objects::{Handle, Object};
+use crate::result::{ResultCode, stop_run};
+use crate::switches::Switch;
+use crate::time::{join_words, split_words};
+
+pub(crate) const CONTROL_PORT: &[u8] = b"leveret:sim";
+
+const COUNT_CALLS: u32 = 0x0001_0080;
+const OPEN_HANDLES: u32 = 0x0002_0000;
+const SET_CLOCK: u32 = 0x0003_0080;
+const SET_SWITCH: u32 = 0x0004_0080;
+const SEED: u32 = 0x0005_0000;
+const SET_NOISE: u32 = 0x0006_0040;
+const COUNTERS: u32 = 0x0007_0000;
+const PUBLISH_NOTIFICATION: u32 = 0x0008_0040;
+
+const EVERY_CALL: u32 = u32::MAX;
+const EVERY_THREAD: u32 = 0;
+
+impl<M: Machine> Kernel<M> {
+    /// Such calls take no time and are not counted, so that measuring changes nothing.
+    pub(crate) fn is_control_call(&self, svc: Svc, [r0, r1, ..]: CallRegisters) -> bool {
+        match svc {
+            Svc::ConnectToPort => {
+                (self.read_port_name(Address(r1))).is_ok_and(|name| name == CONTROL_PORT)
+            }
+            Svc::SendSyncRequest | Svc::CloseHandle => {
+                let object = self.objects.named_by(Handle(r0));
+                object.is_ok_and(|object| matches!(self.objects.get(object), Object::Control))
+            }
+            _ => false,
+        }
+    }
+
+    pub(crate) fn serve_control(&mut self, caller: ThreadId) -> CallResult {
+        let request = self.take_message(caller)?;
+        let values = self.obey(caller, &request)?;
+        self.give_message(caller, request.reply(ResultCode::SUCCESS, &values))?;
+        Ok(Outcome::success(&[]))
+    }
+
+    /// Gives the reply from word 2 on.
+    fn obey(&mut self, caller: ThreadId, request: &Message) -> Result<Vec<u32>, String> {
+        match (request.header(), &request.words[..]) {
+            (COUNT_CALLS, &[number, thread]) => return Ok(vec![self.count_calls(number, thread)?]),
+            (OPEN_HANDLES, []) => return Ok(vec![self.objects.open_handles() as u32]),
+            (SEED, []) => return Ok(split_words(self.seed).to_vec()),
+            (COUNTERS, []) => {
+                let counters = self.machine.counters(caller);
+                let counts = [counters.instructions, counters.barriers];
+                return Ok(counts.map(split_words).concat());
+            }
+            (SET_CLOCK, &[low, high]) => {
+                self.tick_offset = join_words(low, high).wrapping_sub(self.now.0);
+            }
+            (SET_SWITCH, &[id, on]) => match Switch::from_id(id) {
+                Some(switch) => self.switches.set(switch, flag(on)?),
+                None => stop_run!("there is no switch {id}"),
+            },
+            (SET_NOISE, &[on]) => self.noise.enabled = flag(on)?,
+            (PUBLISH_NOTIFICATION, &[id]) => self.publish_notification(id),
+            _ => return Err(unknown_request(request)),
+        }
+        Ok(Vec::new())
+    }
+
+    fn count_calls(&self, number: u32, thread: u32) -> Result<u32, String> {
+        let number = match u8::try_from(number) {
+            Ok(number) => Some(number),
+            Err(_) if number == EVERY_CALL => None,
+            Err(_) => stop_run!("{number:#x} is not the number of a supervisor call"),
+        };
+        let thread = (thread != EVERY_THREAD).then_some(ThreadId(thread));
+        Ok(self.call_counts.total(thread, number) as u32)
+    }
+}

@@ -1,0 +1,38 @@
+//! How a run ends.
+
+use std::io::{self, Write};
+use std::process;
+
+/// The end of a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The program ended by itself, with this status.
+    Exit(u8),
+    /// The program called Break, or panicked. Holds the report.
+    Break(String),
+    /// The program did something forbidden, unconfirmed or not modelled. Holds the report.
+    Fault(String),
+    /// No thread can ever run again. Holds the report.
+    Deadlock(String),
+    /// The run could not begin, for the reason held.
+    Unusable(String),
+}
+
+impl Stop {
+    /// Writes the report, if there is one, to stderr, and ends the host process with the status
+    /// that stands for this outcome.
+    pub fn exit(self) -> ! {
+        let (status, report) = match self {
+            Self::Exit(status) => (status, None),
+            Self::Unusable(report) => (2, Some(report)),
+            Self::Fault(report) => (70, Some(report)),
+            Self::Deadlock(report) => (71, Some(report)),
+            Self::Break(report) => (101, Some(report)),
+        };
+        if let Some(report) = report {
+            // Not `eprintln!`: a test harness would capture the report, and lose it at the exit.
+            let _ = writeln!(io::stderr(), "leveret-sim: {report}");
+        }
+        process::exit(status.into())
+    }
+}
