@@ -1,0 +1,201 @@
+//! Thin wrappers over the calls that the tests make. Numbers are spelt out, and not taken from
+//! the model, so that its tables are checked too.
+
+use std::sync::Mutex;
+
+use leveret_sim::native::{self, address_of, pointer_to};
+use leveret_sim::testing::{self, Expect};
+
+pub type Handle = u32;
+
+pub const THIS_THREAD: Handle = 0xFFFF_8000;
+pub const THIS_PROCESS: Handle = 0xFFFF_8001;
+pub const TIMEOUT: u32 = 0x0940_1BFE;
+pub const INVALID_HANDLE: u32 = 0xD8E0_07F7;
+pub const FOR_EVER: i64 = -1;
+pub const MILLISECOND: i64 = 1_000_000;
+pub const TICKS_PER_MILLISECOND: u64 = 268_111;
+pub const ONE_SHOT: u32 = 0;
+pub const STICKY: u32 = 1;
+pub const PULSE: u32 = 2;
+
+#[track_caller]
+pub fn succeeds(body: fn()) {
+    testing::run(Expect::Success, body);
+}
+
+#[track_caller]
+pub fn stops_with(containing: &'static str, body: fn()) {
+    testing::run(Expect::Failure { containing }, body);
+}
+
+pub fn svc(number: u8, arguments: &[u32]) -> [u32; 6] {
+    let mut registers = [0; 6];
+    registers[..arguments.len()].copy_from_slice(arguments);
+    // SAFETY: every test passes addresses of memory that outlives the call, or addresses that the
+    // model refuses without following them.
+    unsafe { native::svc(number, &mut registers) };
+    registers
+}
+
+/// r1 of a call that must succeed.
+#[track_caller]
+pub fn ok(number: u8, arguments: &[u32]) -> u32 {
+    let registers = svc(number, arguments);
+    assert_eq!(registers[0], 0, "SVC {number:#x}: {:#x}", registers[0]);
+    registers[1]
+}
+
+pub fn address<T: ?Sized>(value: &T) -> u32 {
+    address_of(std::ptr::from_ref(value).cast())
+}
+
+pub fn address_mut<T: ?Sized>(value: &mut T) -> u32 {
+    address_of(std::ptr::from_mut(value).cast())
+}
+
+pub fn halves(nanos: i64) -> [u32; 2] {
+    [nanos as u32, (nanos >> 32) as u32]
+}
+
+pub fn tick() -> u64 {
+    let [low, high, ..] = svc(0x28, &[]);
+    u64::from(high) << 32 | u64::from(low)
+}
+
+pub fn ticks_taken(action: impl FnOnce()) -> u64 {
+    let start = tick();
+    action();
+    tick() - start - 340
+}
+
+pub fn compute(milliseconds: u64) {
+    let end = tick() + milliseconds * TICKS_PER_MILLISECOND;
+    while tick() < end {}
+}
+
+pub fn sleep(nanos: i64) {
+    svc(0x0A, &halves(nanos));
+}
+
+pub fn print(line: &str) {
+    ok(0x3D, &[address(line), line.len() as u32]);
+}
+
+pub fn event(reset: u32) -> Handle {
+    ok(0x17, &[0, reset])
+}
+
+pub fn signal(event: Handle) {
+    ok(0x18, &[event]);
+}
+
+pub fn close(handle: Handle) {
+    ok(0x23, &[handle]);
+}
+
+pub fn wait(handle: Handle, nanos: i64) -> u32 {
+    let [low, high] = halves(nanos);
+    svc(0x24, &[handle, 0, low, high])[0]
+}
+
+#[track_caller]
+pub fn join(handle: Handle) {
+    assert_eq!(wait(handle, FOR_EVER), 0);
+}
+
+/// The result and the index.
+pub fn wait_many(handles: &[Handle], all: bool, nanos: i64) -> (u32, u32) {
+    let [low, high] = halves(nanos);
+    let count = handles.len() as u32;
+    let [result, index, ..] = svc(0x25, &[low, address(handles), count, all.into(), high]);
+    (result, index)
+}
+
+type Body = Box<dyn FnOnce() + Send>;
+
+pub fn try_spawn(
+    priority: u32,
+    core: i32,
+    body: impl FnOnce() + Send + 'static,
+) -> Result<Handle, u32> {
+    extern "C" fn entry(argument: u32) {
+        // SAFETY: the argument is the box leaked below, and only this thread takes it back.
+        let body = unsafe { Box::from_raw(pointer_to(argument).cast::<Body>()) };
+        body();
+        svc(0x09, &[]);
+    }
+    let body: &mut Body = Box::leak(Box::new(Box::new(body)));
+    let entry = address_of(entry as *const u8);
+    match svc(0x08, &[priority, entry, address_mut(body), 0, core as u32]) {
+        [0, handle, ..] => Ok(handle),
+        [result, ..] => Err(result),
+    }
+}
+
+pub fn spawn(priority: u32, core: i32, body: impl FnOnce() + Send + 'static) -> Handle {
+    try_spawn(priority, core, body).unwrap()
+}
+
+static HISTORY: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+
+pub fn note(what: &'static str) {
+    HISTORY.lock().unwrap().push(what);
+}
+
+pub fn history() -> Vec<&'static str> {
+    HISTORY.lock().unwrap().clone()
+}
+
+pub fn write_block(offset: usize, words: &[u32]) {
+    assert!(offset + 4 * words.len() <= 0x200);
+    let target = native::thread_block().wrapping_add(offset).cast::<u32>();
+    // SAFETY: the range lies in this thread's own block.
+    unsafe { target.copy_from(words.as_ptr(), words.len()) };
+}
+
+pub fn read_block() -> [u32; 0x80] {
+    // SAFETY: that is the size of this thread's own block.
+    unsafe { native::thread_block().cast::<[u32; 0x80]>().read() }
+}
+
+/// As many words of the command buffer as its header announces.
+pub fn message() -> Vec<u32> {
+    let buffer = &read_block()[0x20..0x60];
+    let words = 1 + (buffer[0] >> 6 & 0x3F) + (buffer[0] & 0x3F);
+    buffer[..words as usize].to_vec()
+}
+
+pub fn try_request(session: Handle, words: &[u32]) -> Result<Vec<u32>, u32> {
+    write_block(0x80, words);
+    match svc(0x32, &[session])[0] {
+        0 => Ok(message()),
+        result => Err(result),
+    }
+}
+
+pub fn request(session: Handle, words: &[u32]) -> Vec<u32> {
+    try_request(session, words).unwrap()
+}
+
+/// The reply from word 2 on.
+pub fn control(words: &[u32]) -> Vec<u32> {
+    let session = ok(0x2D, &[0, address(b"leveret:sim\0")]);
+    let reply = request(session, words);
+    close(session);
+    assert_eq!(reply[1], 0);
+    reply[2..].to_vec()
+}
+
+pub fn set_switch(id: u32, on: bool) {
+    control(&[0x0004_0080, id, on.into()]);
+}
+
+/// Turns off the noise and every switch, and lets a stall that has begun pass.
+pub fn quiet() {
+    control(&[0x0006_0040, 0]);
+    for id in 1..=9 {
+        set_switch(id, false);
+    }
+    tick();
+}

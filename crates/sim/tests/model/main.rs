@@ -1,0 +1,13 @@
+//! The model's behaviour, seen through raw supervisor calls from native code.
+//!
+//! Every test holds under any seed, unless it calls `quiet` or sets a switch first.
+
+mod arbiter;
+mod endings;
+mod harness;
+mod horizon;
+mod ipc;
+mod limits;
+mod scheduling;
+mod services;
+mod waiting;
