@@ -1,3 +1,110 @@
-//! leveret-sim-arm
+//! Runs a `.3dsx` on an emulated ARM11 MPCore, against Leveret's model of Horizon.
+//!
+//! `docs/model.md` in the repository describes what is modelled.
 
-fn main() {}
+mod cpu;
+mod image;
+mod instruction;
+mod launch;
+mod machine;
+mod memory;
+mod meter;
+mod run;
+mod symbols;
+
+use std::fs;
+use std::num::ParseIntError;
+use std::path::PathBuf;
+
+use clap::Parser;
+use leveret_sim::driver::{Address, Config, Kernel, Stop};
+
+use crate::image::Image;
+use crate::machine::Arm;
+use crate::symbols::Symbols;
+
+/// Runs a .3dsx on an emulated ARM11, against a strict model of the Nintendo 3DS kernel.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+Environment:
+  LEVERET_SEED     0 (the default) is quiet; any other number adds repeatable noise
+  LEVERET_OLD_3DS  1 for a console with two cores
+
+Exit status: the program's own, or 2 unusable input, 70 fault, 71 deadlock, 101 Break"
+)]
+struct Options {
+    /// The program
+    #[arg(value_name = "FILE.3dsx")]
+    file: PathBuf,
+
+    /// Where reports find names and lines [default: the .elf beside the program, if there is one]
+    #[arg(long, value_name = "FILE.elf")]
+    elf: Option<PathBuf>,
+
+    /// Where to load the program
+    #[arg(long, value_name = "ADDRESS", default_value = "0x00100000", value_parser = parse_address)]
+    base: Address,
+
+    /// Stop with a fault after this many instructions
+    #[arg(long, value_name = "N")]
+    max_instructions: Option<u64>,
+
+    /// Print counts of instructions, barriers, SVCs and ticks to stderr at the end
+    #[arg(long)]
+    stats: bool,
+
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<String>,
+}
+
+fn parse_address(text: &str) -> Result<Address, ParseIntError> {
+    let digits = text.replace('_', "");
+    match digits.strip_prefix("0x") {
+        Some(hexadecimal) => u32::from_str_radix(hexadecimal, 16).map(Address),
+        None => digits.parse().map(Address),
+    }
+}
+
+fn main() {
+    let options = Options::parse();
+    let mut kernel = boot(&options).unwrap_or_else(|stop| stop.exit());
+    let stop = run::run(&mut kernel, options.max_instructions.unwrap_or(u64::MAX));
+    if options.stats {
+        let totals = kernel.machine().totals();
+        eprintln!(
+            "leveret-sim: {} instructions, {} barriers, {} SVCs, {} ticks",
+            totals.instructions,
+            totals.barriers,
+            kernel.calls_begun(),
+            kernel.elapsed().0,
+        );
+    }
+    stop.exit()
+}
+
+fn boot(options: &Options) -> Result<Kernel<Arm>, Stop> {
+    let config = Config::from_env().map_err(Stop::Unusable)?;
+    let arm = load(options, config).map_err(|reason| {
+        Stop::Unusable(format!("cannot run {}: {reason}", options.file.display()))
+    })?;
+    Kernel::new(config, arm, launch::main_thread(options.base))
+}
+
+fn load(options: &Options, config: Config) -> Result<Arm, Box<dyn std::error::Error>> {
+    let image = Image::load(&fs::read(&options.file)?, options.base)?;
+    let elf = match &options.elf {
+        Some(elf) if !elf.is_file() => return Err(format!("{} is missing", elf.display()).into()),
+        Some(elf) => Some(elf.clone()),
+        None => Some(options.file.with_extension("elf")).filter(|elf| elf.is_file()),
+    };
+    let symbols = Symbols::new(elf, options.base);
+
+    let name = options.file.file_stem().unwrap_or_default();
+    let arguments = launch::argument_list(&name.to_string_lossy(), &options.arguments)?;
+    let mut garbage = fastrand::Rng::with_seed(config.seed);
+    let areas = launch::lay_out(image, &arguments, config.old_3ds, &mut garbage)?;
+    Ok(Arm::new(&areas, symbols, garbage)?)
+}

@@ -1,0 +1,270 @@
+//! The emulated processor and its memory, as the model's [`Machine`].
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use leveret_sim::driver::{
+    Access, Address, Buffer, CallRegisters, Counters, Machine, THREAD_BLOCK_SIZE, ThreadId,
+    ThreadStart, Ticks, Turn,
+};
+
+use crate::cpu::{Cpu, Registers, Suspended, USER_MODE};
+use crate::instruction::{LR, PC, SP};
+use crate::memory::{Area, MemoryMap, Permission, THREAD_BLOCKS, pages_around};
+use crate::meter::{Exit, Trace, Trap};
+use crate::symbols::Symbols;
+
+/// The scratch register that every call may destroy, beside r0 to r3.
+const R12: u32 = 12;
+const CONDITION_FLAGS: u32 = 0xF << 28;
+const ROUNDING_MODE_SHIFT: u32 = 22;
+/// A new thread's lr. A start-up routine takes any other value for a launcher to return to.
+const NOWHERE: Address = Address(0);
+/// How far below sp a bad access is still taken for a push.
+const PUSH_REACH: u32 = 256;
+
+struct Thread {
+    block: Address,
+    /// Stale while the thread is on the engine.
+    suspended: Suspended,
+    trace: Trace,
+}
+
+pub struct Arm {
+    cpu: Cpu,
+    memory: MemoryMap,
+    threads: BTreeMap<ThreadId, Thread>,
+    on_engine: Option<ThreadId>,
+    totals: Counters,
+    symbols: Symbols,
+    garbage: Rng,
+}
+
+impl Arm {
+    /// The first of `areas` is the code.
+    pub fn new(areas: &[Area], symbols: Symbols, garbage: Rng) -> Result<Self, String> {
+        let cpu = Cpu::new(&areas[0]);
+        let mut arm = Self {
+            cpu: cpu.map_err(|error| format!("Unicorn could not start: {error:?}"))?,
+            memory: MemoryMap::default(),
+            threads: BTreeMap::new(),
+            on_engine: None,
+            totals: Counters::default(),
+            symbols,
+            garbage,
+        };
+        for area in areas {
+            arm.map_area(area)?;
+        }
+        Ok(arm)
+    }
+
+    /// What all threads have executed, including those that have exited.
+    pub fn totals(&self) -> Counters {
+        self.totals
+    }
+
+    /// Runs a thread until its turn ends. Also gives the time that it took.
+    pub fn take_turn(&mut self, turn: Turn) -> (Exit, Ticks) {
+        self.put_on_engine(turn.thread);
+        if let Some(registers) = turn.returned {
+            self.return_from_call(registers);
+        }
+        let thread = self.threads.get_mut(&turn.thread);
+        let trace = &mut thread.expect("only live threads get turns").trace;
+        if turn.switched_in && std::mem::take(&mut trace.may_hold_monitor) {
+            self.cpu.clear_exclusive_monitor();
+        }
+        let before = trace.counters;
+        let ending = self.cpu.run(trace, turn.length);
+        self.totals.instructions += trace.counters.instructions - before.instructions;
+        self.totals.barriers += trace.counters.barriers - before.barriers;
+        ending
+    }
+
+    /// Of the thread whose turn has just ended.
+    pub fn call_registers(&self) -> CallRegisters {
+        std::array::from_fn(|number| self.cpu.register(number as u32))
+    }
+
+    /// For the thread that is on the engine.
+    pub fn return_from_call(&mut self, registers: CallRegisters) {
+        for (number, value) in (0..).zip(registers) {
+            self.cpu.set_register(number, value);
+        }
+        self.cpu.set_register(R12, self.garbage.u32(..));
+    }
+
+    /// Puts into words what ended the latest turn.
+    pub fn explain(&self, trap: Trap) -> String {
+        match trap {
+            Trap::Read(address) => format!("data abort: read of {}", self.describe(address)),
+            Trap::Write(address) => format!("data abort: write to {}", self.describe(address)),
+            Trap::Fetch(NOWHERE) => format!(
+                "prefetch abort: jump to {NOWHERE}, through a null pointer \
+                 or by returning from an entry function without ExitThread"
+            ),
+            Trap::Fetch(address) => format!("prefetch abort: jump to {address}, which is not code"),
+            Trap::Misaligned(address) => {
+                format!("data abort: {address} is not aligned as this instruction needs")
+            }
+            Trap::Undefined(word) => format!("undefined or privileged instruction {word:#010x}"),
+            Trap::Breakpoint => "breakpoint instruction".to_owned(),
+            Trap::Thumb => "jump to Thumb code, which is not modelled".to_owned(),
+            Trap::Exception(number) => format!("processor exception {number}"),
+        }
+    }
+
+    fn describe(&self, address: Address) -> String {
+        let state = match self.memory.permission_at(address) {
+            Some(_) => "read-only",
+            None => "unmapped",
+        };
+        let stack_pointer = Address(self.cpu.register(SP));
+        let stack_has_run_out = !self.can_push_at(stack_pointer);
+        let is_push = stack_pointer.0.wrapping_sub(address.0) <= PUSH_REACH;
+        if stack_has_run_out || is_push {
+            return format!("{state} address {address} (stack overflow: sp is {stack_pointer})");
+        }
+        format!("{state} address {address}")
+    }
+
+    fn can_push_at(&self, stack_pointer: Address) -> bool {
+        let below = Address(stack_pointer.0.wrapping_sub(4));
+        self.memory.permission_at(below) == Some(Permission::Write)
+    }
+
+    fn map_area(&mut self, area: &Area) -> Result<(), String> {
+        self.memory.insert(area);
+        let mapped = self.cpu.map(area);
+        mapped.map_err(|error| format!("Unicorn could not map {}: {error:?}", area.address))
+    }
+
+    fn vacate_engine(&mut self) {
+        let previous = self.on_engine.take();
+        if let Some(thread) = previous.and_then(|id| self.threads.get_mut(&id)) {
+            self.cpu.suspend_into(&mut thread.suspended);
+        }
+    }
+
+    fn put_on_engine(&mut self, thread: ThreadId) {
+        if self.on_engine != Some(thread) {
+            self.vacate_engine();
+            self.cpu.resume(&self.threads[&thread].suspended);
+            self.on_engine = Some(thread);
+        }
+    }
+
+    fn free_block(&self) -> Option<Address> {
+        let mut blocks = THREAD_BLOCKS
+            .step_by(THREAD_BLOCK_SIZE as usize)
+            .map(Address);
+        blocks.find(|&block| self.threads.values().all(|thread| thread.block != block))
+    }
+
+    fn first_registers(&mut self, start: ThreadStart, thread_block: Address) -> Registers {
+        let mut general = std::array::from_fn(|_| self.garbage.u32(..));
+        general[0] = start.argument;
+        general[SP as usize] = start.stack_top.0;
+        general[LR as usize] = NOWHERE.0;
+        general[PC as usize] = start.entry.0;
+        Registers {
+            general,
+            status: USER_MODE | self.garbage.u32(..) & CONDITION_FLAGS,
+            vfp: std::array::from_fn(|_| self.garbage.u64(..)),
+            // Any mode but 0, which is the rounding to nearest that compilers assume.
+            vfp_status: self.garbage.u32(1..=3) << ROUNDING_MODE_SHIFT,
+            thread_block,
+        }
+    }
+}
+
+impl Machine for Arm {
+    const ID: u32 = 0x4C56_0002;
+
+    fn allows(&self, buffer: Buffer, access: Access) -> bool {
+        self.memory.allows(buffer, access)
+    }
+
+    fn read(&self, address: Address, bytes: &mut [u8]) {
+        self.cpu.read(address, bytes);
+    }
+
+    fn write(&mut self, address: Address, bytes: &[u8]) {
+        self.cpu.write(address, bytes);
+    }
+
+    fn start_thread(&mut self, id: ThreadId, start: ThreadStart) -> Result<Address, String> {
+        let (entry, stack_top) = (start.entry, start.stack_top);
+        if self.memory.permission_at(entry) != Some(Permission::Execute) || entry.0 % 4 != 0 {
+            return Err(format!("the entry {entry} is not ARM code"));
+        }
+        if !self.can_push_at(stack_top) {
+            return Err(format!("the stack below {stack_top} is not writable"));
+        }
+        let block = self.free_block().ok_or("no thread block is free")?;
+
+        let registers = self.first_registers(start, block);
+        self.vacate_engine();
+        self.cpu.reset_to(&registers);
+        let thread = Thread {
+            block,
+            suspended: self.cpu.snapshot(),
+            trace: Trace::new(entry),
+        };
+        self.threads.insert(id, thread);
+        Ok(block)
+    }
+
+    fn end_thread(&mut self, thread: ThreadId) {
+        self.threads.remove(&thread);
+    }
+
+    /// The server gets a copy, at the same offset in pages that otherwise hold garbage.
+    fn map(&mut self, buffer: Buffer, access: Access) -> Result<Address, String> {
+        let pages = pages_around(buffer);
+        let lead = buffer.address.0 - pages.address.0;
+        let address = self.memory.place_ipc_pages(pages.size);
+        let address = address.ok_or_else(|| format!("no room to map {} bytes", buffer.size))?;
+
+        let mut bytes = vec![0; pages.size as usize];
+        self.garbage.fill(&mut bytes);
+        let copy = &mut bytes[lead as usize..][..buffer.size as usize];
+        self.cpu.read(buffer.address, copy);
+        let permission = match access {
+            Access::Read => Permission::Read,
+            Access::Write => Permission::Write,
+        };
+        self.map_area(&Area {
+            address,
+            bytes,
+            permission,
+        })?;
+        Ok(address.offset(lead))
+    }
+
+    fn unmap(&mut self, mapped: Buffer, write_back: Option<Address>) {
+        if let Some(client_side) = write_back {
+            let mut bytes = vec![0; mapped.size as usize];
+            self.cpu.read(mapped.address, &mut bytes);
+            self.cpu.write(client_side, &bytes);
+        }
+        let pages = pages_around(mapped);
+        self.memory.remove(pages.address);
+        self.cpu.unmap(pages);
+    }
+
+    fn counters(&self, thread: ThreadId) -> Counters {
+        self.threads[&thread].trace.counters
+    }
+
+    fn locate(&self, id: ThreadId) -> Vec<String> {
+        let thread = &self.threads[&id];
+        let link = if self.on_engine == Some(id) {
+            self.cpu.register(LR)
+        } else {
+            thread.suspended.register(LR)
+        };
+        self.symbols.describe(thread.trace.latest, Address(link))
+    }
+}

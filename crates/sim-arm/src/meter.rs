@@ -1,0 +1,160 @@
+//! The hooks through which Unicorn reports each instruction, and the turn that they meter.
+//!
+//! A hook on each instruction, and not on each block, is what lets a turn end anywhere and a fault
+//! name its exact place. The code is decoded once, so the common path is a look-up and two sums.
+
+use leveret_sim::driver::{Address, Counters, Ticks};
+use unicorn_engine::{MemType, RegisterARM, Unicorn};
+
+use crate::cpu::{general_register, read_register};
+use crate::instruction::{Instruction, Kind};
+
+const SVC_EXCEPTION: u32 = 2;
+const BREAKPOINT_EXCEPTION: u32 = 7;
+
+/// Why a turn ended.
+#[derive(Clone, Copy, Debug)]
+pub enum Exit {
+    TimeUp,
+    Call(u8),
+    Trap(Trap),
+}
+
+/// Something that a thread cannot continue from.
+#[derive(Clone, Copy, Debug)]
+pub enum Trap {
+    Read(Address),
+    Write(Address),
+    Fetch(Address),
+    Misaligned(Address),
+    Undefined(u32),
+    Breakpoint,
+    Thumb,
+    Exception(u32),
+}
+
+/// What is tracked for each thread.
+#[derive(Clone, Copy)]
+pub struct Trace {
+    pub counters: Counters,
+    /// The instruction that it began last.
+    pub latest: Address,
+    /// Whether it may be between an LDREX and its STREX.
+    pub may_hold_monitor: bool,
+}
+
+pub struct Meter {
+    code_start: Address,
+    code: Vec<Instruction>,
+    pub turn_length: Ticks,
+    pub spent: Ticks,
+    pub trace: Trace,
+    pub exit: Option<Exit>,
+}
+
+type Engine<'a> = Unicorn<'a, Meter>;
+
+impl Trace {
+    pub fn new(entry: Address) -> Self {
+        Self {
+            counters: Counters::default(),
+            latest: entry,
+            may_hold_monitor: false,
+        }
+    }
+}
+
+impl Meter {
+    pub fn new(code_start: Address, code: &[u8]) -> Self {
+        let (words, _) = code.as_chunks();
+        let words = words.iter().copied().map(u32::from_le_bytes);
+        Self {
+            code_start,
+            code: words.map(Instruction::decode).collect(),
+            turn_length: Ticks(0),
+            spent: Ticks(0),
+            trace: Trace::new(code_start),
+            exit: None,
+        }
+    }
+
+    fn instruction_at(&self, address: Address) -> Option<Instruction> {
+        let index = address.0.wrapping_sub(self.code_start.0) / 4;
+        self.code.get(index as usize).copied()
+    }
+
+    /// Whether the latest instruction was NOP, YIELD, WFE, WFI or SEV.
+    pub fn latest_is_hint(&self) -> bool {
+        self.latest_word() & 0x0FFF_FFF8 == 0x0320_F000
+    }
+
+    pub fn latest_word(&self) -> u32 {
+        let latest = self.instruction_at(self.trace.latest);
+        latest.map_or(0, |instruction| instruction.word)
+    }
+}
+
+#[cold]
+fn finish(engine: &mut Engine, exit: Exit) {
+    engine.get_data_mut().exit.get_or_insert(exit);
+    engine.emu_stop().expect("a running engine can be stopped");
+}
+
+#[inline]
+pub fn before_instruction(engine: &mut Engine, address: u64, size: u32) {
+    let address = Address(address as u32);
+    let meter = engine.get_data_mut();
+    if meter.spent >= meter.turn_length {
+        return finish(engine, Exit::TimeUp);
+    }
+    let instruction = match meter.instruction_at(address) {
+        Some(instruction) if size == 4 => instruction,
+        Some(_) => return finish(engine, Exit::Trap(Trap::Thumb)),
+        None => return finish(engine, Exit::Trap(Trap::Fetch(address))),
+    };
+    meter.spent.0 += u64::from(instruction.ticks);
+    meter.trace.counters.instructions += 1;
+    meter.trace.latest = address;
+    if instruction.kind != Kind::Plain {
+        inspect(engine, instruction);
+    }
+}
+
+#[inline(never)]
+fn inspect(engine: &mut Engine, instruction: Instruction) {
+    if !instruction.executes(|| read_register(engine, RegisterARM::CPSR)) {
+        return;
+    }
+    let register = |number| read_register(engine, general_register(number));
+    if let Some(address) = instruction.misaligned_address(register) {
+        return finish(engine, Exit::Trap(Trap::Misaligned(Address(address))));
+    }
+    let trace = &mut engine.get_data_mut().trace;
+    match instruction.kind {
+        Kind::Barrier => trace.counters.barriers += 1,
+        Kind::LoadExclusive => trace.may_hold_monitor = true,
+        Kind::StoreExclusive => trace.may_hold_monitor = false,
+        Kind::Plain | Kind::WordAligned | Kind::Doubleword => {}
+    }
+}
+
+pub fn on_exception(engine: &mut Engine, number: u32) {
+    let exit = match number {
+        SVC_EXCEPTION => Exit::Call(engine.get_data().latest_word() as u8),
+        BREAKPOINT_EXCEPTION => Exit::Trap(Trap::Breakpoint),
+        _ => Exit::Trap(Trap::Exception(number)),
+    };
+    finish(engine, exit);
+}
+
+/// Returns `false`, which tells Unicorn to give up on the access.
+pub fn on_bad_access(engine: &mut Engine, kind: MemType, address: u64, _: usize, _: i64) -> bool {
+    let address = Address(address as u32);
+    let trap = match kind {
+        MemType::WRITE_UNMAPPED | MemType::WRITE_PROT => Trap::Write(address),
+        MemType::FETCH_UNMAPPED | MemType::FETCH_PROT => Trap::Fetch(address),
+        _ => Trap::Read(address),
+    };
+    engine.get_data_mut().exit.get_or_insert(Exit::Trap(trap));
+    false
+}

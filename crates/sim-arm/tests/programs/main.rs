@@ -1,0 +1,8 @@
+//! Small hand-assembled programs, run through the real binary.
+
+mod assembler;
+mod faults;
+mod ipc;
+mod launch;
+mod runner;
+mod threads;
