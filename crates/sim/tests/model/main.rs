@@ -8,6 +8,7 @@ mod harness;
 mod horizon;
 mod ipc;
 mod limits;
+mod random;
 mod scheduling;
 mod services;
 mod waiting;
