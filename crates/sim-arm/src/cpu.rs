@@ -66,7 +66,7 @@ impl Cpu {
         let meter = Meter::new(code.address, &code.bytes);
         let mut engine = Unicorn::new_with_data(Arch::ARM, Mode::ARM, meter)?;
         engine.ctl_set_cpu_model(ArmCpuModel::Model_11MPCORE as i32)?;
-        // With an empty list of exits, no turn has an end address whose code must be translated anew.
+        // Otherwise Unicorn invalidates the code at an end address after every turn.
         engine.ctl_exits_enable()?;
 
         // A range that ends before it begins means every address.
@@ -89,21 +89,28 @@ impl Cpu {
             Permission::Execute => Prot::READ | Prot::EXEC,
         };
         let address = area.address.0.into();
-        (self.engine).mem_map(address, area.bytes.len() as u64, protection)?;
+        self.engine
+            .mem_map(address, area.bytes.len() as u64, protection)?;
         self.engine.mem_write(address, &area.bytes)
     }
 
     pub fn unmap(&mut self, pages: Buffer) {
-        let unmapped = (self.engine).mem_unmap(pages.address.0.into(), pages.size.into());
+        let unmapped = self
+            .engine
+            .mem_unmap(pages.address.0.into(), pages.size.into());
         unmapped.expect(CHECKED);
     }
 
     pub fn read(&self, address: Address, bytes: &mut [u8]) {
-        (self.engine.mem_read(address.0.into(), bytes)).expect(CHECKED);
+        self.engine
+            .mem_read(address.0.into(), bytes)
+            .expect(CHECKED);
     }
 
     pub fn write(&mut self, address: Address, bytes: &[u8]) {
-        (self.engine.mem_write(address.0.into(), bytes)).expect(CHECKED);
+        self.engine
+            .mem_write(address.0.into(), bytes)
+            .expect(CHECKED);
     }
 
     pub fn register(&self, number: u32) -> u32 {

@@ -71,8 +71,9 @@ impl MemoryMap {
     /// Finds room for `size` bytes of whole pages, with an unmapped page on either side.
     pub fn place_ipc_pages(&mut self, size: u32) -> Option<Address> {
         let onward = self.next_in_ipc_window.max(IPC_WINDOW.start);
-        let start =
-            (self.first_gap(onward, size)).or_else(|| self.first_gap(IPC_WINDOW.start, size))?;
+        let start = self
+            .first_gap(onward, size)
+            .or_else(|| self.first_gap(IPC_WINDOW.start, size))?;
         self.next_in_ipc_window = start + size;
         Some(Address(start))
     }

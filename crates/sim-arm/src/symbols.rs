@@ -83,7 +83,10 @@ impl DebugInfo {
         let mut described = Vec::new();
         if let Ok(mut frames) = self.loader.find_frames(probe) {
             while let Ok(Some(frame)) = frames.next() {
-                let function = (frame.function.as_ref()).and_then(|name| name.demangle().ok());
+                let function = frame
+                    .function
+                    .as_ref()
+                    .and_then(|name| name.demangle().ok());
                 let name = function.as_deref().or(symbol.as_deref()).unwrap_or("?");
                 described.push(with_location(name, frame.location));
             }

@@ -90,7 +90,8 @@ proptest! {
         for (loaded, words) in [&image.code, &image.read_only, &image.data].iter().zip(&segments) {
             prop_assert_eq!(loaded.address, Address(base + offset));
             let expected = (offset..).step_by(4).zip(words).map(|(at, word)| word.loaded(base, at));
-            prop_assert_eq!(&loaded.bytes, &expected.flat_map(u32::to_le_bytes).collect::<Vec<_>>());
+            let expected: Vec<u8> = expected.flat_map(u32::to_le_bytes).collect();
+            prop_assert_eq!(&loaded.bytes, &expected);
             offset += (4 * words.len() as u32).next_multiple_of(PAGE_SIZE);
         }
         prop_assert!(image.data.size >= image.data.bytes.len() as u32 + bss_size);

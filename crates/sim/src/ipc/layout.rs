@@ -87,7 +87,9 @@ impl Layout {
     }
 
     pub fn encode(&self) -> Vec<u32> {
-        let translated: Vec<u32> = (self.descriptors.iter())
+        let translated: Vec<u32> = self
+            .descriptors
+            .iter()
             .flat_map(Descriptor::encode)
             .collect();
         let header = header(self.command, self.words.len(), translated.len());

@@ -168,8 +168,12 @@ impl<M: Machine> Kernel<M> {
         let blame_client = |kernel: &Self, reason: String| {
             kernel.fault(client, &format!("SendSyncRequest: {reason}"))
         };
-        let mut request = (self.take_message(client)).map_err(|why| blame_client(self, why))?;
-        let mappings = (self.map_buffers(&mut request)).map_err(|why| blame_client(self, why))?;
+        let mut request = self
+            .take_message(client)
+            .map_err(|why| blame_client(self, why))?;
+        let mappings = self
+            .map_buffers(&mut request)
+            .map_err(|why| blame_client(self, why))?;
         self.connections[session].progress = Some(Progress::Received(mappings));
         self.give_message(server, request)
             .map_err(|reason| self.fault(server, &format!("ReplyAndReceive: {reason}")))?;

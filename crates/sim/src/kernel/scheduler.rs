@@ -273,7 +273,10 @@ impl<M: Machine> Kernel<M> {
 
     fn maybe_stall(&mut self, core: CoreId, point: StallPoint) {
         let core = &mut self.cores[core];
-        if let Some(length) = (self.noise).stall(point, core.clock, &mut core.stall_allowance) {
+        if let Some(length) = self
+            .noise
+            .stall(point, core.clock, &mut core.stall_allowance)
+        {
             core.clock += length;
             core.undisturbed = None;
         }

@@ -182,7 +182,10 @@ impl<M: Machine> Kernel<M> {
             -2..=0 => Ok(CoreId::APPLICATION),
             1 if self.cores.system_core_percent.is_none() => Err(ResultCode::NOT_AUTHORISED),
             1 => {
-                let occupied = (self.threads.iter()).any(|thread| thread.core == CoreId::SYSTEM);
+                let occupied = self
+                    .threads
+                    .iter()
+                    .any(|thread| thread.core == CoreId::SYSTEM);
                 if occupied && self.switches.is_on(Switch::OneThreadOnSystemCore) {
                     return Err(ResultCode::OUT_OF_THREADS);
                 }

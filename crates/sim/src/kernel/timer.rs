@@ -83,7 +83,10 @@ impl<M: Machine> Kernel<M> {
 
     pub(super) fn next_awaited_timer(&self) -> Option<Ticks> {
         let is_awaited = |object: &ObjectId| {
-            let mut waits = (self.threads.iter()).filter_map(|thread| thread.wait.as_ref());
+            let mut waits = self
+                .threads
+                .iter()
+                .filter_map(|thread| thread.wait.as_ref());
             waits.any(|wait| wait.objects().contains(object))
         };
         let awaited = self.armed_timers.iter().filter(|object| is_awaited(object));

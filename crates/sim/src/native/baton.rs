@@ -82,7 +82,9 @@ pub(super) fn compute(thread: ThreadId, spent: Ticks) {
 /// Makes a call that does not return to `thread`, and gives the baton away for good.
 pub(super) fn leave(thread: ThreadId, svc: Svc) {
     let mut run = lock();
-    let answer = (run.kernel()).call(thread, Ticks(0), svc as u8, CallRegisters::default());
+    let answer = run
+        .kernel()
+        .call(thread, Ticks(0), svc as u8, CallRegisters::default());
     if let Err(stop) = answer {
         stop.exit();
     }

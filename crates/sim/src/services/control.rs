@@ -28,9 +28,9 @@ impl<M: Machine> Kernel<M> {
     /// Such calls take no time and are not counted, so that measuring changes nothing.
     pub(crate) fn is_control_call(&self, svc: Svc, [r0, r1, ..]: CallRegisters) -> bool {
         match svc {
-            Svc::ConnectToPort => {
-                (self.read_port_name(Address(r1))).is_ok_and(|name| name == CONTROL_PORT)
-            }
+            Svc::ConnectToPort => self
+                .read_port_name(Address(r1))
+                .is_ok_and(|name| name == CONTROL_PORT),
             Svc::SendSyncRequest | Svc::CloseHandle => {
                 let object = self.objects.named_by(Handle(r0));
                 object.is_ok_and(|object| matches!(self.objects.get(object), Object::Control))
