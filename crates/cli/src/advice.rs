@@ -14,7 +14,7 @@ pub fn for_error(report: &CompilerMessage) -> Option<String> {
 
     if error.starts_with("can't find crate for `std`") {
         let remedy = if is_program {
-            format!("Use `core` in its place, {CALL_MAIN}")
+            format!("Use `core` in its place; then {CALL_MAIN}")
         } else if target.is_test() {
             "Put what uses it under `#[cfg(not(target_os = \"horizon\"))]`".to_owned()
         } else {
@@ -39,6 +39,12 @@ pub fn for_error(report: &CompilerMessage) -> Option<String> {
         || error.starts_with("using `fn main` requires the standard library");
     if lacks_entry {
         return Some(format!("`{name}` has no entry point: {CALL_MAIN}"));
+    }
+    let mut notes = report.message.children.iter().map(|note| &note.message);
+    if notes.any(|note| note.contains("STT_TLS") || note.contains("__aeabi_read_tp")) {
+        return Some(format!(
+            "`{name}` uses thread-local storage, which nothing sets up; use a plain static"
+        ));
     }
     None
 }

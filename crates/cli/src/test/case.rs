@@ -12,6 +12,8 @@ use crate::model::{Model, SEED_VARIABLE};
 
 /// The exit status of a test that cannot run here.
 const SKIPPED: i32 = 77;
+/// The model gives a hang the status of any other fault, so only its report tells them apart.
+const INSTRUCTION_LIMIT_REPORT: &str = "instructions was reached";
 
 pub struct Case<'a> {
     pub suite: &'a Suite,
@@ -76,6 +78,13 @@ impl Rig {
             (Some(SKIPPED), _) => return Ok(Outcome::Skipped),
             (Some(0), None) => return Ok(Outcome::Passed),
             (Some(0), Some(_)) => "it should have failed, but passed".to_owned(),
+            // Even a test that should fail may not do so by hanging.
+            _ if output.contains(INSTRUCTION_LIMIT_REPORT) => {
+                format!(
+                    "still running after {} instructions (--max-instructions)",
+                    self.max_instructions
+                )
+            }
             (Some(_), Some(text)) if output.contains(text) => return Ok(Outcome::Passed),
             (Some(_), Some(text)) => format!("it failed without printing `{text}`"),
             _ => self.describe(&ending),
