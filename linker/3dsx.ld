@@ -36,7 +36,7 @@ SECTIONS
         . = ALIGN(8);
     } :data
 
-    .bss (NOLOAD) : ALIGN(8)
+    .bss (NOLOAD) : ALIGN(16)
     {
         __bss_start = .;
         /* First, so that an overflow runs away from the rest of BSS and into read-only pages. */

@@ -1,0 +1,152 @@
+//! The errors of the whole crate.
+
+use core::fmt;
+
+use crate::horizon::ResultCode;
+
+/// A result whose error is Leveret's [`Error`] unless another is named.
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
+/// What failed and why, with Horizon's result if the system gave one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    message: &'static str,
+    code: Option<ResultCode>,
+}
+
+/// The cause of an [`Error`], for programs that react to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A pool, queue or table has no room.
+    Full,
+    /// There is nothing to take yet.
+    Empty,
+    /// The other side is gone: an executor stopped, or a channel or session was closed.
+    Closed,
+    /// The task was aborted before it finished.
+    Aborted,
+    /// The time ran out.
+    TimedOut,
+    /// Something that has one user at a time is taken.
+    InUse,
+    /// The process has as many kernel objects or as much memory as it may have.
+    LimitReached,
+    /// The system does not allow it.
+    PermissionDenied,
+    /// There is no such thing.
+    NotFound,
+    /// An argument is out of range or malformed.
+    InvalidInput,
+    /// A message from elsewhere is malformed.
+    InvalidData,
+    /// The call would have waited for its own thread.
+    Deadlock,
+    /// None of the above. Later releases may give such an error a kind of its own.
+    Other,
+}
+
+impl Error {
+    /// An error of your own. `message` says what failed and why.
+    pub const fn new(kind: ErrorKind, message: &'static str) -> Self {
+        Self {
+            kind,
+            message,
+            code: None,
+        }
+    }
+
+    /// An error that Horizon reported. `message` says what failed.
+    pub const fn from_code(code: ResultCode, message: &'static str) -> Self {
+        Self {
+            kind: code.kind(),
+            message,
+            code: Some(code),
+        }
+    }
+
+    /// The cause.
+    pub const fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// What failed, without the formatting code that Horizon's result needs.
+    pub(crate) const fn message(&self) -> &'static str {
+        self.message
+    }
+
+    /// Horizon's result, if the failure came from the kernel or a service.
+    pub const fn code(&self) -> Option<ResultCode> {
+        self.code
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message)?;
+        match self.code {
+            Some(code) => write!(f, ": {code}"),
+            None => Ok(()),
+        }
+    }
+}
+
+// `unwrap` prints this form, so it reads as well as `Display` does.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind)
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// An [`Error`] that hands back the closure or item that was not taken.
+///
+/// `?` turns it into an [`Error`], dropping the value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Rejected<T> {
+    error: Error,
+    value: T,
+}
+
+impl<T> Rejected<T> {
+    pub(crate) const fn new(error: Error, value: T) -> Self {
+        Self { error, value }
+    }
+
+    /// Why the value was not taken.
+    pub const fn error(&self) -> Error {
+        self.error
+    }
+
+    /// The kind of [`error`](Self::error).
+    pub const fn kind(&self) -> ErrorKind {
+        self.error.kind
+    }
+
+    /// The value, untouched.
+    pub fn into_inner(self) -> T {
+        self.value
+    }
+}
+
+impl<T> From<Rejected<T>> for Error {
+    fn from(rejected: Rejected<T>) -> Self {
+        rejected.error
+    }
+}
+
+impl<T> fmt::Display for Rejected<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.error, f)
+    }
+}
+
+impl<T> fmt::Debug for Rejected<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.error, f)
+    }
+}
+
+impl<T> core::error::Error for Rejected<T> {}

@@ -1,0 +1,153 @@
+//! What a contended lock does: the waiter lends the holder its priority, and sleeps.
+//!
+//! Without the loan, a middling thread that computes would keep a low holder, and so a high
+//! waiter, off the core for as long as it liked. The books are kept under the shared kernel
+//! mutex, whose own holder the kernel raises.
+
+use core::{iter, ptr};
+
+use super::{CONTENDED, RawLock};
+use crate::horizon::clock::KernelTimeout;
+use crate::horizon::parker::Parker;
+use crate::horizon::roster::{Entry, MOST_THREADS};
+use crate::horizon::seam::{ThreadKey, thread_key};
+use crate::horizon::shared_objects::{self, MutexGuard};
+use crate::horizon::{RawHandle, svc};
+use crate::primitives::Ordering::{Acquire, Relaxed, Release};
+use crate::primitives::{Cell, const_fn, shared_static};
+
+shared_static! {
+    static SLEEPERS: Sleepers = Sleepers::new();
+}
+
+/// A waiting thread. It lies on that thread's stack, and is listed only while `acquire` runs.
+struct Sleeper {
+    thread: ThreadKey,
+    lock: *const RawLock,
+    /// Its priority, or a better one on loan to it.
+    priority: Cell<u32>,
+    /// Cleared by the holder, on release.
+    waiting: Cell<bool>,
+    parker: Parker,
+    next: Cell<*const Sleeper>,
+}
+
+impl Sleeper {
+    fn holder(&self) -> Option<ThreadKey> {
+        // SAFETY: `acquire` borrows the lock for as long as the sleeper exists.
+        self.waiting.get().then(|| unsafe { &*self.lock }.holder())
+    }
+}
+
+struct Sleepers {
+    first: Cell<*const Sleeper>,
+}
+
+// SAFETY: each method takes the proof that the shared mutex is held.
+unsafe impl Sync for Sleepers {}
+
+impl Sleepers {
+    const_fn! {
+        const fn new() -> Self {
+            Self { first: Cell::new(ptr::null()) }
+        }
+    }
+
+    fn iter<'a>(&self, _: &'a MutexGuard) -> impl Iterator<Item = &'a Sleeper> {
+        // SAFETY: a sleeper needs the mutex to leave the list, and outlives its stay there.
+        let follow = |link: &Cell<*const Sleeper>| unsafe { link.get().as_ref() };
+        iter::successors(follow(&self.first), move |sleeper| follow(&sleeper.next))
+    }
+
+    /// # Safety
+    ///
+    /// `sleeper` must be removed before it is dropped or moved.
+    unsafe fn add(&self, sleeper: &Sleeper, _: &MutexGuard) {
+        sleeper.next.set(self.first.replace(sleeper));
+    }
+
+    fn remove(&self, sleeper: &Sleeper, held: &MutexGuard) {
+        let mut links = iter::once(&self.first).chain(self.iter(held).map(|other| &other.next));
+        if let Some(link) = links.find(|link| ptr::eq(link.get(), sleeper)) {
+            link.set(sleeper.next.get());
+        }
+    }
+
+    /// Lends `thread` the best priority among those who wait for it. If it is waiting too, the
+    /// loan is passed on.
+    fn settle_priority(&self, mut thread: ThreadKey, held: &MutexGuard) {
+        for _ in 0..MOST_THREADS {
+            let lenders = self.iter(held).filter(|s| s.holder() == Some(thread));
+            let lent = lenders.fold(u32::MAX, |best, s| best.min(s.priority.get()));
+            if let Some(entry) = Entry::of(thread) {
+                entry.lend_priority(lent);
+            }
+            let Some(sleeper) = self.iter(held).find(|s| s.thread == thread) else {
+                return;
+            };
+            let Some(holder) = sleeper.holder() else {
+                return;
+            };
+            sleeper.priority.set(lent.min(sleeper.priority.get()));
+            thread = holder;
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+pub(super) fn acquire(lock: &RawLock) {
+    assert!(
+        !lock.is_held_by_this_thread(),
+        "deadlock: a waker or value was cloned under a lock, and its `clone` took the same lock"
+    );
+    while !lock.try_acquire() {
+        match shared_objects::mutex() {
+            Some(mutex) => sleep_until_released(lock, &mutex),
+            None => svc::sleep_thread(shared_objects::RETRY_AFTER),
+        }
+    }
+}
+
+fn sleep_until_released(lock: &RawLock, mutex: &shared_objects::Lease) {
+    let priority = svc::thread_priority(RawHandle::CURRENT_THREAD).unwrap_or(u32::MAX);
+    let sleeper = Sleeper {
+        thread: thread_key(),
+        lock,
+        priority: Cell::new(priority),
+        waiting: Cell::new(true),
+        parker: Parker::new(),
+        next: Cell::new(ptr::null()),
+    };
+    let mut held = MutexGuard::lock(mutex);
+    let mark = |word| (word != 0).then_some(word | CONTENDED);
+    if lock.0.fetch_update(Acquire, Relaxed, mark).is_err() {
+        return;
+    }
+    // From here the holder cannot release without the mutex, so it stays the holder.
+    // SAFETY: it is removed below, and nothing in between unwinds.
+    unsafe { SLEEPERS.add(&sleeper, &held) };
+    SLEEPERS.settle_priority(sleeper.thread, &held);
+    while sleeper.waiting.get() {
+        drop(held);
+        sleeper.parker.park(KernelTimeout::FOREVER);
+        held = MutexGuard::lock(mutex);
+    }
+    SLEEPERS.remove(&sleeper, &held);
+}
+
+#[cold]
+#[inline(never)]
+pub(super) fn release(lock: &RawLock) {
+    let Some(mutex) = shared_objects::mutex() else {
+        unreachable!("a sleeper keeps the mutex open");
+    };
+    let held = MutexGuard::lock(&mutex);
+    lock.0.store(0, Release);
+    // All are woken: each that loses the race then raises the new holder.
+    for sleeper in SLEEPERS.iter(&held).filter(|s| ptr::eq(s.lock, lock)) {
+        sleeper.waiting.set(false);
+        sleeper.parker.unpark();
+    }
+    SLEEPERS.settle_priority(thread_key(), &held);
+}

@@ -1,0 +1,122 @@
+//! The lock that guards Leveret's own short updates.
+//!
+//! Uncontended, it costs one atomic step and one barrier each way. Horizon has no time slices,
+//! so a waiter must sleep and not spin; `contention` does that, and raises the holder meanwhile.
+//!
+//! Under a [`Lock`], Leveret may clone a waker, but wakes and drops none, and runs no destructor.
+
+mod contention;
+
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut};
+
+use super::seam::{ThreadKey, thread_key};
+use crate::primitives::Ordering::{Acquire, Relaxed, Release};
+use crate::primitives::{AtomicU32, UnsafeCell, const_fn};
+
+/// Set by a thread that is about to sleep; cleared by the holder, who must then wake it.
+const CONTENDED: u32 = 1 << 31;
+
+/// 0, or the holder's key and perhaps `CONTENDED`.
+pub(crate) struct RawLock(AtomicU32);
+
+impl RawLock {
+    const_fn! {
+        pub(crate) const fn new() -> Self {
+            Self(AtomicU32::new(0))
+        }
+    }
+
+    #[inline]
+    pub(crate) fn acquire(&self) {
+        if !self.try_acquire() {
+            contention::acquire(self);
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The calling thread must hold the lock.
+    #[inline]
+    pub(crate) unsafe fn release(&self) {
+        let uncontended = self.0.compare_exchange(thread_key().0, 0, Release, Relaxed);
+        if uncontended.is_err() {
+            contention::release(self);
+        }
+    }
+
+    #[inline]
+    fn try_acquire(&self) -> bool {
+        let key = thread_key().0;
+        self.0.compare_exchange(0, key, Acquire, Relaxed).is_ok()
+    }
+
+    #[inline]
+    pub(crate) fn is_held_by_this_thread(&self) -> bool {
+        self.holder() == thread_key()
+    }
+
+    #[inline]
+    fn holder(&self) -> ThreadKey {
+        ThreadKey(self.0.load(Relaxed) & !CONTENDED)
+    }
+}
+
+pub(crate) struct Lock<T> {
+    raw: RawLock,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: the lock gives the value to one thread at a time.
+unsafe impl<T: Send> Sync for Lock<T> {}
+
+impl<T> Lock<T> {
+    const_fn! {
+        pub(crate) const fn new(value: T) -> Self {
+            Self {
+                raw: RawLock::new(),
+                value: UnsafeCell::new(value),
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn lock(&self) -> Guard<'_, T> {
+        self.raw.acquire();
+        Guard {
+            lock: self,
+            stays_on_its_thread: PhantomData,
+        }
+    }
+}
+
+pub(crate) struct Guard<'a, T> {
+    lock: &'a Lock<T>,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl<T> Deref for Guard<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: this guard holds the lock.
+        unsafe { &*self.lock.value.get() }
+    }
+}
+
+impl<T> DerefMut for Guard<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: this guard holds the lock.
+        unsafe { &mut *self.lock.value.get() }
+    }
+}
+
+impl<T> Drop for Guard<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the guard was made on this thread, when it took the lock.
+        unsafe { self.lock.raw.release() };
+    }
+}

@@ -1,0 +1,47 @@
+//! Puts one thread to sleep until another wakes it, through the shared address arbiter.
+
+use super::clock::KernelTimeout;
+use super::{shared_objects, svc};
+use crate::primitives::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use crate::primitives::{AtomicI32, const_fn};
+
+const IDLE: i32 = 0;
+/// Set by `unpark`, cleared by `park`.
+const WOKEN: i32 = 1;
+/// Set by `park`. Negative, because the arbiter can only sleep on "less than".
+const ASLEEP: i32 = -1;
+
+/// One thread parks, any thread unparks. A wake that comes first is kept.
+pub(crate) struct Parker(AtomicI32);
+
+impl Parker {
+    const_fn! {
+        pub(crate) const fn new() -> Self {
+            Self(AtomicI32::new(IDLE))
+        }
+    }
+
+    /// Returns after `unpark`, after `timeout`, or for no reason.
+    pub(crate) fn park(&self, timeout: KernelTimeout) {
+        if self.0.load(Relaxed) != WOKEN {
+            // Leased before `ASLEEP` is published, so that `unpark` is sure to find it.
+            let arbiter = shared_objects::arbiter();
+            if self.0.compare_exchange(IDLE, ASLEEP, Release, Relaxed) == Ok(IDLE) {
+                match arbiter {
+                    Some(arbiter) => svc::sleep_if_negative(arbiter.handle, &self.0, timeout),
+                    None => svc::sleep_thread(shared_objects::RETRY_AFTER),
+                }
+            }
+        }
+        self.0.swap(IDLE, Acquire);
+    }
+
+    /// Makes a kernel call only if the thread is asleep.
+    pub(crate) fn unpark(&self) {
+        if self.0.swap(WOKEN, AcqRel) == ASLEEP
+            && let Some(arbiter) = shared_objects::existing_arbiter()
+        {
+            svc::wake_sleeper(arbiter.handle, &self.0);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Where the program is running.
+
+use core::fmt;
+
+use super::svc;
+
+/// Where the program is running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Platform {
+    /// A console, or an emulator that does not say that it is one.
+    Console,
+    /// The Azahar emulator.
+    Azahar,
+    /// Another emulator.
+    OtherEmulator,
+    /// Leveret's model of Horizon, under desktop code.
+    NativeModel,
+    /// Leveret's model of Horizon, under a `.3dsx` on an emulated ARM11.
+    ArmModel,
+}
+
+impl Platform {
+    /// Asks the kernel.
+    pub fn current() -> Self {
+        const EMULATOR_INFO: u32 = 0x20000;
+        match svc::system_info(EMULATOR_INFO, 0) {
+            None | Some(0) => Self::Console,
+            Some(2) => Self::Azahar,
+            Some(0x4C56_0001) => Self::NativeModel,
+            Some(0x4C56_0002) => Self::ArmModel,
+            Some(_) => Self::OtherEmulator,
+        }
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Console => "a console",
+            Self::Azahar => "the Azahar emulator",
+            Self::OtherEmulator => "an emulator",
+            Self::NativeModel => "Leveret's model of Horizon, as desktop code",
+            Self::ArmModel => "Leveret's model of Horizon, as a .3dsx on an emulated ARM11",
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! The seam on the 3DS.
+
+use core::arch::asm;
+use core::ptr;
+
+use super::ThreadKey;
+
+/// Issues an SVC with `inputs` in r0 onwards, and returns r0 to r2.
+///
+/// # Safety
+///
+/// The inputs must be valid for the call, which must have no output beyond r3.
+#[inline(always)]
+pub(crate) unsafe fn call<const NUMBER: u8, const COUNT: usize>(inputs: [u32; COUNT]) -> [u32; 3] {
+    let input = |register: usize| inputs.get(register).copied().unwrap_or(0);
+    let (r0, r1, r2);
+    macro_rules! issue {
+        ($($upper:tt)*) => {
+            asm!(
+                "svc {number}",
+                number = const NUMBER,
+                inout("r0") input(0) => r0,
+                inout("r1") input(1) => r1,
+                inout("r2") input(2) => r2,
+                inout("r3") input(3) => _,
+                out("r12") _,
+                $($upper)*
+                options(nostack, preserves_flags),
+            )
+        };
+    }
+    if COUNT <= 4 {
+        // SAFETY: the kernel destroys only r0 to r3 and r12; the caller vouches for the rest.
+        unsafe { issue!() };
+    } else {
+        // SAFETY: as above.
+        unsafe { issue!(in("r4") input(4), in("r5") input(5),) };
+    }
+    [r0, r1, r2]
+}
+
+/// The calling thread's block of 0x200 bytes.
+#[inline(always)]
+pub(crate) fn thread_block() -> *mut u32 {
+    let block;
+    // SAFETY: user mode may read this register, which is constant for a thread.
+    unsafe {
+        asm!(
+            "mrc p15, 0, {}, c13, c0, 3",
+            out(reg) block,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    block
+}
+
+#[inline(always)]
+pub(crate) fn thread_key() -> ThreadKey {
+    ThreadKey(thread_block().addr() as u32)
+}
+
+#[inline(always)]
+pub(crate) fn address_of<T>(pointer: *const T) -> u32 {
+    pointer.expose_provenance() as u32
+}
+
+#[inline(always)]
+pub(crate) fn pointer_to<T>(address: u32) -> *mut T {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+/// Selects default NaNs, flushing to zero and rounding to nearest, with no traps.
+///
+/// The kernel leaves the mode unspecified, and in others this VFP traps on subnormals.
+#[inline(always)]
+pub(crate) fn reset_floating_point() {
+    // SAFETY: called before a thread's first floating-point operation.
+    unsafe { asm!("vmsr fpscr, {}", in(reg) 0x0300_0000, options(nostack)) };
+}

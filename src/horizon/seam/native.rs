@@ -1,0 +1,39 @@
+//! The seam on the desktop, where the model of Horizon is the kernel.
+
+use leveret_sim::native;
+
+use super::ThreadKey;
+
+/// Issues an SVC with `inputs` in r0 onwards, and returns r0 to r2.
+///
+/// # Safety
+///
+/// The inputs must be valid for the call.
+pub(crate) unsafe fn call<const NUMBER: u8, const COUNT: usize>(inputs: [u32; COUNT]) -> [u32; 3] {
+    let mut registers = [0; 6];
+    registers[..COUNT].copy_from_slice(&inputs);
+    // SAFETY: the caller vouches for the inputs.
+    unsafe { native::svc(NUMBER, &mut registers) };
+    [registers[0], registers[1], registers[2]]
+}
+
+/// The calling thread's block of 0x200 bytes.
+pub(crate) fn thread_block() -> *mut u32 {
+    native::thread_block().cast()
+}
+
+pub(crate) fn thread_key() -> ThreadKey {
+    // The block is aligned, so the shift loses nothing and clears bit 31.
+    ThreadKey(address_of(thread_block()) >> 1)
+}
+
+pub(crate) fn address_of<T>(pointer: *const T) -> u32 {
+    native::address_of(pointer.cast())
+}
+
+pub(crate) fn pointer_to<T>(address: u32) -> *mut T {
+    native::pointer_to(address).cast()
+}
+
+/// The host has set its own floating-point mode.
+pub(crate) fn reset_floating_point() {}

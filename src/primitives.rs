@@ -1,0 +1,72 @@
+//! Atomics, cells and statics, imported from one place so that loom explores the shipped code.
+
+#[cfg(not(loom))]
+pub(crate) use core::{
+    cell::{Cell, UnsafeCell},
+    sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32, Ordering, fence},
+};
+#[cfg(loom)]
+pub(crate) use loom::{
+    cell::Cell,
+    sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32, Ordering, fence},
+};
+
+/// Counts every `get` as a write, which loom checks against other threads' accesses.
+#[cfg(loom)]
+pub(crate) struct UnsafeCell<T: ?Sized>(loom::cell::UnsafeCell<T>);
+
+#[cfg(loom)]
+impl<T> UnsafeCell<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(loom::cell::UnsafeCell::new(value))
+    }
+}
+
+#[cfg(loom)]
+impl<T: ?Sized> UnsafeCell<T> {
+    pub(crate) fn get(&self) -> *mut T {
+        self.0.with_mut(|pointer| pointer)
+    }
+}
+
+/// A `const fn`, except under loom, whose atomics are made at run time.
+macro_rules! const_fn {
+    ($(#[$attribute:meta])* $visibility:vis const fn $($rest:tt)*) => {
+        #[cfg(not(loom))]
+        $(#[$attribute])* $visibility const fn $($rest)*
+        #[cfg(loom)]
+        $(#[$attribute])* $visibility fn $($rest)*
+    };
+}
+pub(crate) use const_fn;
+
+/// An array of values that are not `Copy`, for use in a [`const_fn`].
+macro_rules! array_of {
+    ($value:expr) => {{
+        #[cfg(not(loom))]
+        let array = [const { $value }; _];
+        #[cfg(loom)]
+        let array = core::array::from_fn(|_| $value);
+        array
+    }};
+}
+pub(crate) use array_of;
+
+/// A `static`.
+#[cfg(not(loom))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __shared_static {
+    ($($item:tt)*) => { $($item)* };
+}
+
+/// A `static` that loom makes anew for each execution.
+#[cfg(loom)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __shared_static {
+    ($($(#[$attribute:meta])* static $name:ident: $type:ty = $value:expr;)*) => {
+        ::loom::lazy_static! { $(static ref $name: $type = $value;)* }
+    };
+}
+pub(crate) use __shared_static as shared_static;

@@ -1,0 +1,156 @@
+//! The shapes that a `main` or a test may have.
+
+use core::convert::Infallible;
+use core::fmt::Display;
+
+use crate::task::layout::bytes_for_future;
+use crate::task::{Pool, PoolLayout};
+use crate::{Executor, Spawner, println};
+
+/// The exit status after an `Err`.
+const FAILURE: u8 = 1;
+
+/// A function that can be a program's `main`, or a test.
+#[diagnostic::on_unimplemented(
+    message = "this must be a `fn()`, an `async fn()` or an `async fn(Spawner)`",
+    note = "it must return `()`, `!`, or a `Result` whose error is `Display`"
+)]
+pub trait Entry<Shape> {
+    /// What its future needs of a slot.
+    const BYTES: usize;
+
+    /// Runs it to its end, and gives the exit status.
+    fn run(self, seat: impl Seat) -> u8;
+}
+
+/// What a slot needs for the future of `entry`.
+pub const fn bytes_for_entry<Shape, E: Entry<Shape>>(_entry: &E) -> usize {
+    E::BYTES
+}
+
+// The three shapes are told apart by these, so that their implementations do not overlap.
+pub enum Blocking {}
+pub enum Async {}
+pub enum AsyncWithSpawner {}
+
+impl<E: FnOnce() -> T, T: Termination> Entry<Blocking> for E {
+    const BYTES: usize = 0;
+
+    fn run(self, _: impl Seat) -> u8 {
+        self().report()
+    }
+}
+
+impl<E, F> Entry<Async> for E
+where
+    E: FnOnce() -> F,
+    F: Future<Output: Termination> + 'static,
+{
+    const BYTES: usize = bytes_for_future::<F>();
+
+    fn run(self, seat: impl Seat) -> u8 {
+        run_task(seat, |_| self())
+    }
+}
+
+impl<E, F> Entry<AsyncWithSpawner> for E
+where
+    E: FnOnce(Spawner) -> F,
+    F: Future<Output: Termination> + 'static,
+{
+    const BYTES: usize = bytes_for_future::<F>();
+
+    fn run(self, seat: impl Seat) -> u8 {
+        run_task(seat, self)
+    }
+}
+
+fn run_task<F>(seat: impl Seat, make: impl FnOnce(Spawner) -> F) -> u8
+where
+    F: Future<Output: Termination> + 'static,
+{
+    let mut executor = Executor::new().unwrap_or_else(|error| panic!("{}", error.message()));
+    let spawner = executor.spawner();
+    let output = seat.run(&mut executor, || make(spawner));
+    output.map_or(0, Termination::report)
+}
+
+/// Where the future of an entry lies.
+pub trait Seat {
+    /// Runs the future. `None` if it was aborted.
+    fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
+    where
+        F: Future + 'static;
+}
+
+impl<P: PoolLayout> Seat for Pool<P> {
+    fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
+    where
+        F: Future + 'static,
+    {
+        let Ok(slot) = self.try_reserve() else {
+            unreachable!()
+        };
+        let task = slot.spawn(executor.spawner(), make);
+        executor.finish(task)
+    }
+}
+
+/// For a desktop test, whose stack is the host's.
+#[cfg(not(target_os = "horizon"))]
+pub(crate) struct OnStack;
+
+#[cfg(not(target_os = "horizon"))]
+impl Seat for OnStack {
+    fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
+    where
+        F: Future + 'static,
+    {
+        Some(executor.block_on(make()))
+    }
+}
+
+/// What an entry may return.
+pub trait Termination {
+    /// Prints an error, and gives the exit status.
+    fn report(self) -> u8;
+}
+
+impl Termination for () {
+    fn report(self) -> u8 {
+        0
+    }
+}
+
+impl<T: Termination, E: Display> Termination for Result<T, E> {
+    fn report(self) -> u8 {
+        match self {
+            Ok(value) => value.report(),
+            Err(error) => {
+                println!("error: {error}");
+                FAILURE
+            }
+        }
+    }
+}
+
+impl Termination for Infallible {
+    fn report(self) -> u8 {
+        match self {}
+    }
+}
+
+/// Stable Rust can name `!` only as what a function returns.
+pub trait Returns {
+    type Output;
+}
+
+impl<T> Returns for fn() -> T {
+    type Output = T;
+}
+
+impl Termination for <fn() -> ! as Returns>::Output {
+    fn report(self) -> u8 {
+        self
+    }
+}

@@ -1,0 +1,87 @@
+//! The program's arguments.
+
+use core::ffi::{CStr, c_char};
+use core::iter::FusedIterator;
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::{Acquire, Release};
+use core::{fmt, ptr};
+
+/// The launcher's block: a count, then strings that end in NUL.
+static BLOCK: AtomicPtr<u32> = AtomicPtr::new(ptr::null_mut());
+
+/// # Safety
+///
+/// `block` must be null, or such a block that lasts and never changes.
+pub(super) unsafe fn set_arguments(block: *const u32) {
+    BLOCK.store(block.cast_mut(), Release);
+}
+
+/// The arguments that the launcher gave, starting with the program's own path.
+///
+/// There are none under Azahar, or in a program that does not call [`main!`](crate::main). An
+/// argument ends before its first byte that is not UTF-8.
+pub fn args() -> Args {
+    let mut args = all_arguments();
+    // The Homebrew Menu appends the sender's address to a program that came over the network.
+    if args
+        .clone()
+        .last()
+        .is_some_and(|last| link_address(last).is_some())
+    {
+        args.left -= 1;
+    }
+    args
+}
+
+fn all_arguments() -> Args {
+    let block = BLOCK.load(Acquire);
+    Args {
+        // SAFETY: the promise made to `set_arguments`.
+        left: unsafe { block.as_ref() }.map_or(0, |&count| count as usize),
+        next: block.wrapping_add(1).cast(),
+    }
+}
+
+fn link_address(argument: &str) -> Option<u32> {
+    let digits = argument
+        .strip_suffix("_3DSLINK_")
+        .filter(|digits| digits.len() == 8)?;
+    u32::from_str_radix(digits, 16).ok()
+}
+
+/// The iterator of [`args`].
+#[derive(Clone)]
+pub struct Args {
+    left: usize,
+    next: *const c_char,
+}
+
+// SAFETY: it points into a block that never changes.
+unsafe impl Send for Args {}
+// SAFETY: as above.
+unsafe impl Sync for Args {}
+
+impl Iterator for Args {
+    type Item = &'static str;
+
+    fn next(&mut self) -> Option<&'static str> {
+        self.left = self.left.checked_sub(1)?;
+        // SAFETY: the block holds as many strings as it counts.
+        let bytes = unsafe { CStr::from_ptr(self.next) }.to_bytes();
+        self.next = self.next.wrapping_add(bytes.len() + 1);
+        Some(bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+}
+
+impl ExactSizeIterator for Args {}
+impl FusedIterator for Args {}
+
+impl fmt::Debug for Args {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}

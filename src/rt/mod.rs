@@ -1,0 +1,51 @@
+//! What makes a whole program: the entry point, arguments, printing and the panic report.
+
+pub(crate) mod critical;
+pub(crate) mod entry;
+pub mod env;
+pub(crate) mod options;
+pub(crate) mod print;
+pub(crate) mod start;
+
+/// Makes a function the program's `main`.
+///
+/// ```no_run
+/// #![no_std]
+/// #![cfg_attr(not(test), no_main)]
+///
+/// async fn app() {
+///     leveret::println!("hello");
+/// }
+///
+/// leveret::main!(app, stack = 64 * 1024);
+/// ```
+///
+/// The function is a `fn()`, an `async fn()` or an `async fn(Spawner)`. It returns `()`, `!`, or a
+/// `Result` whose error is `Display`. An `async fn` runs as a task in a pool of its own, so its
+/// future is not on the stack. When it ends, the other tasks of its executor are dropped.
+///
+/// | Option | Default | Meaning |
+/// |---|---|---|
+/// | `stack` | `32 * 1024` | The bytes of the main thread's stack |
+///
+/// The macro defines the entry point, the panic handler and the `critical-section`
+/// implementation. Under `cfg(test)` it defines only the last.
+#[macro_export]
+macro_rules! main {
+    ($entry:path $(, $option:ident = $value:expr)* $(,)?) => {
+        $crate::install_critical_section!();
+
+        #[cfg_attr(test, allow(dead_code))]
+        const __LEVERET_OPTIONS: $crate::__private::Options =
+            $crate::__private::Options::DEFAULT $(.$option($value))*;
+
+        #[cfg_attr(test, allow(dead_code))]
+        fn __leveret_main() -> u8 {
+            $crate::task_pool!(static MAIN: [($crate::__private::bytes_for_entry(&$entry)) bytes; 1]);
+            $crate::__private::run_main(__LEVERET_OPTIONS, $entry, MAIN)
+        }
+
+        #[cfg(not(test))]
+        $crate::__start!(__leveret_main, __LEVERET_OPTIONS.stack_bytes());
+    };
+}

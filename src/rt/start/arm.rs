@@ -1,0 +1,117 @@
+//! Start-up on the 3DS, with no C library.
+
+use core::arch::asm;
+use core::panic::PanicInfo;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::horizon::svc;
+use crate::println;
+use crate::rt::env;
+use crate::thread::{self, Stack, StackInfo};
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __start {
+    ($main:path, $stack_bytes:expr) => {
+        ::core::arch::global_asm!(
+            ".pushsection .leveret.entry, \"ax\", %progbits",
+            ".arm",
+            ".global _start",
+            ".type _start, %function",
+            "_start:",
+            "    b 2f",
+            // The launcher fills this block in. See `Launch`.
+            "1:  .ascii \"_prm\"",
+            "    .word 0, 0x300, 24 << 20, 32 << 20, 0, 0",
+            // Luma3DS leaves BSS dirty. The linker script aligns both ends to 16.
+            "2:  ldr r0, =__bss_start",
+            "    ldr r1, =__bss_end",
+            "    mov r2, #0",
+            "    mov r3, #0",
+            "    mov r4, #0",
+            "    mov r5, #0",
+            "3:  stmia r0!, {{r2-r5}}",
+            "    cmp r0, r1",
+            "    blo 3b",
+            "    adr r0, 1b",
+            "    b {start}",
+            ".ltorg",
+            ".size _start, . - _start",
+            ".popsection",
+            start = sym __leveret_start,
+        );
+
+        unsafe extern "C" fn __leveret_start(launch: *const $crate::__private::Launch) -> ! {
+            #[unsafe(link_section = ".bss.leveret.main_stack")]
+            static MAIN_STACK: $crate::thread::Stack<{ $stack_bytes }> = $crate::thread::Stack::new();
+            // SAFETY: only `_start` calls this, with its own block.
+            unsafe { $crate::__private::start(launch, &MAIN_STACK, $main) }
+        }
+
+        #[panic_handler]
+        fn __leveret_panic(info: &::core::panic::PanicInfo<'_>) -> ! {
+            $crate::__private::report_panic(info)
+        }
+    };
+}
+
+/// The `_prm` block, which lies in the code and is changed by the launcher.
+#[repr(C)]
+pub struct Launch {
+    magic: [u8; 4],
+    services: *const u32,
+    applet_id: u32,
+    heap_bytes: u32,
+    linear_heap_bytes: u32,
+    arguments: *const u32,
+    run_flags: u32,
+}
+
+/// Leaves the kernel's 4 KiB stack for `stack`, runs `main`, and ends the process.
+///
+/// # Safety
+///
+/// Only for `_start`, once it has cleared BSS.
+#[inline(always)]
+pub unsafe fn start<const BYTES: usize>(
+    launch: *const Launch,
+    stack: &'static Stack<BYTES>,
+    main: fn() -> u8,
+) -> ! {
+    // SAFETY: the block is the launcher's, and its arguments last as long as the process.
+    unsafe { env::set_arguments(launch.read_volatile().arguments) };
+    let Some(stack) = stack.claim("main") else {
+        unreachable!()
+    };
+    // SAFETY: the claim is ours, and nothing returns to the stack that is left.
+    unsafe {
+        stack.paint_below(stack.top());
+        asm!(
+            "mov sp, {top}",
+            "b {run}",
+            top = in(reg) stack.top(),
+            run = sym run_as_main_thread,
+            in("r0") stack,
+            in("r1") main,
+            options(noreturn),
+        );
+    }
+}
+
+#[expect(improper_ctypes_definitions, reason = "both are one register")]
+extern "C" fn run_as_main_thread(stack: &'static StackInfo, main: fn() -> u8) -> ! {
+    svc::exit_process(stack.run_thread(main))
+}
+
+/// Prints the panic and stops the program.
+pub fn report_panic(info: &PanicInfo<'_>) -> ! {
+    static REPORTED: AtomicBool = AtomicBool::new(false);
+    // Formatting the message may panic in turn.
+    if !REPORTED.swap(true, Relaxed) {
+        println!("thread '{}' {info}", thread::name().unwrap_or("unnamed"));
+        #[cfg(leveret_test)]
+        println!("test result: FAILED. A test panicked, which ends the run");
+    }
+    svc::break_on_panic()
+}

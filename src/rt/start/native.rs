@@ -1,0 +1,59 @@
+//! Start-up on the desktop, where the model is the kernel and `std` reports panics.
+
+use core::ffi::{CStr, c_char, c_int};
+use core::slice;
+use std::vec::Vec;
+
+use crate::horizon::svc;
+use crate::rt::env;
+use crate::thread::Stack;
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __start {
+    ($main:path, $stack_bytes:expr) => {
+        #[unsafe(export_name = "main")]
+        unsafe extern "C" fn __leveret_start(
+            count: ::core::ffi::c_int,
+            arguments: *const *const ::core::ffi::c_char,
+        ) -> ::core::ffi::c_int {
+            const _: usize = $stack_bytes;
+            // SAFETY: these are the arguments of C's `main`.
+            unsafe { $crate::__private::start(count, arguments, $main) }
+        }
+    };
+}
+
+/// Runs `main` on the model, and ends the process.
+///
+/// # Safety
+///
+/// The arguments must be those of C's `main`.
+pub unsafe fn start(count: c_int, arguments: *const *const c_char, main: fn() -> u8) -> ! {
+    // SAFETY: the caller's promise.
+    let arguments = unsafe { slice::from_raw_parts(arguments, count as usize) };
+    let mut block = Vec::from((count as u32).to_ne_bytes());
+    for &argument in arguments {
+        // SAFETY: the caller's promise.
+        block.extend(unsafe { CStr::from_ptr(argument) }.to_bytes_with_nul());
+    }
+    block.resize(block.len().next_multiple_of(4), 0);
+    let words = block
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| u32::from_ne_bytes(word));
+    // SAFETY: the block has the launcher's layout, and is leaked.
+    unsafe { env::set_arguments(words.collect::<Vec<_>>().leak().as_ptr()) };
+    leveret_sim::native::run(move || run_as_main_thread(main))
+}
+
+/// Runs `main` on the model's first thread, and ends the process with its status.
+pub(crate) fn run_as_main_thread(main: impl FnOnce() -> u8) {
+    // The thread runs on the host's stack, so this one only gives it its name.
+    static STACK: Stack<0> = Stack::new();
+    let Some(stack) = STACK.claim("main") else {
+        unreachable!("a process has one main thread")
+    };
+    svc::exit_process(stack.run_thread(main))
+}

@@ -1,0 +1,126 @@
+//! A slot's header, and waking.
+
+use core::ops::Deref;
+use core::ptr::{self, NonNull};
+use core::task::Waker;
+
+use super::Group;
+use super::state::State;
+use crate::executor::{Local, Scheduler};
+use crate::primitives::Ordering::Relaxed;
+use crate::primitives::{AtomicPtr, Cell};
+
+/// Takes a task one step further. It knows the types of the pool and the future.
+///
+/// # Safety
+///
+/// Only for the task's own executor, on its thread, with the task just taken from the run queue.
+pub(crate) type Step = unsafe fn(TaskRef, Local);
+
+/// The start of a slot. It is written once, on the pool's first use, and never dropped.
+#[repr(align(8))]
+pub(crate) struct Header {
+    pub(crate) state: State,
+    /// The executor that runs the task. Only that executor's thread sets and clears it, so a
+    /// thread that finds its own executor here may use the run queue with no barrier.
+    pub(crate) home: AtomicPtr<Scheduler>,
+    /// The run queue's link while the slot is taken, and the free list's while it is free.
+    pub(crate) next: Cell<Option<TaskRef>>,
+    /// The inbox's link. It belongs to whoever mailed the task, then to the executor.
+    pub(crate) next_mailed: Cell<Option<TaskRef>>,
+    /// Set by the spawner, and from then on by the executor alone.
+    pub(crate) step: Cell<Step>,
+    /// The slot's index, with its pool's vtable.
+    pub(crate) waker: Waker,
+    /// Guarded by the pool's lock.
+    pub(super) joiner: Cell<Option<Waker>>,
+    pub(super) group: AtomicPtr<Group>,
+}
+
+#[cfg(target_os = "horizon")]
+const _: () = assert!(size_of::<Header>() == 40);
+
+impl Header {
+    pub(super) fn new(waker: Waker, next_free: Option<TaskRef>) -> Self {
+        Self {
+            state: State::new(),
+            home: AtomicPtr::new(ptr::null_mut()),
+            next: Cell::new(next_free),
+            next_mailed: Cell::new(None),
+            step: Cell::new(|_, _| unreachable!("an empty slot was run")),
+            waker,
+            joiner: Cell::new(None),
+            group: AtomicPtr::new(ptr::null_mut()),
+        }
+    }
+}
+
+/// Points to a slot, whoever occupies it. Slots are static, so it never dangles.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct TaskRef(NonNull<Header>);
+
+// SAFETY: each of the header's cells has one owner at a time, as its comment says.
+unsafe impl Send for TaskRef {}
+// SAFETY: as above.
+unsafe impl Sync for TaskRef {}
+
+impl Deref for TaskRef {
+    type Target = Header;
+
+    #[inline]
+    fn deref(&self) -> &Header {
+        // SAFETY: the promise made to `from_ptr`.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl TaskRef {
+    /// # Safety
+    ///
+    /// `slot` must point to a whole slot of a pool, with its header written.
+    #[inline]
+    pub(crate) unsafe fn from_ptr(slot: *mut Header) -> Self {
+        // SAFETY: a slot is not at address 0.
+        Self(unsafe { NonNull::new_unchecked(slot) })
+    }
+
+    #[inline]
+    pub(crate) fn as_ptr(self) -> *mut Header {
+        self.0.as_ptr()
+    }
+
+    /// Where a `V` lies in the slot. It fits if the pool has `footprint::<V>()` bytes a slot.
+    #[inline]
+    pub(super) fn place_of<V>(self) -> *mut V {
+        let body = self.as_ptr().wrapping_add(1).cast::<V>();
+        if align_of::<V>() <= align_of::<Header>() {
+            return body;
+        }
+        body.map_addr(|at| at.next_multiple_of(align_of::<V>()))
+    }
+
+    /// Has the occupant polled again. Harmless if there is none.
+    #[inline]
+    pub(super) fn wake(self) {
+        // SAFETY: it is null or came from a `&'static Scheduler`.
+        let home = unsafe { self.home.load(Relaxed).as_ref() };
+        match home.and_then(Scheduler::if_local) {
+            Some(local) => local.schedule(self),
+            None => self.wake_from_afar(),
+        }
+    }
+
+    #[inline(never)]
+    fn wake_from_afar(self) {
+        if let Some(executor) = self.state.mail() {
+            // SAFETY: we set `MAILED`, which also keeps the executor from stopping.
+            unsafe { executor.scheduler().inbox.deliver(self) };
+        }
+    }
+
+    /// Has the occupant dropped instead of polled. The caller must know that it is the right one.
+    pub(crate) fn abort(self) {
+        self.state.abort();
+        self.wake();
+    }
+}

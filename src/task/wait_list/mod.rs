@@ -1,0 +1,140 @@
+//! The one wait list, on which pools, groups, locks and channels are built.
+//!
+//! A [`Queue`] is a lock around a [`WaitList`] and a *supply*: free slots, permits, items. When
+//! the supply grows, the first [`Waiter`] is *chosen*: one unit is promised to it, so nobody can
+//! overtake it, and only it is woken. If it is dropped instead, the next is chosen. A queue can
+//! also *release* all its waiters at once, promising nothing.
+//!
+//! Nodes lie in the waiters, so the list has no capacity. Wakers are woken and dropped only after
+//! the lock is released.
+
+mod links;
+mod waiter;
+
+use core::task::Waker;
+
+use links::{Links, Status};
+pub(crate) use waiter::Waiter;
+
+use crate::primitives::Cell;
+
+/// It must stay in its queue, and not be replaced, while waiters borrow the queue.
+pub(crate) struct WaitList {
+    waiting: Links,
+    releasing: Links,
+    /// Units of the supply that chosen waiters have yet to take.
+    promised: usize,
+}
+
+impl WaitList {
+    pub(crate) const fn new() -> Self {
+        Self {
+            waiting: Links::new(),
+            releasing: Links::new(),
+            promised: 0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn promised(&self) -> usize {
+        self.promised
+    }
+
+    #[inline]
+    pub(crate) fn has_waiters(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
+    /// Chooses the first waiter if `supply` covers one more promise. The caller wakes it.
+    #[inline]
+    pub(crate) fn choose(&mut self, supply: usize) -> Option<Waker> {
+        if supply <= self.promised {
+            return None;
+        }
+        let node = self.waiting.pop_front()?;
+        self.promised += 1;
+        node.status.set(Status::Chosen);
+        node.waker.take()
+    }
+
+    fn begin_release(&mut self) {
+        while let Some(node) = self.waiting.pop_front() {
+            node.status.set(Status::Releasing);
+            // SAFETY: its status tells its waiter to take it out of this list instead.
+            unsafe { self.releasing.push_back(node) };
+        }
+    }
+
+    fn release_one(&mut self) -> Option<Waker> {
+        let node = self.releasing.pop_front()?;
+        node.status.set(Status::Released);
+        node.waker.take()
+    }
+}
+
+/// Something to wait for.
+pub(crate) trait Queue {
+    /// Holds the lock.
+    type Guard<'a>
+    where
+        Self: 'a;
+
+    fn enter(&self) -> Self::Guard<'_>;
+
+    /// Always the same list, for the same queue.
+    fn list<'g>(guard: &'g mut Self::Guard<'_>) -> &'g mut WaitList;
+
+    /// The units that could be taken now, those promised included.
+    fn supply(_: &Self::Guard<'_>) -> usize {
+        0
+    }
+
+    /// Whether a unit can be taken without overtaking anyone.
+    #[inline]
+    fn is_open_to_newcomers(guard: &mut Self::Guard<'_>) -> bool {
+        let supply = Self::supply(guard);
+        let list = Self::list(guard);
+        supply > list.promised && !list.has_waiters()
+    }
+
+    /// Unlocks after the supply grew by one, and wakes whoever gets it. Says whether one did.
+    #[inline]
+    fn choose_next(mut guard: Self::Guard<'_>) -> bool {
+        let supply = Self::supply(&guard);
+        let chosen = Self::list(&mut guard).choose(supply);
+        drop(guard);
+        chosen.map(Waker::wake).is_some()
+    }
+
+    /// Unlocks, and wakes everyone who is waiting now.
+    fn release_all<'a>(&'a self, mut guard: Self::Guard<'a>) {
+        Self::list(&mut guard).begin_release();
+        while let Some(waker) = Self::list(&mut guard).release_one() {
+            let was_last = Self::list(&mut guard).releasing.is_empty();
+            drop(guard);
+            waker.wake();
+            if was_last {
+                return;
+            }
+            guard = self.enter();
+        }
+    }
+}
+
+/// Stores `latest`, unless what is stored wakes the same task. The caller drops the one that was
+/// replaced, once it has unlocked.
+#[inline]
+#[must_use]
+pub(crate) fn refresh_waker(stored: &Cell<Option<Waker>>, latest: &Waker) -> Option<Waker> {
+    let current = stored.take();
+    let is_current = current
+        .as_ref()
+        .is_some_and(|waker| waker.will_wake(latest));
+    stored.set(current);
+    // The old waker stays until the clone has succeeded: a listed node always has one.
+    if is_current {
+        None
+    } else {
+        stored.replace(Some(latest.clone()))
+    }
+}

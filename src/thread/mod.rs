@@ -1,0 +1,84 @@
+//! Kernel threads on static stacks.
+//!
+//! ```
+//! use leveret::thread::{Builder, Priority, Stack};
+//!
+//! static STACK: Stack<8192> = Stack::new();
+//!
+//! # leveret::test::run(|| -> leveret::Result<()> {
+//! let sum = Builder::new()
+//!     .name("sum")
+//!     .priority(Priority::LOWEST)
+//!     .spawn(&STACK, || (1..=100).sum::<u32>())?;
+//! assert_eq!(sum.join(), 5050);
+//! # Ok(()) });
+//! ```
+//!
+//! Each core runs its best ready thread, and equals get no time slices: a thread that never
+//! blocks starves all that are not better than it.
+
+mod builder;
+mod daemon;
+mod join;
+mod stack;
+
+use core::time::Duration;
+
+pub use builder::{Builder, Core, Priority};
+pub(crate) use daemon::Daemon;
+pub use join::JoinHandle;
+pub(crate) use stack::StackInfo;
+pub use stack::{Stack, StackUsage};
+
+use crate::horizon::clock::KernelTimeout;
+pub use crate::horizon::roster::Adopted;
+use crate::horizon::roster::Entry;
+use crate::horizon::seam::thread_key;
+use crate::horizon::svc;
+use crate::{Rejected, Result};
+
+/// Runs `body` on a new thread with the defaults of [`Builder`].
+///
+/// That is the main thread's priority and core, so `body` starts when the main thread blocks.
+pub fn spawn<F, T, const BYTES: usize>(
+    stack: &'static Stack<BYTES>,
+    body: F,
+) -> Result<JoinHandle<T>, Rejected<F>>
+where
+    F: FnOnce() -> T + Send + 'static,
+    T: Send + 'static,
+{
+    Builder::new().spawn(stack, body)
+}
+
+/// Blocks the thread, and every task on it, for at least `duration`.
+///
+/// Zero gives way to threads of the same priority.
+pub fn sleep(duration: Duration) {
+    svc::sleep_thread(KernelTimeout::from_duration(duration));
+}
+
+/// Makes a thread that Leveret did not start known to it, until the guard is dropped.
+///
+/// A known thread that holds one of Leveret's internal locks is raised to the priority of the
+/// best thread that waits for it. Afterwards it returns to the priority that it had when it was
+/// adopted. The main thread, Leveret's threads and threads with an executor are known already.
+pub fn adopt() -> Result<Adopted> {
+    Adopted::new(None)
+}
+
+/// The calling thread's name, if Leveret started it.
+pub fn name() -> Option<&'static str> {
+    current_stack().map(StackInfo::name)
+}
+
+/// How deep the calling thread's stack has been.
+///
+/// `None` if Leveret did not start the thread, and on the desktop, which uses the host's stacks.
+pub fn stack_usage() -> Option<StackUsage> {
+    current_stack()?.usage()
+}
+
+pub(crate) fn current_stack() -> Option<&'static StackInfo> {
+    Entry::of(thread_key())?.stack()
+}

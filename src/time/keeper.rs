@@ -1,0 +1,87 @@
+//! The thread that keeps the deadlines of wakers that no Leveret executor owns.
+//!
+//! It is started on first use. Those wakers run on it, so they must not block.
+
+use super::Instant;
+use crate::config::TIMEKEEPER_STACK;
+use crate::executor::deadlines::{Alarm, Deadlines, Status};
+use crate::horizon::clock::KernelTimeout;
+use crate::horizon::lock::Lock;
+use crate::horizon::parker::Parker;
+use crate::horizon::teardown::{self, Stage};
+use crate::primitives::shared_static;
+use crate::thread::{Builder, Daemon, Priority, Stack};
+
+shared_static! {
+    static DEADLINES: Lock<Deadlines> = Lock::new(Deadlines::new());
+    static PARKER: Parker = Parker::new();
+    static THREAD: Daemon = Daemon::new();
+}
+static STACK: Stack<TIMEKEEPER_STACK> = Stack::new();
+
+/// Has the alarm's waker woken at its deadline.
+///
+/// # Safety
+///
+/// `alarm` must have a waker and not be armed. Until [`withdraw`] it must not be touched, but to
+/// read its deadline.
+pub(super) unsafe fn keep(alarm: &Alarm) {
+    let deadlines = DEADLINES.lock();
+    let is_nearest = deadlines
+        .nearest()
+        .is_none_or(|nearest| alarm.deadline.get() < nearest);
+    // SAFETY: the caller's promise.
+    unsafe { deadlines.arm(alarm) };
+    drop(deadlines);
+
+    let settings = Builder::new()
+        .name("leveret timekeeper")
+        .priority(Priority::WAITING);
+    teardown::register(Stage::Timekeeper, &(stop as fn()));
+    if THREAD.start(settings, &STACK, run).is_err() {
+        // A sleep cannot fail, so with no thread to spare it is polled until its time has come.
+        wake_due(Instant::from_ticks(u64::MAX), Status::Unarmed);
+    } else if is_nearest {
+        PARKER.unpark();
+    }
+}
+
+/// Takes an alarm back.
+///
+/// # Safety
+///
+/// `alarm` must have been given to [`keep`], and to nobody since.
+pub(super) unsafe fn withdraw(alarm: &Alarm) {
+    let deadlines = DEADLINES.lock();
+    if alarm.status.get() == Status::Armed {
+        // SAFETY: it is armed in this heap.
+        unsafe { deadlines.disarm(alarm) };
+    }
+}
+
+/// Ends the thread. Sleeps that are left are woken, and start it again when they are polled.
+fn stop() {
+    THREAD.stop(|| PARKER.unpark());
+    wake_due(Instant::from_ticks(u64::MAX), Status::Unarmed);
+}
+
+fn run() {
+    while !THREAD.is_stopping() {
+        let now = Instant::now();
+        let nearest = DEADLINES.lock().nearest();
+        match nearest {
+            Some(nearest) if nearest <= now => wake_due(now, Status::Expired),
+            Some(nearest) => PARKER.park(KernelTimeout::between(now, nearest)),
+            None => PARKER.park(KernelTimeout::FOREVER),
+        }
+    }
+}
+
+fn wake_due(now: Instant, status: Status) {
+    loop {
+        let Some(waker) = DEADLINES.lock().pop_due(now, status) else {
+            return;
+        };
+        waker.wake();
+    }
+}

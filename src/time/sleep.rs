@@ -1,0 +1,138 @@
+//! Waiting for a moment.
+
+use core::fmt;
+use core::marker::{PhantomData, PhantomPinned};
+use core::pin::Pin;
+use core::task::{Context, Poll, Waker};
+
+use super::{Duration, Instant, keeper};
+use crate::executor::Scheduler;
+use crate::executor::deadlines::{Alarm, Deadlines, Status};
+use crate::primitives::Cell;
+use crate::task::wait_list::refresh_waker;
+
+/// Waits until `duration` has passed since this call. See [`Sleep`].
+#[inline]
+pub fn sleep(duration: Duration) -> Sleep {
+    sleep_until(Instant::now() + duration)
+}
+
+/// Waits until `deadline`. See [`Sleep`].
+#[inline]
+pub fn sleep_until(deadline: Instant) -> Sleep {
+    Sleep {
+        alarm: Alarm::new(deadline),
+        place: Cell::new(Place::Nowhere),
+        _pinned_to_its_thread: PhantomData,
+    }
+}
+
+/// The future of [`sleep`] and [`sleep_until`].
+///
+/// In a task, even a deadline that has passed lets the other ready tasks run first. Polled with
+/// any waker but its task's own, it works through a timekeeper thread, started on first use.
+///
+/// # Cancellation
+///
+/// Dropping it forgets the deadline.
+#[must_use = "a sleep does nothing unless it is awaited"]
+pub struct Sleep {
+    alarm: Alarm,
+    place: Cell<Place>,
+    _pinned_to_its_thread: PhantomData<(PhantomPinned, *const ())>,
+}
+
+/// Who was last given the alarm.
+#[derive(Clone, Copy)]
+enum Place {
+    Nowhere,
+    /// This thread's executor. If that has stopped, the alarm is no longer armed.
+    Executor(&'static Deadlines),
+    Keeper,
+}
+
+impl Sleep {
+    /// When it ends.
+    pub fn deadline(&self) -> Instant {
+        // Nobody else writes it, so it can be read while the timekeeper has the alarm.
+        self.alarm.deadline.get()
+    }
+
+    /// Moves the deadline, even if it has passed. It takes effect at the next poll.
+    pub fn reset(self: Pin<&mut Self>, deadline: Instant) {
+        self.withdraw();
+        self.alarm.deadline.set(deadline);
+        self.alarm.status.set(Status::Unarmed);
+        // Whoever awaits it must poll again to arm it.
+        if let Some(waker) = self.alarm.waker.take() {
+            waker.wake();
+        }
+    }
+
+    /// Makes the alarm ours alone, and not armed.
+    fn withdraw(&self) {
+        match self.place.replace(Place::Nowhere) {
+            Place::Executor(deadlines) if self.alarm.status.get() == Status::Armed => {
+                // SAFETY: it is armed there, so that is still this thread's executor.
+                unsafe { deadlines.disarm(&self.alarm) };
+            }
+            // SAFETY: the keeper was given it last.
+            Place::Keeper => unsafe { keeper::withdraw(&self.alarm) },
+            _ => {}
+        }
+    }
+
+    #[cold]
+    fn poll_with_foreign_waker(self: Pin<&Self>, waker: &Waker) -> Poll<()> {
+        self.withdraw();
+        if self.alarm.status.get() == Status::Expired || Instant::now() >= self.deadline() {
+            self.alarm.status.set(Status::Expired);
+            return Poll::Ready(());
+        }
+        drop(refresh_waker(&self.alarm.waker, waker));
+        self.place.set(Place::Keeper);
+        // SAFETY: the alarm is pinned and not armed, and `drop` withdraws it.
+        unsafe { keeper::keep(&self.alarm) };
+        Poll::Pending
+    }
+}
+
+impl Future for Sleep {
+    type Output = ();
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+        let (this, waker) = (self.into_ref(), context.waker());
+        if let Place::Keeper = this.place.get() {
+            this.withdraw();
+            // A foreign waker's destructor may do anything, so it runs before we look around.
+            drop(this.alarm.waker.take());
+        }
+        let status = this.alarm.status.get();
+        if status == Status::Expired {
+            return Poll::Ready(());
+        }
+        let Some(executor) = Scheduler::current().filter(|it| it.is_polling_with(waker)) else {
+            return this.poll_with_foreign_waker(waker);
+        };
+        let replaced = refresh_waker(&this.alarm.waker, waker);
+        if status == Status::Unarmed {
+            this.place.set(Place::Executor(executor.deadlines()));
+            // SAFETY: the alarm is pinned and not armed, and `drop` withdraws it.
+            unsafe { executor.deadlines().arm(&this.alarm) };
+        }
+        drop(replaced);
+        Poll::Pending
+    }
+}
+
+impl Drop for Sleep {
+    fn drop(&mut self) {
+        self.withdraw();
+    }
+}
+
+impl fmt::Debug for Sleep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Sleep").field(&self.deadline()).finish()
+    }
+}

@@ -1,0 +1,71 @@
+//! Giving a future a limited time.
+
+use core::fmt;
+use core::pin::Pin;
+use core::task::{Context, Poll};
+
+use super::{Duration, Instant, Sleep, sleep_until};
+use crate::{Error, ErrorKind};
+
+/// Waits for `future`, but for no longer than `duration` from this call. See [`Timeout`].
+#[inline]
+pub fn timeout<F: IntoFuture>(duration: Duration, future: F) -> Timeout<F::IntoFuture> {
+    timeout_at(Instant::now() + duration, future)
+}
+
+/// Waits for `future`, but not beyond `deadline`. See [`Timeout`].
+#[inline]
+pub fn timeout_at<F: IntoFuture>(deadline: Instant, future: F) -> Timeout<F::IntoFuture> {
+    Timeout {
+        future: future.into_future(),
+        sleep: sleep_until(deadline),
+    }
+}
+
+/// The future of [`timeout`] and [`timeout_at`].
+///
+/// The inner future is polled first, so a result that is ready is never lost to the deadline.
+///
+/// # Cancellation
+///
+/// Dropping it drops the inner future, whose own rules then apply. So does running out of time.
+#[must_use = "a timeout does nothing unless it is awaited"]
+#[derive(Debug)]
+pub struct Timeout<F> {
+    future: F,
+    sleep: Sleep,
+}
+
+impl<F: Future> Future for Timeout<F> {
+    type Output = Result<F::Output, Elapsed>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        // SAFETY: both fields are pinned with the whole, and nothing moves them out.
+        let (future, sleep) = unsafe {
+            let Self { future, sleep } = self.get_unchecked_mut();
+            (Pin::new_unchecked(future), Pin::new_unchecked(sleep))
+        };
+        match future.poll(context) {
+            Poll::Ready(output) => Poll::Ready(Ok(output)),
+            Poll::Pending => sleep.poll(context).map(|()| Err(Elapsed)),
+        }
+    }
+}
+
+/// The time ran out before the future was done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Elapsed;
+
+impl From<Elapsed> for Error {
+    fn from(_: Elapsed) -> Self {
+        Self::new(ErrorKind::TimedOut, "the time ran out")
+    }
+}
+
+impl fmt::Display for Elapsed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Error::from(*self).fmt(f)
+    }
+}
+
+impl core::error::Error for Elapsed {}
