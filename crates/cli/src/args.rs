@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser};
 
+use crate::assets::Sources;
 use crate::runner::Runner;
 
 /// Builds, packs, runs and tests Leveret programs as Nintendo 3DS .3dsx files.
@@ -154,4 +155,6 @@ pub struct PackArgs {
     /// The .3dsx to write
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
+    #[command(flatten)]
+    pub assets: Sources,
 }

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::TargetKind;
 
 use crate::args::{BuildArgs, ProgramArgs};
-use crate::compile::{self, Purpose};
+use crate::assets::Attachments;
+use crate::compile::{self, Linked, Purpose};
 use crate::project::Project;
 use crate::{output, pack};
 
@@ -19,8 +20,9 @@ pub struct Program {
 
 impl Program {
     /// Packs `elf`, and writes it to `dir` as `STEM.3dsx` and `STEM.elf`.
-    pub fn write(elf: &[u8], dir: &Path, stem: &str) -> Result<Self> {
-        let packed = pack::to_3dsx(elf).with_context(|| format!("cannot pack `{stem}`"))?;
+    pub fn write(elf: &[u8], attachments: &Attachments, dir: &Path, stem: &str) -> Result<Self> {
+        let packed = pack::to_3dsx(elf, Some(attachments));
+        let packed = packed.with_context(|| format!("cannot pack `{stem}`"))?;
         let program = Self {
             packed: dir.join(format!("{stem}.3dsx")),
             elf: dir.join(format!("{stem}.elf")),
@@ -97,8 +99,16 @@ pub fn programs(project: &Project, selection: Selection) -> Result<Vec<Program>>
         !linked.is_empty(),
         "no program was built; turn on the targets' `required-features` with `--features`"
     );
-    linked
-        .iter()
-        .map(|linked| Program::write(&linked.read()?, &project.output_dir, &linked.target.name))
-        .collect()
+    linked.iter().map(|linked| write(project, linked)).collect()
+}
+
+fn write(project: &Project, linked: &Linked) -> Result<Program> {
+    let name = &linked.target.name;
+    // Under the package's title, its examples would all look alike in the menu.
+    let attachments = if linked.target.is_example() {
+        project.assets.titled(name)
+    } else {
+        project.assets.for_main_program(name)
+    };
+    Program::write(&linked.read()?, &attachments, &project.output_dir, name)
 }

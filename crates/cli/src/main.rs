@@ -2,6 +2,7 @@
 
 mod advice;
 mod args;
+mod assets;
 mod build;
 mod compile;
 mod model;

@@ -12,6 +12,10 @@ pub fn status(verb: &str, subject: impl Display) {
     eprintln!("{verb:>12} {subject}");
 }
 
+pub fn warning(text: impl Display) {
+    eprintln!("warning: {text}");
+}
+
 pub fn packed(path: &Path, size: usize) {
     let here = env::current_dir().unwrap_or_default();
     let short = path.strip_prefix(here).unwrap_or(path);

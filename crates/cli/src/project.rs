@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use cargo_metadata::{Metadata, MetadataCommand, Package, TargetKind};
 
 use crate::args::PackageArgs;
+use crate::assets::{self, Assets};
 use crate::toolchain::TARGET;
 
 pub struct Project {
@@ -15,6 +16,7 @@ pub struct Project {
     /// `3dsx` in Cargo's target directory.
     pub output_dir: PathBuf,
     pub feature_options: Vec<String>,
+    pub assets: Assets,
 }
 
 impl Project {
@@ -44,6 +46,7 @@ impl Project {
         Ok(Self {
             leveret: leveret.clone(),
             output_dir: metadata.target_directory.join("3dsx").into(),
+            assets: Assets::load(&assets::of_package(&package)?)?,
             package,
             feature_options,
         })

@@ -2,10 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::image::Image;
+use anyhow::{Result, ensure};
 
-/// Without the extension that locates an SMDH and a RomFS.
+use super::image::Image;
+use crate::assets::Attachments;
+
 const HEADER_SIZE: u16 = 32;
+/// With the three words that locate an SMDH and a RomFS.
+const EXTENDED_HEADER_SIZE: u16 = 44;
+const NO_ROMFS: usize = 0;
 /// Two lists a segment. Luma3DS misreads a file that has more.
 const RELOCATION_HEADER_SIZE: u16 = 8;
 const VERSION: u32 = 0;
@@ -17,7 +22,30 @@ struct Record {
     patch: u16,
 }
 
-pub fn file(image: &Image) -> Vec<u8> {
+pub fn file(image: &Image, attachments: Option<&Attachments>) -> Result<Vec<u8>> {
+    let Some(Attachments { smdh, romfs }) = attachments else {
+        return Ok(program(image, HEADER_SIZE));
+    };
+    // The program and the SMDH are whole words, so the RomFS is aligned as it must be.
+    let mut file = program(image, EXTENDED_HEADER_SIZE);
+    let smdh_offset = file.len();
+    file.extend(smdh);
+    let romfs_offset = romfs.map_or(NO_ROMFS, |_| file.len());
+    let romfs = romfs.unwrap_or_default();
+    ensure!(
+        u32::try_from(file.len() + romfs.len()).is_ok(),
+        "with its RomFS it reaches 4 GiB, which no file on an SD card can"
+    );
+    file.extend(romfs);
+
+    let extension = [smdh_offset, smdh.len(), romfs_offset];
+    let extension = extension.map(|field| (field as u32).to_le_bytes());
+    file[HEADER_SIZE.into()..EXTENDED_HEADER_SIZE.into()].copy_from_slice(extension.as_flattened());
+    Ok(file)
+}
+
+/// The header, with any extension left blank, then the segments and their records.
+fn program(image: &Image, header_size: u16) -> Vec<u8> {
     let [code, read_only, data] = &image.segments;
     let bss_size = data.memory_size - data.bytes.len() as u32;
     let lists: Vec<Vec<Record>> = image
@@ -27,7 +55,7 @@ pub fn file(image: &Image) -> Vec<u8> {
         .collect();
 
     let mut file = b"3DSX".to_vec();
-    file.extend(HEADER_SIZE.to_le_bytes());
+    file.extend(header_size.to_le_bytes());
     file.extend(RELOCATION_HEADER_SIZE.to_le_bytes());
     for field in [
         VERSION,
@@ -39,6 +67,7 @@ pub fn file(image: &Image) -> Vec<u8> {
     ] {
         file.extend(field.to_le_bytes());
     }
+    file.resize(header_size.into(), 0);
     for list in &lists {
         file.extend((list.len() as u32).to_le_bytes());
     }

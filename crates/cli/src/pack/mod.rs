@@ -18,6 +18,7 @@ use anyhow::{Context, Result, ensure};
 use self::elf::Executable;
 use self::image::Image;
 use crate::args::PackArgs;
+use crate::assets::{Assets, Attachments, Sources};
 use crate::output;
 
 pub fn command(args: &PackArgs) -> Result<ExitCode> {
@@ -27,20 +28,50 @@ pub fn command(args: &PackArgs) -> Result<ExitCode> {
         "cannot pack {input}: it is a directory, not an ELF file"
     );
     let elf = fs::read(&args.elf).with_context(|| format!("cannot read {input}"))?;
-    if let (Ok(from), Ok(to)) = (args.elf.canonicalize(), args.output.canonicalize()) {
-        ensure!(from != to, "the output would overwrite the input, {input}");
-    }
+    protect_inputs(args)?;
 
-    let packed = to_3dsx(&elf).with_context(|| format!("cannot pack {input}"))?;
+    let wants_assets = args.assets != Sources::default();
+    let assets = wants_assets
+        .then(|| Assets::load(&args.assets))
+        .transpose()?;
+    let name = args
+        .output
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let attachments = assets.as_ref().map(|assets| assets.for_main_program(&name));
+    let packed =
+        to_3dsx(&elf, attachments.as_ref()).with_context(|| format!("cannot pack {input}"))?;
     output::replace_file(&args.output, &packed)?;
     output::packed(&args.output, packed.len());
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn to_3dsx(elf: &[u8]) -> Result<Vec<u8>> {
+fn protect_inputs(args: &PackArgs) -> Result<()> {
+    let Ok(output) = args.output.canonicalize() else {
+        return Ok(());
+    };
+    let inputs = [
+        Some(&args.elf),
+        args.assets.icon.as_ref(),
+        args.assets.romfs.as_ref(),
+    ];
+    for input in inputs.into_iter().flatten() {
+        ensure!(
+            !input
+                .canonicalize()
+                .is_ok_and(|input| output.starts_with(input)),
+            "the output would overwrite the input, {}",
+            input.display()
+        );
+    }
+    Ok(())
+}
+
+pub fn to_3dsx(elf: &[u8], attachments: Option<&Attachments>) -> Result<Vec<u8>> {
     let executable = Executable::parse(elf)?;
     relocate::refuse_unlisted_addresses(&executable)?;
     let mut image = Image::load(&executable)?;
     relocate::apply(&executable, &mut image)?;
-    Ok(encode::file(&image))
+    encode::file(&image, attachments)
 }

@@ -39,7 +39,7 @@ pub fn build(project: &Project, args: &TestArgs) -> Result<Vec<Suite>> {
         }
         let (stem, selector) = identify(&linked.target);
         suites.push(Suite {
-            program: Program::write(&elf, &dir, &stem)?,
+            program: Program::write(&elf, &project.assets.titled(&stem), &dir, &stem)?,
             selector,
             source,
         });

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use crate::elf::Elf;
 use crate::{assert_refused, pack, pack_in};
 
-fn dir_with_game() -> TempDir {
+pub fn dir_with_game() -> TempDir {
     let dir = tempfile::tempdir().unwrap();
     fs::write(dir.path().join("my game.elf"), Elf::program().to_bytes()).unwrap();
     dir

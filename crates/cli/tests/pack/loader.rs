@@ -10,6 +10,8 @@ pub struct Loaded {
     pub patched: Vec<u32>,
     /// All from the base up, short of BSS.
     pub memory: Vec<u8>,
+    pub smdh: Option<Vec<u8>>,
+    pub romfs: Option<Vec<u8>>,
 }
 
 struct Reader<'a>(&'a [u8]);
@@ -32,13 +34,22 @@ impl Loaded {
     pub fn at(base: u32, file: &[u8]) -> Self {
         let mut reader = Reader(file);
         assert_eq!(reader.bytes(4), b"3DSX");
-        assert_eq!([reader.half(), reader.half()], [32, 8], "header sizes");
+        let header_size = reader.half();
+        assert_eq!(reader.half(), 8, "the size of a relocation header");
         assert_eq!([reader.word(), reader.word()], [0, 0], "version and flags");
+        let sizes = [(); 4].map(|()| reader.word());
+        let extension = match header_size {
+            32 => None,
+            44 => Some([(); 3].map(|()| reader.word() as usize)),
+            other => panic!("a header of {other} bytes"),
+        };
         let mut loaded = Self {
-            sizes: [(); 4].map(|()| reader.word()),
+            sizes,
             record_counts: [(); 3].map(|()| [reader.word(), reader.word()]),
             patched: Vec::new(),
             memory: Vec::new(),
+            smdh: None,
+            romfs: None,
         };
         assert!(loaded.sizes.iter().all(|size| size % 4 == 0));
 
@@ -62,7 +73,15 @@ impl Loaded {
                 }
             }
         }
-        assert!(reader.0.is_empty(), "bytes after the records");
+        if let Some([smdh_at, smdh_size, romfs_at]) = extension {
+            assert_eq!(smdh_at, file.len() - reader.0.len());
+            loaded.smdh = Some(reader.bytes(smdh_size as u32).to_vec());
+            if romfs_at != 0 {
+                assert_eq!([romfs_at, romfs_at % 4], [smdh_at + smdh_size, 0]);
+                loaded.romfs = Some(reader.bytes(reader.0.len() as u32).to_vec());
+            }
+        }
+        assert!(reader.0.is_empty(), "bytes that nothing accounts for");
         loaded
     }
 

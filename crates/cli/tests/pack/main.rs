@@ -1,10 +1,13 @@
 //! `cargo leveret pack`, on ELF files made by hand.
 
 mod accepted;
+mod assets;
 mod damaged;
 mod elf;
 mod files;
+mod icons;
 mod loader;
+mod menu;
 mod refused;
 
 use std::fs;
@@ -13,12 +16,17 @@ use std::process::Command;
 
 /// Runs the packer in `dir`, and returns its complaint if it has one.
 fn pack_in(dir: &Path, input: &str, output: &str) -> Result<(), String> {
+    run_in(dir, &[input, "-o", output]).map(drop)
+}
+
+/// Returns what the packer printed, whether it succeeded or not.
+fn run_in(dir: &Path, words: &[&str]) -> Result<String, String> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-leveret"));
-    command.current_dir(dir).args(["pack", input, "-o", output]);
+    command.current_dir(dir).arg("pack").args(words);
     let ran = command.output().unwrap();
     let complaint = String::from_utf8_lossy(&ran.stderr).into_owned();
     match ran.status.code() {
-        Some(0) => Ok(()),
+        Some(0) => Ok(complaint),
         Some(1) => Err(complaint),
         _ => panic!("the packer crashed ({}): {complaint}", ran.status),
     }
