@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser};
 
 use crate::assets::Sources;
+use crate::console::Address;
 use crate::runner::Runner;
 
 /// Builds, packs, runs and tests Leveret programs as Nintendo 3DS .3dsx files.
@@ -16,7 +17,7 @@ use crate::runner::Runner;
 pub enum Subcommand {
     /// Write NAME.3dsx and NAME.elf to target/3dsx, optimised
     Build(BuildArgs),
-    /// Build a program and run it on the ARM model, or on an emulator
+    /// Build a program and run it on the ARM model, an emulator or a console
     Run(RunArgs),
     /// Build the package's tests as .3dsx files and run them
     Test(TestArgs),
@@ -89,24 +90,48 @@ pub struct BuildArgs {
 pub struct RunArgs {
     #[command(flatten)]
     pub program: ProgramArgs,
-    /// Where the model loads the program, such as 0x200000
-    #[arg(long, value_name = "ADDRESS")]
-    pub base: Option<String>,
-    /// Stop the model after this many instructions
-    #[arg(long, value_name = "N")]
-    pub max_instructions: Option<NonZero<u64>>,
     /// Set LEVERET_SEED, which decides the model's random choices
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Run `CMD FILE.3dsx` instead of the model
     #[arg(long, value_name = "CMD")]
-    #[arg(conflicts_with_all = ["base", "max_instructions", "arguments"])]
+    #[arg(conflicts_with_all = ["ModelArgs", "arguments"])]
     pub runner: Option<Runner>,
+    /// Send it to the Homebrew Menu of a console, which is searched for if no address is given
+    #[arg(long, value_name = "ADDRESS")]
+    #[arg(conflicts_with_all = ["ModelArgs", "seed", "runner"])]
+    pub console: Option<Option<Address>>,
     /// Arguments for the program
     #[arg(last = true, value_name = "ARGS")]
     pub arguments: Vec<OsString>,
     #[command(flatten)]
+    pub model: ModelArgs,
+    #[command(flatten)]
     pub package: PackageArgs,
+}
+
+/// The ARM model checks these itself.
+#[derive(Args)]
+#[command(next_help_heading = "ARM model")]
+pub struct ModelArgs {
+    /// Where to load the program, such as 0x200000
+    #[arg(long, value_name = "ADDRESS")]
+    pub base: Option<OsString>,
+    /// Stop after this many instructions
+    #[arg(long, value_name = "N")]
+    pub max_instructions: Option<NonZero<u64>>,
+    /// Save the screens as a PNG
+    #[arg(long, value_name = "FILE")]
+    pub screenshot: Option<OsString>,
+    /// When to save them, in the model's time
+    #[arg(long, value_name = "TIME", requires = "screenshot")]
+    pub screenshot_at: Option<OsString>,
+    /// Press buttons as this script says
+    #[arg(long, value_name = "SCRIPT")]
+    pub input: Option<OsString>,
+    /// Print where the program spent its instructions
+    #[arg(long)]
+    pub profile: bool,
 }
 
 #[derive(Args)]
@@ -134,7 +159,7 @@ pub struct TestArgs {
     /// Fail a test that runs more instructions than this [default: 2000000000]
     #[arg(long, value_name = "N")]
     pub max_instructions: Option<NonZero<u64>>,
-    /// Fail a run that takes longer than this [default: 120, or 600 with --runner]
+    /// Fail a run that takes longer than this [default: 120, or 600 with --runner or --console]
     #[arg(long, value_name = "SECONDS")]
     pub timeout: Option<NonZero<u32>>,
     /// Write the .3dsx files and stop
@@ -144,6 +169,10 @@ pub struct TestArgs {
     #[arg(long, value_name = "CMD")]
     #[arg(conflicts_with_all = ["filter", "seeds", "max_instructions"])]
     pub runner: Option<Runner>,
+    /// Send each file to the Homebrew Menu of a console, which is searched for if no address is given
+    #[arg(long, value_name = "ADDRESS")]
+    #[arg(conflicts_with_all = ["filter", "seeds", "seed", "max_instructions", "runner"])]
+    pub console: Option<Option<Address>>,
     #[command(flatten)]
     pub package: PackageArgs,
 }

@@ -5,6 +5,7 @@ mod args;
 mod assets;
 mod build;
 mod compile;
+mod console;
 mod model;
 mod output;
 mod pack;

@@ -1,12 +1,14 @@
 //! `cargo leveret run`.
 
-use std::process::{ExitCode, ExitStatus};
+use std::io;
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::TargetKind;
 
 use crate::args::RunArgs;
-use crate::build::{self, Selection};
+use crate::build::{self, Program, Selection};
+use crate::console::Console;
 use crate::model::{Model, SEED_VARIABLE};
 use crate::project::Project;
 
@@ -18,17 +20,16 @@ pub fn command(args: &RunArgs) -> Result<ExitCode> {
     };
     let program = build::programs(&project, selection)?.remove(0);
 
-    let mut command = if let Some(runner) = &args.runner {
-        runner.command(&program.packed)
-    } else {
-        let mut model = Model::find(&project)?.command(&program, args.max_instructions);
-        if let Some(base) = &args.base {
-            model.args(["--base", base]);
-        }
-        if !args.arguments.is_empty() {
-            model.arg("--").args(&args.arguments);
-        }
-        model
+    if let Some(address) = &args.console {
+        let console = Console::find(address.as_ref())?;
+        let printout = console.start(&program.packed, &args.arguments)?;
+        printout.copy_to(&mut io::stdout())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let mut command = match &args.runner {
+        Some(runner) => runner.command(&program.packed),
+        None => on_model(&Model::find(&project)?, &program, args),
     };
     if let Some(seed) = args.seed {
         command.env(SEED_VARIABLE, seed.to_string());
@@ -40,6 +41,28 @@ pub fn command(args: &RunArgs) -> Result<ExitCode> {
         status.with_context(|| format!("cannot start `{name}`"))?,
         &name,
     )
+}
+
+fn on_model(model: &Model, program: &Program, args: &RunArgs) -> Command {
+    let options = &args.model;
+    let mut command = model.command(program, options.max_instructions);
+    for (name, value) in [
+        ("--base", &options.base),
+        ("--screenshot", &options.screenshot),
+        ("--screenshot-at", &options.screenshot_at),
+        ("--input", &options.input),
+    ] {
+        if let Some(value) = value {
+            command.arg(name).arg(value);
+        }
+    }
+    if options.profile {
+        command.arg("--profile");
+    }
+    if !args.arguments.is_empty() {
+        command.arg("--").args(&args.arguments);
+    }
+    command
 }
 
 fn default_program(project: &Project) -> Result<Selection<'_>> {

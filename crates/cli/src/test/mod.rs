@@ -1,12 +1,14 @@
 //! `cargo leveret test`.
 
 mod case;
+mod on_console;
 mod on_model;
 mod on_runner;
 mod report;
 mod seeds;
 mod suites;
 mod watch;
+mod whole;
 pub mod wrapper;
 
 use std::process::ExitCode;
@@ -15,6 +17,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::args::TestArgs;
+use crate::console::Console;
 use crate::project::Project;
 
 pub fn command(args: &TestArgs) -> Result<ExitCode> {
@@ -29,9 +32,12 @@ pub fn command(args: &TestArgs) -> Result<ExitCode> {
     let timeout = args
         .timeout
         .map(|seconds| Duration::from_secs(seconds.get().into()));
-    let passed = match &args.runner {
-        Some(runner) => on_runner::run(runner, &suites, args.seed, timeout)?,
-        None => on_model::run(&project, &suites, args, seeds, timeout)?,
+    let passed = if let Some(address) = &args.console {
+        on_console::run(&Console::find(address.as_ref())?, &suites, timeout)?
+    } else if let Some(runner) = &args.runner {
+        on_runner::run(runner, &suites, args.seed, timeout)?
+    } else {
+        on_model::run(&project, &suites, args, seeds, timeout)?
     };
     Ok(if passed {
         ExitCode::SUCCESS
