@@ -15,6 +15,8 @@ use crate::runner::Runner;
 #[derive(Parser)]
 #[command(name = "cargo-leveret", bin_name = "cargo leveret", version)]
 pub enum Subcommand {
+    /// Create a project in a new folder
+    New(NewArgs),
     /// Write NAME.3dsx and NAME.elf to target/3dsx, optimised
     Build(BuildArgs),
     /// Build a program and run it on the ARM model, an emulator or a console
@@ -73,6 +75,13 @@ pub struct ProgramArgs {
     /// Only this binary
     #[arg(long, value_name = "NAME")]
     pub bin: Option<String>,
+}
+
+#[derive(Args)]
+pub struct NewArgs {
+    /// The folder to create. Its name gives the package's, and the title in the menu
+    #[arg(value_name = "NAME")]
+    pub folder: PathBuf,
 }
 
 #[derive(Args)]

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::TargetKind;
 
 use crate::args::{BuildArgs, ProgramArgs};
-use crate::assets::Attachments;
+use crate::assets::{Assets, Attachments};
 use crate::compile::{self, Linked, Purpose};
 use crate::project::Project;
-use crate::{output, pack};
+use crate::{output, pack, ram};
 
 /// A `.3dsx`, and the ELF that gives names to its addresses.
 pub struct Program {
@@ -85,12 +85,22 @@ pub fn command(args: &BuildArgs) -> Result<ExitCode> {
         None if args.examples => Selection::Examples,
         None => Selection::Binaries,
     };
-    programs(&project, selection)?;
+    let executables = link(&project, selection)?;
+    let assets = project.assets()?;
+    for linked in &executables {
+        ram::report(&write(&project, &assets, linked)?.elf)?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
-/// Builds and packs the selected programs, of which there is at least one.
-pub fn programs(project: &Project, selection: Selection) -> Result<Vec<Program>> {
+/// Builds and packs the one program that is selected.
+pub fn program(project: &Project, selection: Selection) -> Result<Program> {
+    let linked = link(project, selection)?.remove(0);
+    write(project, &project.assets()?, &linked)
+}
+
+/// Builds the selected programs, of which there is at least one.
+fn link(project: &Project, selection: Selection) -> Result<Vec<Linked>> {
     let options = selection.cargo_options(project)?;
     let mut cargo = compile::command(project, Purpose::Programs)?;
     cargo.args(options);
@@ -99,16 +109,16 @@ pub fn programs(project: &Project, selection: Selection) -> Result<Vec<Program>>
         !linked.is_empty(),
         "no program was built; turn on the targets' `required-features` with `--features`"
     );
-    linked.iter().map(|linked| write(project, linked)).collect()
+    Ok(linked)
 }
 
-fn write(project: &Project, linked: &Linked) -> Result<Program> {
+fn write(project: &Project, assets: &Assets, linked: &Linked) -> Result<Program> {
     let name = &linked.target.name;
     // Under the package's title, its examples would all look alike in the menu.
     let attachments = if linked.target.is_example() {
-        project.assets.titled(name)
+        assets.titled(name)
     } else {
-        project.assets.for_main_program(name)
+        assets.for_main_program(name)
     };
     Program::write(&linked.read()?, &attachments, &project.output_dir, name)
 }

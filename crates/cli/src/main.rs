@@ -7,9 +7,11 @@ mod build;
 mod compile;
 mod console;
 mod model;
+mod new;
 mod output;
 mod pack;
 mod project;
+mod ram;
 mod run;
 mod runner;
 mod test;
@@ -33,6 +35,7 @@ fn dispatch() -> Result<ExitCode> {
         return rustc.run();
     }
     match args::parse() {
+        Subcommand::New(args) => new::command(&args),
         Subcommand::Build(args) => build::command(&args),
         Subcommand::Run(args) => run::command(&args),
         Subcommand::Test(args) => test::command(&args),

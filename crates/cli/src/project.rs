@@ -16,7 +16,6 @@ pub struct Project {
     /// `3dsx` in Cargo's target directory.
     pub output_dir: PathBuf,
     pub feature_options: Vec<String>,
-    pub assets: Assets,
 }
 
 impl Project {
@@ -46,10 +45,14 @@ impl Project {
         Ok(Self {
             leveret: leveret.clone(),
             output_dir: metadata.target_directory.join("3dsx").into(),
-            assets: Assets::load(&assets::of_package(&package)?)?,
             package,
             feature_options,
         })
+    }
+
+    /// To be read after the build, since a build script may write some of them.
+    pub fn assets(&self) -> Result<Assets> {
+        Assets::load(&assets::of_package(&self.package)?)
     }
 
     /// The folder that holds the `leveret` package.

@@ -18,7 +18,7 @@ pub fn command(args: &RunArgs) -> Result<ExitCode> {
         Some(named) => named,
         None => default_program(&project)?,
     };
-    let program = build::programs(&project, selection)?.remove(0);
+    let program = build::program(&project, selection)?;
 
     if let Some(address) = &args.console {
         let console = Console::find(address.as_ref())?;

@@ -27,9 +27,11 @@ pub fn build(project: &Project, args: &TestArgs) -> Result<Vec<Suite>> {
     let chosen = chosen_target(project, args)?;
     cargo.args(chosen.as_deref().unwrap_or(&["--tests"]));
 
+    let executables = compile::run(cargo)?;
+    let assets = project.assets()?;
     let dir = project.output_dir.join("tests");
     let mut suites = Vec::new();
-    for linked in compile::run(cargo)?.iter().filter(|linked| linked.is_test) {
+    for linked in executables.iter().filter(|linked| linked.is_test) {
         let source = source_of(project, &linked.target);
         let elf = linked.read()?;
         if let Some(reason) = reason_to_skip(&elf)? {
@@ -39,7 +41,7 @@ pub fn build(project: &Project, args: &TestArgs) -> Result<Vec<Suite>> {
         }
         let (stem, selector) = identify(&linked.target);
         suites.push(Suite {
-            program: Program::write(&elf, &project.assets.titled(&stem), &dir, &stem)?,
+            program: Program::write(&elf, &assets.titled(&stem), &dir, &stem)?,
             selector,
             source,
         });

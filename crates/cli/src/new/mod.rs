@@ -1,0 +1,103 @@
+//! `cargo leveret new`.
+
+mod origin;
+
+use std::fs;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use toml_edit::{DocumentMut, Item, Table, value};
+
+use self::origin::Origin;
+use crate::args::NewArgs;
+use crate::{output, toolchain};
+
+const PROGRAM: &str = include_str!("template.rs");
+
+pub fn command(args: &NewArgs) -> Result<ExitCode> {
+    let folder = &args.folder;
+    ensure!(
+        folder.symlink_metadata().is_err(),
+        "`{}` already exists; choose another name",
+        folder.display()
+    );
+    let title = folder.file_name().unwrap_or_default().to_string_lossy();
+    let package = package_name(&title)?;
+    let origin = Origin::of_this_program()?;
+
+    cargo_new(folder, &package)?;
+    complete_manifest(&folder.join("Cargo.toml"), title.trim(), &origin)?;
+    output::replace_file(&folder.join("src/main.rs"), PROGRAM.as_bytes())?;
+
+    output::status(
+        "Created",
+        format_args!("`{package}` in {}", folder.display()),
+    );
+    output::status(
+        "Next",
+        "`cargo run`, `cargo test` or `cargo leveret build`, in that folder",
+    );
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Turns `My Game!` into `my-game`.
+fn package_name(title: &str) -> Result<String> {
+    let lower_case = title.to_lowercase().replace(['\'', '’'], "");
+    let words =
+        lower_case.split(|character: char| !character.is_alphanumeric() && character != '_');
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    let name = words.join("-");
+    ensure!(
+        !name.is_empty(),
+        "a project's name needs a letter or a digit, and `{title}` has none"
+    );
+    ensure!(
+        name != "leveret",
+        "`leveret` is the runtime's own name; choose another"
+    );
+    // No crate's name can start with a digit, and here `3ds-something` is a likely wish.
+    if name.starts_with(char::is_numeric) {
+        return Ok(format!("app-{name}"));
+    }
+    Ok(name)
+}
+
+/// Cargo knows the reserved names, and the user's habits for workspaces and version control.
+fn cargo_new(folder: &Path, package: &str) -> Result<()> {
+    let mut cargo = toolchain::cargo();
+    cargo.args(["new", "--bin", "--color=never", "--name", package, "--"]);
+    let ran = cargo.arg(folder).output().context("cannot run Cargo")?;
+    let printed = String::from_utf8_lossy(&ran.stderr);
+    if ran.status.success() {
+        // A change to a workspace around the project must not go unmentioned.
+        for line in printed
+            .lines()
+            .filter(|line| line.trim_start().starts_with("Adding"))
+        {
+            eprintln!("{line}");
+        }
+        return Ok(());
+    }
+    let reason = printed
+        .split_once("error: ")
+        .map_or(&*printed, |(_, reason)| reason);
+    bail!(
+        "cannot create `{}`: {}",
+        folder.display(),
+        reason.trim_end()
+    )
+}
+
+fn complete_manifest(path: &Path, title: &str, origin: &Origin) -> Result<()> {
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut manifest: DocumentMut = text.parse()?;
+
+    let mut metadata = Table::new();
+    metadata.set_implicit(true);
+    metadata["leveret"] = Item::Table(Table::from_iter([("title", title)]));
+    manifest["package"]["metadata"] = Item::Table(metadata);
+    manifest["dependencies"]["leveret"] = value(origin.dependency());
+    output::replace_file(path, manifest.to_string().as_bytes())
+}
