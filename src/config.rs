@@ -6,8 +6,9 @@
 use crate::const_text::ConstText;
 
 macro_rules! settings {
-    ($($name:ident = $default:expr, $range:expr;)*) => {$(
-        pub(crate) const $name: usize = setting(
+    ($($(#[$attribute:meta])* $name:ident = $default:expr, $range:expr;)*) => {$(
+        $(#[$attribute])*
+        pub(crate) const $name: usize = $crate::config::setting(
             concat!("LEVERET_", stringify!($name)),
             option_env!(concat!("LEVERET_", stringify!($name))),
             $default,
@@ -15,14 +16,27 @@ macro_rules! settings {
         );
     )*};
 }
+#[allow(unused_imports)]
+pub(crate) use settings;
 
-const STACK_SIZES: core::ops::RangeInclusive<usize> = 2048..=1 << 24;
+pub(crate) const STACK_SIZES: core::ops::RangeInclusive<usize> = 2048..=1 << 24;
 
 settings! {
     TIMEKEEPER_STACK = 4096, STACK_SIZES;
+    REACTOR_STACK = 4096, STACK_SIZES;
+    REACTOR_HANDLES = if cfg!(loom) { 2 } else { 16 }, 1..=128;
+    SERVICE_STACK = 8192, STACK_SIZES;
+    BLOCKING_STACK = 16384, STACK_SIZES;
+    REQUESTS = if cfg!(loom) { 1 } else { 8 }, 1..=128;
+    REQUEST_WORDS = 32, 32..=1 << 16;
+    IPC_SESSIONS = 4, 1..=128;
+    IPC_STATIC_BYTES = 1024, 4..=0x3_FFFC;
+    #[cfg(feature = "embassy-time")]
+    EMBASSY_TIMERS = 64, 1..=4096;
+    SHUTDOWN_MILLIS = 3000, 0..=1 << 30;
 }
 
-const fn setting(
+pub(crate) const fn setting(
     name: &str,
     text: Option<&str>,
     default: usize,

@@ -43,6 +43,48 @@ pub enum ErrorKind {
     InvalidData,
     /// The call would have waited for its own thread.
     Deadlock,
+    /// It cannot be done on this platform.
+    Unsupported,
+    /// The file or folder exists already.
+    AlreadyExists,
+    /// It is a folder, where a file is needed.
+    IsADirectory,
+    /// It is a file, where a folder is needed.
+    NotADirectory,
+    /// The folder still holds something.
+    DirectoryNotEmpty,
+    /// The path is too long, or cannot name a file.
+    InvalidFilename,
+    /// The files there cannot be changed.
+    ReadOnlyFilesystem,
+    /// The card is full.
+    StorageFull,
+    /// The file would be larger than the card's format allows.
+    FileTooLarge,
+    /// There is no card, or it was pulled out.
+    NoCard,
+    /// The data ended before all that was asked for had come.
+    UnexpectedEof,
+    /// The call would have had to wait.
+    WouldBlock,
+    /// Nobody listens at that address.
+    ConnectionRefused,
+    /// The peer broke the connection off.
+    ConnectionReset,
+    /// This side broke the connection off.
+    ConnectionAborted,
+    /// The socket is not connected.
+    NotConnected,
+    /// The connection is closed for writing.
+    BrokenPipe,
+    /// Another socket has that address.
+    AddrInUse,
+    /// The address is not one of the console's.
+    AddrNotAvailable,
+    /// There is no way to that host.
+    HostUnreachable,
+    /// Wi-Fi is off, not yet up, or lost.
+    NetworkDown,
     /// None of the above. Later releases may give such an error a kind of its own.
     Other,
 }
@@ -64,6 +106,12 @@ impl Error {
             message,
             code: Some(code),
         }
+    }
+
+    /// The same error, with a cause that only its service's own code can tell.
+    #[allow(dead_code)]
+    pub(crate) const fn with_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
     }
 
     /// The cause.
@@ -100,6 +148,30 @@ impl fmt::Debug for Error {
 }
 
 impl core::error::Error for Error {}
+
+#[cfg(feature = "embedded-io-async")]
+impl embedded_io_async::Error for Error {
+    fn kind(&self) -> embedded_io_async::ErrorKind {
+        use embedded_io_async::ErrorKind as Io;
+        match self.kind {
+            ErrorKind::NotFound => Io::NotFound,
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => Io::PermissionDenied,
+            ErrorKind::AlreadyExists => Io::AlreadyExists,
+            ErrorKind::InvalidInput | ErrorKind::InvalidFilename => Io::InvalidInput,
+            ErrorKind::InvalidData => Io::InvalidData,
+            ErrorKind::TimedOut => Io::TimedOut,
+            ErrorKind::Unsupported => Io::Unsupported,
+            ErrorKind::ConnectionRefused => Io::ConnectionRefused,
+            ErrorKind::ConnectionReset => Io::ConnectionReset,
+            ErrorKind::ConnectionAborted => Io::ConnectionAborted,
+            ErrorKind::NotConnected => Io::NotConnected,
+            ErrorKind::BrokenPipe => Io::BrokenPipe,
+            ErrorKind::AddrInUse => Io::AddrInUse,
+            ErrorKind::AddrNotAvailable => Io::AddrNotAvailable,
+            _ => Io::Other,
+        }
+    }
+}
 
 /// An [`Error`] that hands back the closure or item that was not taken.
 ///

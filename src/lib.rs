@@ -31,16 +31,20 @@ mod const_text;
 mod error;
 mod executor;
 pub mod horizon;
+pub mod ipc;
 mod primitives;
+pub mod reactor;
 mod rt;
+pub mod sync;
 pub mod task;
 pub mod test;
 pub mod thread;
 pub mod time;
+pub mod worker;
 
 pub use error::{Error, ErrorKind, Rejected, Result};
 pub use executor::{Executor, ExecutorThread, SendSpawner, Spawner, block_on};
-pub use horizon::teardown::shutdown;
+pub use horizon::teardown::{StuckThread, shutdown};
 pub use rt::env;
 
 /// Waiting for several futures at once, from `embassy-futures`.
@@ -56,6 +60,7 @@ pub mod future {
 pub mod __private {
     pub use critical_section;
 
+    pub use crate::horizon::ipc::{Reader, Writer, header};
     pub use crate::rt::critical::CriticalSection;
     pub use crate::rt::entry::bytes_for_entry;
     pub use crate::rt::options::Options;

@@ -31,17 +31,19 @@ pub(crate) struct Alarm {
 }
 
 impl Alarm {
-    #[inline]
-    pub(crate) fn new(deadline: Instant) -> Self {
-        Self {
-            deadline: Cell::new(deadline),
-            status: Cell::new(Status::Unarmed),
-            waker: Cell::new(None),
-            serial: Cell::new(0),
-            rank: Cell::new(0),
-            parent: Cell::new(None),
-            left: Cell::new(None),
-            right: Cell::new(None),
+    const_fn! {
+        #[inline]
+        pub(crate) const fn new(deadline: Instant) -> Self {
+            Self {
+                deadline: Cell::new(deadline),
+                status: Cell::new(Status::Unarmed),
+                waker: Cell::new(None),
+                serial: Cell::new(0),
+                rank: Cell::new(0),
+                parent: Cell::new(None),
+                left: Cell::new(None),
+                right: Cell::new(None),
+            }
         }
     }
 

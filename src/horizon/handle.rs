@@ -21,9 +21,16 @@ impl RawHandle {
 
 /// An owned handle to a kernel object, closed on drop.
 #[derive(Debug)]
+#[repr(transparent)]
 pub struct Handle(RawHandle);
 
 impl Handle {
+    /// Stands for this process, in a command that wants a handle to it.
+    pub const fn current_process() -> &'static Self {
+        static PROCESS: Handle = Handle(RawHandle::CURRENT_PROCESS);
+        &PROCESS
+    }
+
     /// Takes over a handle.
     ///
     /// # Safety

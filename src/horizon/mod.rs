@@ -5,14 +5,18 @@
 
 pub(crate) mod clock;
 mod handle;
+pub(crate) mod ipc;
 mod limits;
 pub(crate) mod lock;
+#[allow(dead_code)]
+pub(crate) mod memory;
 mod objects;
 pub(crate) mod parker;
 mod platform;
 mod result_code;
 pub(crate) mod roster;
 pub(crate) mod seam;
+pub(crate) mod services;
 pub(crate) mod shared_objects;
 pub(crate) mod svc;
 pub(crate) mod teardown;

@@ -15,6 +15,8 @@ impl ResultCode {
     pub(crate) const TIMEOUT: Self = Self(0x0940_1BFE);
     pub(crate) const SESSION_CLOSED: Self = Self(0xC920_181A);
     pub(crate) const NOT_AUTHORISED: Self = Self(0xD900_1BEA);
+    pub(crate) const UNKNOWN_COMMAND: Self = Self(0xD900_182F);
+    pub(crate) const MALFORMED_REQUEST: Self = Self(0xD900_1830);
 
     /// Wraps the bits as Horizon gives them.
     pub const fn from_bits(bits: u32) -> Self {
@@ -59,6 +61,7 @@ impl ResultCode {
             (_, 2) => ErrorKind::InUse,
             (_, 3) => ErrorKind::LimitReached,
             (_, 4) => ErrorKind::NotFound,
+            (_, 6) => ErrorKind::Unsupported,
             (_, 7 | 8) => ErrorKind::InvalidInput,
             _ => ErrorKind::Other,
         }

@@ -14,7 +14,7 @@ shared_static! {
 }
 
 /// How long a thread sleeps before it looks again, if the program has left it no object to use.
-pub(super) const RETRY_AFTER: KernelTimeout =
+pub(crate) const RETRY_AFTER: KernelTimeout =
     KernelTimeout::from_duration(Duration::from_micros(200));
 
 /// The arbiter, or `None` if the process cannot have another.

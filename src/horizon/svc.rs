@@ -14,11 +14,11 @@ pub(crate) enum Waited {
     TimedOut,
 }
 
-fn status([result, ..]: [u32; 3]) -> Result<()> {
+pub(super) fn status([result, ..]: [u32; 3]) -> Result<()> {
     ResultCode::from_bits(result).check()
 }
 
-fn value(outputs: [u32; 3]) -> Result<u32> {
+pub(super) fn value(outputs: [u32; 3]) -> Result<u32> {
     status(outputs).map(|()| outputs[1])
 }
 
@@ -32,9 +32,13 @@ fn plain<const NUMBER: u8, const COUNT: usize>(inputs: [u32; COUNT]) -> [u32; 3]
 }
 
 /// Takes the handle that a call has just made.
-fn created(outputs: [u32; 3]) -> Result<Handle> {
+pub(super) fn created(outputs: [u32; 3]) -> Result<Handle> {
     // SAFETY: the kernel made it for this caller alone.
     value(outputs).map(|raw| unsafe { Handle::from_raw(RawHandle(raw)) })
+}
+
+fn created_pair(outputs: [u32; 3]) -> Result<(Handle, Handle)> {
+    Ok((created(outputs)?, created([outputs[0], outputs[2], 0])?))
 }
 
 /// Ends the process. Horizon has no exit status; the model reads one from r0.
@@ -234,4 +238,56 @@ pub(crate) fn break_on_panic() -> ! {
 pub(crate) fn output_debug_string(text: &str) {
     // SAFETY: the kernel only reads the text.
     unsafe { call::<0x3D, _>([address_of(text.as_ptr()), text.len() as u32]) };
+}
+
+/// The index of a handle that was signalled, the lowest if several were.
+pub(crate) fn wait_any(handles: &[RawHandle]) -> Result<usize> {
+    let [low, high] = KernelTimeout::FOREVER.words();
+    let inputs = [
+        low,
+        address_of(handles.as_ptr()),
+        handles.len() as u32,
+        0,
+        high,
+    ];
+    // SAFETY: the kernel only reads the list.
+    value(unsafe { call::<0x25, _>(inputs) }).map(|index| index as usize)
+}
+
+/// An unnamed port: its server's end, then its client's.
+pub(crate) fn create_port(most_sessions: u32) -> Result<(Handle, Handle)> {
+    created_pair(plain::<0x47, _>([0, 0, 0, most_sessions]))
+}
+
+pub(crate) fn create_session_to_port(client_port: RawHandle) -> Result<Handle> {
+    created(plain::<0x48, _>([0, client_port.0]))
+}
+
+/// A session: its server's end, then its client's.
+pub(crate) fn create_session() -> Result<(Handle, Handle)> {
+    created_pair(plain::<0x49, _>([]))
+}
+
+pub(crate) fn accept_session(server_port: RawHandle) -> Result<Handle> {
+    created(plain::<0x4A, _>([0, server_port.0]))
+}
+
+/// Answers `session`, if it is one, then waits for any of `handles`, if there are any. Gives the
+/// index too, since a closed session is reported as a failure with its index.
+///
+/// # Safety
+///
+/// As for [`send_sync_request`].
+pub(crate) unsafe fn reply_and_receive(
+    handles: &[RawHandle],
+    session: RawHandle,
+) -> (Result<()>, usize) {
+    // The kernel wants a list even if it is empty.
+    let list = handles
+        .first()
+        .map_or(&raw const session, |_| handles.as_ptr());
+    let inputs = [0, address_of(list), handles.len() as u32, session.0];
+    // SAFETY: the kernel only reads the list, and the caller vouches for the message.
+    let outputs = unsafe { call::<0x4F, _>(inputs) };
+    (status(outputs), outputs[1] as usize)
 }

@@ -2,24 +2,41 @@
 //!
 //! Each part registers when it starts, so a part that a program does not use is not linked.
 
-use core::ptr;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
+use core::time::Duration;
+use core::{fmt, ptr};
 
 use super::shared_objects;
+use crate::config::SHUTDOWN_MILLIS;
+use crate::{Error, ErrorKind};
+
+/// How long each part's threads have to end.
+pub(crate) const PATIENCE: Duration = Duration::from_millis(SHUTDOWN_MILLIS as u64);
 
 /// The parts, in the order in which they stop. Each may still use those after it.
 #[derive(Clone, Copy)]
 pub(crate) enum Stage {
+    BlockingWorkers,
+    #[allow(dead_code)]
+    Files,
+    #[allow(dead_code)]
+    FileWorkers,
+    #[allow(dead_code)]
+    Network,
+    ServiceWorkers,
+    Reactor,
     Timekeeper,
 }
 
 const STAGES: usize = Stage::Timekeeper as usize + 1;
 
-static STOPS: [AtomicPtr<fn()>; STAGES] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
+/// Stops one part. It must do no harm if the part is not running.
+pub(crate) type Stop = fn() -> Result<(), StuckThread>;
 
-/// Has [`shutdown`] call `stop`, which must do no harm if the part is not running.
-pub(crate) fn register(stage: Stage, stop: &'static fn()) {
+static STOPS: [AtomicPtr<Stop>; STAGES] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
+
+pub(crate) fn register(stage: Stage, stop: &'static Stop) {
     STOPS[stage as usize].store(ptr::from_ref(stop).cast_mut(), Relaxed);
 }
 
@@ -27,12 +44,47 @@ pub(crate) fn register(stage: Stage, stop: &'static fn()) {
 ///
 /// [`main!`](crate::main) does this at exit. Any other program calls it once its executors have
 /// stopped, and before it frees what those threads use.
-pub fn shutdown() {
+///
+/// # Errors
+///
+/// Names the first thread that was still busy after 3 s. That thread runs on; all else has stopped.
+pub fn shutdown() -> Result<(), StuckThread> {
+    let mut outcome = Ok(());
     for stop in &STOPS {
-        // SAFETY: it is null or came from a `&'static fn()`.
+        // SAFETY: it is null or came from a `&'static Stop`.
         if let Some(stop) = unsafe { stop.load(Relaxed).as_ref() } {
-            stop();
+            outcome = outcome.and(stop());
         }
     }
     shared_objects::close_unused();
+    outcome
+}
+
+/// One of Leveret's threads did not end in time. A service call cannot be interrupted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StuckThread {
+    /// The thread's name.
+    pub name: &'static str,
+}
+
+impl fmt::Display for StuckThread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "thread '{}' is still busy, and is left behind",
+            self.name
+        )
+    }
+}
+
+impl core::error::Error for StuckThread {}
+
+impl From<StuckThread> for Error {
+    fn from(_: StuckThread) -> Self {
+        Self::new(
+            ErrorKind::TimedOut,
+            "one of Leveret's threads did not end in time",
+        )
+    }
 }

@@ -19,7 +19,10 @@
 #[cfg_attr(target_os = "horizon", path = "harness/arm.rs")]
 #[cfg_attr(not(target_os = "horizon"), path = "harness/native.rs")]
 pub(crate) mod harness;
+mod model;
 mod outcome;
+
+pub use model::{Counters, Model, Switch};
 
 #[cfg(not(target_os = "horizon"))]
 use crate::rt::entry::Entry;

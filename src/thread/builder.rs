@@ -42,7 +42,8 @@ impl Priority {
 pub enum Core {
     /// Core 0, where the main thread runs.
     Application = 0,
-    /// Core 1, which the system's services use. The program must first ask for a share of it.
+    /// Core 1, which the system's services use. It needs
+    /// [`set_system_core_share`](super::set_system_core_share) first.
     System = 1,
     /// Core 2, which only a New 3DS has.
     Extra = 2,
@@ -110,7 +111,9 @@ impl Builder {
         let message = match self.core {
             _ if matches!(code.kind(), ErrorKind::LimitReached) => "cannot start another thread",
             Core::Application => "cannot start the thread",
-            Core::System => "cannot start a thread on core 1, which needs a time limit first",
+            Core::System => {
+                "cannot start a thread on core 1, which needs `set_system_core_share` and may admit only one"
+            }
             Core::Extra => "cannot start a thread on core 2, which only a New 3DS has",
         };
         Error::from_code(code, message)

@@ -1,10 +1,12 @@
 //! One of Leveret's own threads, which starts on first use and can be stopped.
 
 use super::{Builder, JoinHandle, Stack};
-use crate::Result;
+use crate::horizon::clock::Instant;
 use crate::horizon::lock::Lock;
+use crate::horizon::teardown::PATIENCE;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicBool, const_fn};
+use crate::{Error, ErrorKind, Result, StuckThread};
 
 pub(crate) struct Daemon {
     /// Both flags are written under the lock.
@@ -25,39 +27,48 @@ impl Daemon {
         }
     }
 
-    /// Makes sure that the thread runs `body`.
-    pub(crate) fn start<const BYTES: usize>(
+    /// Makes sure that the thread runs. If it has to start, `prepare` makes its body.
+    pub(crate) fn start_with<F: FnOnce() + Send + 'static, const BYTES: usize>(
         &self,
         settings: Builder,
         stack: &'static Stack<BYTES>,
-        body: impl FnOnce() + Send + 'static,
+        prepare: impl FnOnce() -> Result<F>,
     ) -> Result<()> {
         // The thread itself may get here through a waker, while `stop` holds the lock to join it.
         if self.running.load(Acquire) || stack.is_current() {
             return Ok(());
         }
         let mut thread = self.thread.lock();
-        if thread.is_none() {
-            self.stopping.store(false, Relaxed);
-            *thread = Some(settings.spawn(stack, body)?);
-            self.running.store(true, Release);
+        if self.running.load(Relaxed) {
+            return Ok(());
         }
+        if thread.as_ref().is_some_and(|stuck| !stuck.is_finished()) {
+            let message = "one of Leveret's threads is still busy since the last shutdown";
+            return Err(Error::new(ErrorKind::InUse, message));
+        }
+        *thread = None;
+        self.stopping.store(false, Relaxed);
+        *thread = Some(settings.spawn(stack, prepare()?)?);
+        self.running.store(true, Release);
         Ok(())
     }
 
-    /// Whether `body` should return.
+    /// Whether the body should return.
     pub(crate) fn is_stopping(&self) -> bool {
         self.stopping.load(Acquire)
     }
 
     /// Ends the thread, if it runs. `rouse` must make it look at `is_stopping`.
-    pub(crate) fn stop(&self, rouse: impl FnOnce()) {
+    pub(crate) fn stop(&self, rouse: impl FnOnce()) -> Result<(), StuckThread> {
         let mut thread = self.thread.lock();
-        if let Some(running) = thread.take() {
-            self.running.store(false, Relaxed);
-            self.stopping.store(true, Release);
-            rouse();
-            running.join();
-        }
+        let Some(running) = &*thread else {
+            return Ok(());
+        };
+        self.running.store(false, Relaxed);
+        self.stopping.store(true, Release);
+        rouse();
+        running.wait_until(Instant::now() + PATIENCE)?;
+        thread.take().map(JoinHandle::join);
+        Ok(())
     }
 }

@@ -6,15 +6,15 @@ use core::mem::ManuallyDrop;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use super::{Builder, Stack, StackInfo, StackUsage};
-use crate::horizon::clock::KernelTimeout;
+use crate::horizon::clock::{Instant, KernelTimeout};
 use crate::horizon::svc::{self, Waited};
 use crate::horizon::{Handle, seam};
-use crate::{Error, ErrorKind, Rejected, Result};
+use crate::{Error, ErrorKind, Rejected, Result, StuckThread};
 
 /// The least that must be left of a stack beside the closure.
 const LEAST_ROOM: usize = 1024;
 
-/// A running thread. Dropping the handle lets the thread run on.
+/// A running thread. A task can await it. Dropping the handle lets the thread run on.
 ///
 /// The stack can be used again once the thread has been joined, or has ended after the drop.
 pub struct JoinHandle<T> {
@@ -140,6 +140,17 @@ impl<T> JoinHandle<T> {
     /// The kernel's handle, which is signalled when the thread ends.
     pub fn handle(&self) -> &Handle {
         &self.thread
+    }
+
+    /// Blocks until the thread has ended, or names it at `deadline`.
+    pub(crate) fn wait_until(&self, deadline: Instant) -> Result<(), StuckThread> {
+        let timeout = KernelTimeout::between(Instant::now(), deadline);
+        match svc::wait(self.thread.as_raw(), timeout) {
+            Ok(Waited::Signalled) => Ok(()),
+            _ => Err(StuckThread {
+                name: self.stack.name(),
+            }),
+        }
     }
 
     pub(crate) fn is_current(&self) -> bool {

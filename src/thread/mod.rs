@@ -34,8 +34,9 @@ use crate::horizon::clock::KernelTimeout;
 pub use crate::horizon::roster::Adopted;
 use crate::horizon::roster::Entry;
 use crate::horizon::seam::thread_key;
+use crate::horizon::services::apt::{Apt, SetAppCpuTimeLimit};
 use crate::horizon::svc;
-use crate::{Rejected, Result};
+use crate::{Error, ErrorKind, Rejected, Result};
 
 /// Runs `body` on a new thread with the defaults of [`Builder`].
 ///
@@ -65,6 +66,21 @@ pub fn sleep(duration: Duration) {
 /// adopted. The main thread, Leveret's threads and threads with an executor are known already.
 pub fn adopt() -> Result<Adopted> {
     Adopted::new(None)
+}
+
+/// Asks for `percent` of core 1's time, from 5 to 89, so that threads can start on [`Core::System`].
+///
+/// The system's services lose that share even while no thread uses it, which slows files and the
+/// network. It can be changed, but not given back.
+pub fn set_system_core_share(percent: u8) -> Result<()> {
+    if !(5..=89).contains(&percent) {
+        let message = "the share of core 1 must be from 5 to 89 percent";
+        return Err(Error::new(ErrorKind::InvalidInput, message));
+    }
+    Apt::connect()?.call(SetAppCpuTimeLimit {
+        always_one: 1,
+        percent: percent.into(),
+    })
 }
 
 /// The calling thread's name, if Leveret started it.

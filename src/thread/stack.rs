@@ -64,6 +64,11 @@ impl<const BYTES: usize> Stack<BYTES> {
         Some(info)
     }
 
+    /// Panics if the canary is dead. Only for the stack's own thread.
+    pub(crate) fn check(&self) {
+        self.info.check();
+    }
+
     pub(super) fn is_current(&self) -> bool {
         self.info.is_current()
     }
@@ -190,9 +195,9 @@ impl StackInfo {
         }
     }
 
-    /// Only for the stack's own thread.
+    /// Only for the stack's own thread, or whoever holds its handle.
     pub(super) fn name(&self) -> &'static str {
-        // SAFETY: nobody can claim the stack while its thread runs.
+        // SAFETY: nobody can claim the stack meanwhile.
         unsafe { *self.name.get() }.unwrap_or_default()
     }
 

@@ -3,12 +3,13 @@
 //! It is started on first use. Those wakers run on it, so they must not block.
 
 use super::Instant;
+use crate::StuckThread;
 use crate::config::TIMEKEEPER_STACK;
 use crate::executor::deadlines::{Alarm, Deadlines, Status};
 use crate::horizon::clock::KernelTimeout;
-use crate::horizon::lock::Lock;
+use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::parker::Parker;
-use crate::horizon::teardown::{self, Stage};
+use crate::horizon::teardown::{self, Stage, Stop};
 use crate::primitives::shared_static;
 use crate::thread::{Builder, Daemon, Priority, Stack};
 
@@ -26,7 +27,16 @@ static STACK: Stack<TIMEKEEPER_STACK> = Stack::new();
 /// `alarm` must have a waker and not be armed. Until [`withdraw`] it must not be touched, but to
 /// read its deadline.
 pub(super) unsafe fn keep(alarm: &Alarm) {
-    let deadlines = DEADLINES.lock();
+    // SAFETY: the caller's promise.
+    unsafe { keep_with(deadlines(), alarm) };
+}
+
+pub(super) fn deadlines() -> Guard<'static, Deadlines> {
+    DEADLINES.lock()
+}
+
+/// As [`keep`], for a caller that has the lock. Under that lock it may touch the alarm again.
+pub(super) unsafe fn keep_with(deadlines: Guard<'static, Deadlines>, alarm: &Alarm) {
     let is_nearest = deadlines
         .nearest()
         .is_none_or(|nearest| alarm.deadline.get() < nearest);
@@ -37,8 +47,8 @@ pub(super) unsafe fn keep(alarm: &Alarm) {
     let settings = Builder::new()
         .name("leveret timekeeper")
         .priority(Priority::WAITING);
-    teardown::register(Stage::Timekeeper, &(stop as fn()));
-    if THREAD.start(settings, &STACK, run).is_err() {
+    teardown::register(Stage::Timekeeper, &(stop as Stop));
+    if THREAD.start_with(settings, &STACK, || Ok(run)).is_err() {
         // A sleep cannot fail, so with no thread to spare it is polled until its time has come.
         wake_due(Instant::from_ticks(u64::MAX), Status::Unarmed);
     } else if is_nearest {
@@ -60,9 +70,10 @@ pub(super) unsafe fn withdraw(alarm: &Alarm) {
 }
 
 /// Ends the thread. Sleeps that are left are woken, and start it again when they are polled.
-fn stop() {
-    THREAD.stop(|| PARKER.unpark());
+fn stop() -> Result<(), StuckThread> {
+    THREAD.stop(|| PARKER.unpark())?;
     wake_due(Instant::from_ticks(u64::MAX), Status::Unarmed);
+    Ok(())
 }
 
 fn run() {

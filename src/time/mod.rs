@@ -15,6 +15,8 @@
 //! executor one ends late by the time the kernel takes to wake a thread; on a busy one, see
 //! [`set_clock_interval`](crate::Spawner::set_clock_interval).
 
+#[cfg(all(feature = "embassy-time", not(loom)))]
+mod embassy_driver;
 mod keeper;
 mod sleep;
 mod ticker;

@@ -39,6 +39,31 @@ pub(crate) unsafe fn call<const NUMBER: u8, const COUNT: usize>(inputs: [u32; CO
     [r0, r1, r2]
 }
 
+/// As [`call`], for a call with outputs in r4 and r5.
+///
+/// # Safety
+///
+/// The inputs must be valid for the call.
+#[inline(always)]
+pub(crate) unsafe fn call_with_six_outputs<const NUMBER: u8>(mut registers: [u32; 6]) -> [u32; 6] {
+    // SAFETY: the kernel destroys only these; the caller vouches for the rest.
+    unsafe {
+        asm!(
+            "svc {number}",
+            number = const NUMBER,
+            inout("r0") registers[0],
+            inout("r1") registers[1],
+            inout("r2") registers[2],
+            inout("r3") registers[3],
+            inout("r4") registers[4],
+            inout("r5") registers[5],
+            out("r12") _,
+            options(nostack, preserves_flags),
+        );
+    }
+    registers
+}
+
 /// The calling thread's block of 0x200 bytes.
 #[inline(always)]
 pub(crate) fn thread_block() -> *mut u32 {

@@ -13,8 +13,19 @@ pub(crate) unsafe fn call<const NUMBER: u8, const COUNT: usize>(inputs: [u32; CO
     let mut registers = [0; 6];
     registers[..COUNT].copy_from_slice(&inputs);
     // SAFETY: the caller vouches for the inputs.
+    let [r0, r1, r2, ..] = unsafe { call_with_six_outputs::<NUMBER>(registers) };
+    [r0, r1, r2]
+}
+
+/// As [`call`], for a call with outputs in r4 and r5.
+///
+/// # Safety
+///
+/// The inputs must be valid for the call.
+pub(crate) unsafe fn call_with_six_outputs<const NUMBER: u8>(mut registers: [u32; 6]) -> [u32; 6] {
+    // SAFETY: the caller vouches for the inputs.
     unsafe { native::svc(NUMBER, &mut registers) };
-    [registers[0], registers[1], registers[2]]
+    registers
 }
 
 /// The calling thread's block of 0x200 bytes.

@@ -8,11 +8,14 @@ pub use platform::*;
 
 use super::entry::{Entry, Seat};
 use super::options::Options;
+use crate::println;
 
 /// Runs the program, and gives its exit status.
 #[inline(always)]
 pub fn run_main<Shape>(_options: Options, entry: impl Entry<Shape>, seat: impl Seat) -> u8 {
     let status = entry.run(seat);
-    crate::shutdown();
+    if let Err(stuck) = crate::shutdown() {
+        println!("{stuck}");
+    }
     status
 }

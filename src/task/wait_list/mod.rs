@@ -97,13 +97,34 @@ pub(crate) trait Queue {
         supply > list.promised && !list.has_waiters()
     }
 
-    /// Unlocks after the supply grew by one, and wakes whoever gets it. Says whether one did.
+    /// Unlocks after the supply grew by one, and wakes whoever gets it.
     #[inline]
-    fn choose_next(mut guard: Self::Guard<'_>) -> bool {
+    fn choose_next(mut guard: Self::Guard<'_>) {
         let supply = Self::supply(&guard);
         let chosen = Self::list(&mut guard).choose(supply);
         drop(guard);
-        chosen.map(Waker::wake).is_some()
+        if let Some(waker) = chosen {
+            waker.wake();
+        }
+    }
+
+    /// Unlocks after the supply grew by up to `most`, and wakes whoever gets it.
+    #[inline]
+    fn choose_many<'a>(&'a self, mut guard: Self::Guard<'a>, most: usize) {
+        for chosen in 1.. {
+            let supply = Self::supply(&guard);
+            let list = Self::list(&mut guard);
+            let Some(waker) = list.choose(supply) else {
+                return;
+            };
+            let was_last = chosen >= most || !list.has_waiters() || supply == list.promised;
+            drop(guard);
+            waker.wake();
+            if was_last {
+                return;
+            }
+            guard = self.enter();
+        }
     }
 
     /// Unlocks, and wakes everyone who is waiting now.

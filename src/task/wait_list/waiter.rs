@@ -25,15 +25,6 @@ unsafe impl<Q: Queue + Sync> Send for Waiter<'_, Q> {}
 // SAFETY: a shared reference allows nothing.
 unsafe impl<Q: Queue + Sync> Sync for Waiter<'_, Q> {}
 
-/// Why a wait ended.
-#[derive(PartialEq, Eq)]
-pub(crate) enum Turn {
-    /// The caller may take one unit of the supply, before it unlocks.
-    Served,
-    /// All waiters were released.
-    Released,
-}
-
 impl<'q, Q: Queue> Waiter<'q, Q> {
     #[inline]
     pub(crate) fn new(queue: &'q Q) -> Self {
@@ -45,14 +36,14 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         }
     }
 
-    /// Waits for a unit of the supply, which `take` takes. For queues that never release.
+    /// Waits for a unit of the supply, which `take` takes.
     #[inline]
     pub(crate) fn turn<T>(
         self,
         mut take: impl FnMut(&mut Q::Guard<'q>) -> T,
     ) -> impl Future<Output = T> {
         self.drive(move |waiter, context| {
-            let (mut guard, _) = ready!(waiter.poll_turn(context));
+            let mut guard = ready!(waiter.poll_turn(context));
             Poll::Ready(take(&mut guard))
         })
     }
@@ -74,29 +65,57 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         Driven { waiter: self, poll }
     }
 
-    /// Gives the lock when it is the caller's turn.
     #[inline]
-    pub(crate) fn poll_turn(
+    pub(crate) fn queue(&self) -> &'q Q {
+        self.queue
+    }
+
+    /// Whether it has no place in the queue, and is owed nothing.
+    #[inline]
+    pub(crate) fn is_new(&self) -> bool {
+        !self.known.get()
+    }
+
+    /// Gives the lock when the caller may take one unit of the supply. A release only has the
+    /// caller line up again.
+    #[inline]
+    pub(crate) fn poll_turn(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Q::Guard<'q>> {
+        let this = self.into_ref();
+        this.take_turn(this.queue.enter(), context)
+    }
+
+    /// As [`poll_turn`](Self::poll_turn), but gives `None` after a release.
+    #[inline]
+    pub(crate) fn poll_turn_or_release(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
-    ) -> Poll<(Q::Guard<'q>, Turn)> {
+    ) -> Poll<Option<Q::Guard<'q>>> {
         let this = self.into_ref();
         let mut guard = this.queue.enter();
-        match this.node.status.get() {
-            Status::Out if Q::is_open_to_newcomers(&mut guard) => {
-                return Poll::Ready((guard, Turn::Served));
-            }
-            Status::Chosen if Q::supply(&guard) > 0 => {
-                this.leave(Q::list(&mut guard));
-                return Poll::Ready((guard, Turn::Served));
-            }
-            Status::Releasing | Status::Released => {
-                this.leave(Q::list(&mut guard));
-                return Poll::Ready((guard, Turn::Released));
-            }
-            _ => this.wait(guard, context),
+        if let Status::Releasing | Status::Released = this.node.status.get() {
+            this.leave(Q::list(&mut guard));
+            return Poll::Ready(None);
         }
-        Poll::Pending
+        this.take_turn(guard, context).map(Some)
+    }
+
+    #[inline]
+    fn take_turn(
+        self: Pin<&Self>,
+        mut guard: Q::Guard<'q>,
+        context: &Context<'_>,
+    ) -> Poll<Q::Guard<'q>> {
+        let is_served = match self.node.status.get() {
+            Status::Waiting => false,
+            Status::Chosen => Q::supply(&guard) > 0,
+            _ => Q::is_open_to_newcomers(&mut guard),
+        };
+        if !is_served {
+            self.wait(guard, context);
+            return Poll::Pending;
+        }
+        self.leave(Q::list(&mut guard));
+        Poll::Ready(guard)
     }
 
     pub(crate) fn poll_until<T>(

@@ -1,0 +1,87 @@
+//! Encoding a message.
+
+use super::message::{Descriptor, Message, ReceiveSlots, make_header};
+use crate::horizon::ResultCode;
+use crate::horizon::seam::address_of;
+
+/// A message being written. Plain and translated words each have a cursor, so a command may list
+/// its fields in any order.
+pub struct Writer {
+    pub(crate) message: Message,
+    pub(super) slots: ReceiveSlots,
+    is_reply: bool,
+    next_plain: usize,
+    next_translated: usize,
+    /// The bytes of all static buffers, both ways.
+    pub(super) static_bytes: usize,
+    /// A buffer is longer than its descriptor can say, so the message must not be sent.
+    pub(super) is_oversized: bool,
+}
+
+impl Writer {
+    pub(crate) fn new(id: u16, plain: usize) -> Self {
+        let mut message = Message::EMPTY;
+        message.0[0] = make_header(id, plain, 0);
+        Self {
+            message,
+            slots: ReceiveSlots::closed(),
+            is_reply: false,
+            next_plain: 1,
+            next_translated: 1 + plain,
+            static_bytes: 0,
+            is_oversized: false,
+        }
+    }
+
+    /// A reply that starts with `result`, which `plain` does not count.
+    pub(crate) fn reply(id: u16, result: ResultCode, plain: usize) -> Self {
+        let mut writer = Self::new(id, 1 + plain);
+        writer.is_reply = true;
+        writer.plain(result.bits());
+        writer
+    }
+
+    /// Replaces a reply's result. A request has none.
+    pub(super) fn result(&mut self, result: ResultCode) {
+        if self.is_reply {
+            self.message.0[1] = result.bits();
+        }
+    }
+
+    pub(crate) fn plain(&mut self, word: u32) {
+        self.message.0[self.next_plain] = word;
+        self.next_plain += 1;
+    }
+
+    pub(crate) fn translated(&mut self, descriptor: Descriptor, words: &[u32]) {
+        let place = &mut self.message.0[self.next_translated..][..1 + words.len()];
+        place[0] = descriptor.encode();
+        place[1..].copy_from_slice(words);
+        self.next_translated += 1 + words.len();
+        self.message.0[0] += 1 + words.len() as u32;
+    }
+
+    pub(crate) fn send_static(&mut self, slot: usize, buffer: *const [u8]) {
+        let bytes = self.count_static(buffer.len());
+        let address = address_of(buffer.cast::<u8>());
+        self.translated(Descriptor::Static { slot, bytes }, &[address]);
+    }
+
+    pub(super) fn receive_static(&mut self, slot: usize, buffer: &mut [u8]) {
+        self.count_static(buffer.len());
+        self.slots.open(slot, buffer);
+    }
+
+    pub(super) fn map(&mut self, access: u32, buffer: *const [u8]) {
+        let bytes = buffer.len();
+        self.is_oversized |= bytes > Descriptor::MOST_MAPPED_BYTES;
+        let address = address_of(buffer.cast::<u8>());
+        self.translated(Descriptor::Mapped { access, bytes }, &[address]);
+    }
+
+    fn count_static(&mut self, bytes: usize) -> usize {
+        self.is_oversized |= bytes > Descriptor::MOST_STATIC_BYTES;
+        self.static_bytes = self.static_bytes.saturating_add(bytes);
+        bytes
+    }
+}

@@ -1,0 +1,157 @@
+//! Whole pages from the kernel, and blocks of them that a service shares.
+//!
+//! They are given out as raw pointers, since a service or the display may use them at any time.
+
+use core::ops::Range;
+
+use super::seam::{address_of, call, call_with_six_outputs, pointer_to};
+use super::{Describe, Handle, RawHandle, ResultCode, svc};
+use crate::{Error, ErrorKind, Result};
+
+pub(crate) const PAGE_BYTES: usize = 0x1000;
+
+/// Where libctru puts its heap and its mappings too, so each place is checked to be free.
+const HEAP: Range<u32> = 0x0800_0000..0x0E00_0000;
+const MAPPINGS: Range<u32> = 0x1000_0000..0x1400_0000;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Access {
+    None = 0,
+    Read = 1,
+    ReadWrite = 3,
+    DontCare = 0x1000_0000,
+}
+
+#[derive(Clone, Copy)]
+enum Operation {
+    Free = 1,
+    Allocate = 3,
+    AllocateLinear = 0x1_0003,
+}
+
+/// Pages of the program's own, freed on drop.
+pub(crate) struct Pages {
+    address: u32,
+    bytes: u32,
+}
+
+impl Pages {
+    pub(crate) fn heap(bytes: usize) -> Result<Self> {
+        let bytes = whole_pages(bytes)?;
+        Self::allocate(Operation::Allocate, free_range(HEAP, bytes)?, bytes)
+    }
+
+    /// Physically contiguous pages, as the display needs.
+    pub(crate) fn linear(bytes: usize) -> Result<Self> {
+        Self::allocate(Operation::AllocateLinear, 0, whole_pages(bytes)?)
+    }
+
+    fn allocate(operation: Operation, address: u32, bytes: u32) -> Result<Self> {
+        let inputs = [
+            operation as u32,
+            address,
+            0,
+            bytes,
+            Access::ReadWrite as u32,
+        ];
+        // SAFETY: the kernel refuses an address that is in use.
+        let address = svc::value(unsafe { call::<0x01, _>(inputs) });
+        let address = address.or_fail("cannot allocate memory")?;
+        Ok(Self { address, bytes })
+    }
+
+    pub(crate) fn as_ptr(&self) -> *mut [u8] {
+        core::ptr::slice_from_raw_parts_mut(pointer_to(self.address), self.bytes as usize)
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        let inputs = [
+            Operation::Free as u32,
+            self.address,
+            0,
+            self.bytes,
+            Access::None as u32,
+        ];
+        // SAFETY: this value owns the pages.
+        unsafe { call::<0x01, _>(inputs) };
+    }
+}
+
+/// Makes a block of `pages` that a service can map.
+///
+/// # Safety
+///
+/// Until every handle to the block is closed, the pages must stay, and be used only as `own` allows.
+pub(crate) unsafe fn share(pages: *mut [u8], own: Access, others: Access) -> Result<Handle> {
+    let address = address_of(pages.cast::<u8>());
+    let inputs = [others as u32, address, pages.len() as u32, own as u32];
+    // SAFETY: the caller vouches for the pages.
+    svc::created(unsafe { call::<0x1E, _>(inputs) }).or_fail("cannot share the memory")
+}
+
+/// A service's block in this process's memory, until it is dropped.
+pub(crate) struct Mapping {
+    block: Handle,
+    address: u32,
+}
+
+impl Mapping {
+    /// `bytes` is the size of the block.
+    pub(crate) fn new(block: Handle, bytes: usize, own: Access) -> Result<Self> {
+        let address = free_range(MAPPINGS, whole_pages(bytes)?)?;
+        let inputs = [
+            block.as_raw().0,
+            address,
+            own as u32,
+            Access::DontCare as u32,
+        ];
+        // SAFETY: the kernel refuses an address that is in use.
+        svc::status(unsafe { call::<0x1F, _>(inputs) })
+            .or_fail("cannot map the service's memory")?;
+        Ok(Self { block, address })
+    }
+
+    pub(crate) fn as_ptr(&self) -> *mut u8 {
+        pointer_to(self.address)
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        let RawHandle(block) = self.block.as_raw();
+        // SAFETY: this value owns the mapping.
+        unsafe { call::<0x20, _>([block, self.address]) };
+    }
+}
+
+const NO_ROOM: Error = Error::new(
+    ErrorKind::LimitReached,
+    "there is no room for that much memory",
+);
+
+fn whole_pages(bytes: usize) -> Result<u32> {
+    let bytes = bytes.checked_next_multiple_of(PAGE_BYTES).ok_or(NO_ROOM)?;
+    bytes.try_into().or(Err(NO_ROOM))
+}
+
+/// The first place within `area` that has `bytes` unmapped.
+fn free_range(area: Range<u32>, bytes: u32) -> Result<u32> {
+    const FREE: u32 = 0;
+    let mut address = area.start;
+    while address < area.end {
+        // SAFETY: the query touches no memory.
+        let [result, base, size, _, state, _] =
+            unsafe { call_with_six_outputs::<0x02>([0, 0, address, 0, 0, 0]) };
+        ResultCode::from_bits(result)
+            .check()
+            .or_fail("cannot look for free memory")?;
+        let end = base.saturating_add(size).min(area.end);
+        if state == FREE && end - address >= bytes {
+            return Ok(address);
+        }
+        address = end;
+    }
+    Err(NO_ROOM)
+}

@@ -1,0 +1,89 @@
+//! `srv:`, the service manager, which hands out sessions to all other services.
+
+use crate::horizon::ipc::{Client, ProcessId};
+use crate::horizon::{Describe, Handle, svc};
+use crate::{Error, ErrorKind, Result, commands};
+
+commands! {
+    struct RegisterClient = 0x0001_0002, "cannot register with the service manager" {
+        client: ProcessId,
+    };
+    struct GetServiceHandle = 0x0005_0100, "cannot connect to the service" {
+        name: [u8; 8],
+        length: u32,
+        fail_if_full: bool,
+    } -> Handle;
+    struct IsServiceRegistered = 0x000E_00C0, "cannot look the service up" {
+        name: [u8; 8],
+        length: u32,
+    } -> bool;
+}
+
+/// What to do while a service has no session to spare.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IfFull {
+    Wait,
+    Fail,
+}
+
+/// A session to the service manager. None is kept open, as the whole system has 64.
+pub(crate) struct Manager(Client);
+
+impl Manager {
+    pub(crate) fn connect() -> Result<Self> {
+        let port = svc::connect_to_port(c"srv:").or_fail("cannot reach the service manager")?;
+        let manager = Client::from(port);
+        let client = ProcessId::default();
+        manager.blocking_call(RegisterClient { client })?;
+        Ok(Self(manager))
+    }
+
+    /// Waits for ever if nobody has registered the name.
+    pub(crate) fn open(&self, name: &str, if_full: IfFull) -> Result<Client> {
+        let (name, length) = pad(name)?;
+        let fail_if_full = if_full == IfFull::Fail;
+        let request = GetServiceHandle {
+            name,
+            length,
+            fail_if_full,
+        };
+        self.0.blocking_call(request).map(Client::from)
+    }
+
+    pub(crate) fn is_registered(&self, name: &str) -> Result<bool> {
+        let (name, length) = pad(name)?;
+        self.0.blocking_call(IsServiceRegistered { name, length })
+    }
+}
+
+fn pad(name: &str) -> Result<([u8; 8], u32)> {
+    let mut padded = [0; 8];
+    if !(1..=padded.len()).contains(&name.len()) {
+        let message = "a service's name has 1 to 8 bytes";
+        return Err(Error::new(ErrorKind::InvalidInput, message));
+    }
+    padded[..name.len()].copy_from_slice(name.as_bytes());
+    Ok((padded, name.len() as u32))
+}
+
+impl Client {
+    /// Opens a session to the system service `name`, such as `"ptm:u"`. It blocks the thread for
+    /// three short requests.
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](ErrorKind::NotFound) if there is no such service, and
+    /// [`InUse`](ErrorKind::InUse) if it has no session to spare.
+    ///
+    /// # Safety
+    ///
+    /// Some services write to any address that they are told, or take memory away from the
+    /// program. No command that is sent may do so to memory that is in use.
+    pub unsafe fn connect(name: &str) -> Result<Self> {
+        let manager = Manager::connect()?;
+        if !manager.is_registered(name)? {
+            return Err(Error::new(ErrorKind::NotFound, "no service has that name"));
+        }
+        manager.open(name, IfFull::Fail)
+    }
+}

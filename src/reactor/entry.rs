@@ -1,0 +1,185 @@
+//! The table of watched handles, which the reactor and the watchers share.
+
+use core::mem;
+
+use crate::config::REACTOR_HANDLES;
+use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::{Handle, RawHandle, ResultCode, svc};
+use crate::primitives::{array_of, const_fn, shared_static};
+use crate::task::wait_list::{Queue, WaitList};
+use crate::{Error, ErrorKind, Result};
+
+shared_static! {
+    static ENTRIES: [Entry; REACTOR_HANDLES] = array_of!(Entry::new());
+}
+
+/// Takes the requests of a server's session. Only the reactor's thread may receive with it.
+///
+/// On Azahar an ordinary wait swallows a request, so waits that include a session must receive.
+pub(crate) trait Recipient: Sync {
+    /// Waits for any of `handles`, and gives the index too if a session was closed.
+    fn wait_or_receive(&self, handles: &[RawHandle]) -> (svc::Result<()>, usize);
+
+    /// Keeps the request that the last wait left in this thread's buffer.
+    ///
+    /// # Safety
+    ///
+    /// Once only, after a `wait_or_receive` that succeeded for this recipient's session.
+    unsafe fn keep_request(&self) -> svc::Result<()>;
+
+    /// The session has been closed.
+    fn release(&self);
+}
+
+pub(super) struct Entry(Lock<State>);
+
+pub(super) struct State {
+    is_taken: bool,
+    /// The watcher is gone, and the reactor is to free the entry once it has left the kernel.
+    is_retired: bool,
+    /// The reactor is waiting for the handle, or will look at the entry again before it waits.
+    is_listed: bool,
+    handle: Option<Handle>,
+    recipient: Option<&'static dyn Recipient>,
+    /// Those that the reactor has taken from the kernel, and no waiter from here.
+    signals: usize,
+    failure: Option<ResultCode>,
+    waiters: WaitList,
+}
+
+impl State {
+    const FREE: Self = Self {
+        is_taken: false,
+        is_retired: false,
+        is_listed: false,
+        handle: None,
+        recipient: None,
+        signals: 0,
+        failure: None,
+        waiters: WaitList::new(),
+    };
+
+    /// Only on the caller's turn.
+    pub(super) fn take_signal(&mut self) -> svc::Result<()> {
+        match (self.signals, self.failure) {
+            (0, Some(failure)) => return Err(failure),
+            _ => self.signals -= 1,
+        }
+        Ok(())
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.waiters.has_waiters() && self.failure.is_none()
+    }
+}
+
+/// A handle that the reactor is to wait for. It stays open until the entry is next visited.
+#[derive(Clone, Copy)]
+pub(super) struct Listing {
+    pub(super) handle: RawHandle,
+    pub(super) recipient: Option<&'static dyn Recipient>,
+}
+
+pub(super) struct Retirement {
+    pub(super) needs_reactor: bool,
+}
+
+impl Entry {
+    const_fn! {
+        const fn new() -> Self {
+            Self(Lock::new(State::FREE))
+        }
+    }
+
+    pub(super) fn all() -> &'static [Self; REACTOR_HANDLES] {
+        &ENTRIES
+    }
+
+    pub(super) fn claim() -> Result<&'static Self> {
+        let message = "cannot watch more handles than LEVERET_REACTOR_HANDLES allows";
+        let take = |entry: &&Self| !mem::replace(&mut entry.enter().is_taken, true);
+        ENTRIES
+            .iter()
+            .find(take)
+            .ok_or(Error::new(ErrorKind::Full, message))
+    }
+
+    pub(super) fn fill(&self, handle: Handle, recipient: Option<&'static dyn Recipient>) {
+        let mut state = self.enter();
+        (state.handle, state.recipient) = (Some(handle), recipient);
+    }
+
+    pub(super) fn handle(&self) -> RawHandle {
+        self.enter()
+            .handle
+            .as_ref()
+            .map_or(RawHandle::NONE, Handle::as_raw)
+    }
+
+    /// Whether somebody waits, and the reactor does not know.
+    pub(super) fn is_overlooked(&self) -> bool {
+        let state = self.enter();
+        state.is_wanted() && !state.is_listed
+    }
+
+    pub(super) fn retire(&self) -> Retirement {
+        let mut state = self.enter();
+        let needs_reactor = state.is_listed;
+        state.is_retired = true;
+        if !needs_reactor {
+            free(state);
+        }
+        Retirement { needs_reactor }
+    }
+
+    /// Lists the handle if somebody waits for it and the reactor is to go on. Only for the reactor.
+    pub(super) fn visit(&self, goes_on: bool) -> Option<Listing> {
+        let mut state = self.enter();
+        if state.is_retired {
+            free(state);
+            return None;
+        }
+        state.is_listed = goes_on && state.is_wanted();
+        let handle = state.handle.as_ref().filter(|_| state.is_listed)?.as_raw();
+        Some(Listing {
+            handle,
+            recipient: state.recipient,
+        })
+    }
+
+    /// Records how a wait for the handle ended, and wakes whom that concerns.
+    pub(super) fn report(&self, outcome: svc::Result<()>) {
+        let mut state = self.enter();
+        match outcome {
+            Ok(()) => state.signals += 1,
+            Err(failure) => state.failure = Some(failure),
+        }
+        self.choose_many(state, usize::MAX);
+    }
+}
+
+/// Waiters that are left in the list were leaked, so nothing will look for them there.
+fn free(mut state: Guard<'_, State>) {
+    let old = mem::replace(&mut *state, State::FREE);
+    drop(state);
+    drop(old.handle);
+    if let Some(recipient) = old.recipient {
+        recipient.release();
+    }
+}
+
+impl Queue for Entry {
+    type Guard<'a> = Guard<'a, State>;
+
+    fn enter(&self) -> Guard<'_, State> {
+        self.0.lock()
+    }
+
+    fn list<'g>(state: &'g mut Guard<'_, State>) -> &'g mut WaitList {
+        &mut state.waiters
+    }
+
+    fn supply(state: &Guard<'_, State>) -> usize {
+        state.failure.map_or(state.signals, |_| usize::MAX)
+    }
+}

@@ -1,0 +1,210 @@
+//! A bounded queue from many senders to many receivers.
+
+mod ends;
+mod sending;
+mod state;
+
+use core::fmt;
+use core::task::Poll;
+
+pub use ends::{Receiver, Sender};
+pub use sending::{Sending, Vacancy};
+use state::{Books, CLOSED, Items, Room, State};
+
+use super::{block, block_for};
+use crate::horizon::lock::Lock;
+use crate::primitives::const_fn;
+use crate::task::wait_list::{Queue, Waiter};
+use crate::time::Duration;
+use crate::{Error, ErrorKind, Rejected, Result};
+
+/// A queue of up to `N` items, from any tasks and threads to any others. Each item is received
+/// once, in order.
+///
+/// ```
+/// use leveret::future::join;
+/// use leveret::sync::Channel;
+///
+/// static KEYS: Channel<char, 2> = Channel::new();
+///
+/// # leveret::test::run(async || {
+/// let typist = KEYS.sender();
+/// let typing = async move {
+///     for key in "hare".chars() {
+///         typist.send(key).await.unwrap();
+///     }
+/// };
+/// let counting = async {
+///     let mut keys = 0;
+///     while KEYS.recv().await.is_ok() {
+///         keys += 1;
+///     }
+///     keys
+/// };
+/// assert_eq!(join(typing, counting).await.1, 4);
+/// # });
+/// ```
+///
+/// A channel is open until it is [closed](Self::close), or its last [`Sender`] or its last
+/// [`Receiver`] is dropped. Sending then fails with [`Closed`](ErrorKind::Closed) and hands the
+/// item back; receiving fails once the items that are left have been taken. See the
+/// [module](super) for the forms of waiting.
+pub struct Channel<T, const N: usize>(Room<T, N>);
+
+impl<T, const N: usize> Channel<T, N> {
+    const_fn! {
+        /// An open channel with no items. `N` must not be 0.
+        pub const fn new() -> Self {
+            Self(Room(Items(Lock::new(State::new()))))
+        }
+    }
+
+    #[inline]
+    fn books(&self) -> Books<'_, T, N> {
+        self.0.enter()
+    }
+
+    /// Waits for room, then adds `item`. See [`Sending`] for what dropping the future does.
+    #[inline]
+    pub fn send(&self, item: T) -> Sending<'_, T, N> {
+        Sending::new(&self.0, item)
+    }
+
+    /// Waits for room, and keeps it for an item that is yet to be made.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping the future loses its place in line. Room already granted goes to the next.
+    pub fn reserve(&self) -> impl Future<Output = Result<Vacancy<'_, T, N>>> {
+        Waiter::new(&self.0).turn(|books| Vacancy::take(self, books))
+    }
+
+    /// Blocks the thread until `item` is sent. Panics on a thread that has an executor.
+    #[track_caller]
+    pub fn blocking_send(&self, item: T) -> Result<(), Rejected<T>> {
+        block("Channel::blocking_send", self.send(item))
+    }
+
+    /// Blocks the thread until `item` is sent, or hands it back with
+    /// [`TimedOut`](ErrorKind::TimedOut).
+    pub fn blocking_send_timeout(&self, item: T, timeout: Duration) -> Result<(), Rejected<T>> {
+        match block_for(timeout, self.reserve()).flatten() {
+            Ok(vacancy) => vacancy.send(item),
+            Err(error) => Err(Rejected::new(error, item)),
+        }
+    }
+
+    /// Adds `item`, or hands it back with [`Full`](ErrorKind::Full).
+    #[inline]
+    pub fn try_send(&self, item: T) -> Result<(), Rejected<T>> {
+        let mut books = self.books();
+        if !books.is_closed && !Room::is_open_to_newcomers(&mut books) {
+            let full = Error::new(ErrorKind::Full, "the channel is full");
+            return Err(Rejected::new(full, item));
+        }
+        state::push(books, item)
+    }
+
+    /// Adds `item` without waiting. If the channel is full, the oldest item makes way, and is
+    /// returned. If [`Vacancy`]s hold all the room, the oldest is `item` itself.
+    pub fn force_send(&self, item: T) -> Result<Option<T>, Rejected<T>> {
+        let mut books = self.books();
+        let mut oldest = None;
+        if !books.is_closed && !Room::is_open_to_newcomers(&mut books) {
+            oldest = books.items.pop_front();
+            if books.room() == 0 {
+                return Ok(Some(item));
+            }
+        }
+        state::push(books, item).map(|()| oldest)
+    }
+
+    /// Waits for an item.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping the future loses its place in line. An item already granted goes to the next.
+    #[inline]
+    pub fn recv(&self) -> impl Future<Output = Result<T>> {
+        Waiter::new(&self.0.0).drive(|waiter, context| -> Poll<Result<T>> {
+            waiter.poll_turn(context).map(state::pop)
+        })
+    }
+
+    /// Blocks the thread until it has an item. Panics on a thread that has an executor.
+    #[track_caller]
+    pub fn blocking_recv(&self) -> Result<T> {
+        block("Channel::blocking_recv", self.recv())
+    }
+
+    /// Blocks the thread until it has an item, or fails with [`TimedOut`](ErrorKind::TimedOut).
+    pub fn blocking_recv_timeout(&self, timeout: Duration) -> Result<T> {
+        block_for(timeout, self.recv())?
+    }
+
+    /// Takes an item, or fails with [`Empty`](ErrorKind::Empty).
+    #[inline]
+    pub fn try_recv(&self) -> Result<T> {
+        let mut books = self.books();
+        if !books.is_closed && !Items::is_open_to_newcomers(&mut books) {
+            return Err(Error::new(ErrorKind::Empty, "the channel is empty"));
+        }
+        state::pop(books)
+    }
+
+    /// An end that only sends. The channel closes when the last is dropped.
+    pub fn sender(&self) -> Sender<'_, T, N> {
+        Sender::new(self)
+    }
+
+    /// An end that only receives. The channel closes when the last is dropped.
+    pub fn receiver(&self) -> Receiver<'_, T, N> {
+        Receiver::new(self)
+    }
+
+    /// Closes the channel, and wakes all who wait.
+    pub fn close(&self) {
+        self.close_with(self.books());
+    }
+
+    fn close_with<'a>(&'a self, mut books: Books<'a, T, N>) {
+        books.is_closed = true;
+        self.0.0.choose_many(books, usize::MAX);
+        self.0.choose_many(self.books(), usize::MAX);
+    }
+
+    /// Opens a closed channel again, with the items that are left in it.
+    pub fn reopen(&self) {
+        self.books().is_closed = false;
+    }
+
+    /// Whether it is closed.
+    pub fn is_closed(&self) -> bool {
+        self.books().is_closed
+    }
+
+    /// How many items it holds.
+    pub fn len(&self) -> usize {
+        self.books().items.len()
+    }
+
+    /// Whether it holds no item.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+impl<T, const N: usize> Default for Channel<T, N> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T, const N: usize> fmt::Debug for Channel<T, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Channel")
+            .field("len", &self.len())
+            .field("closed", &self.is_closed())
+            .finish()
+    }
+}

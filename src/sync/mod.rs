@@ -1,0 +1,53 @@
+//! Locks and channels that tasks and threads share.
+//!
+//! ```
+//! use leveret::sync::Mutex;
+//! use leveret::thread::{self, Stack};
+//!
+//! static SCORE: Mutex<u32> = Mutex::new(0);
+//! static STACK: Stack<8192> = Stack::new();
+//!
+//! # leveret::test::run(async || -> leveret::Result<()> {
+//! let ui = thread::spawn(&STACK, || *SCORE.blocking_lock() += 1)?;
+//! *SCORE.lock().await += 10;
+//! ui.await?;
+//! assert_eq!(*SCORE.lock().await, 11);
+//! # Ok(()) });
+//! ```
+//!
+//! Each wait comes in four forms:
+//!
+//! | Form | For | While it waits |
+//! |---|---|---|
+//! | `lock().await` | Tasks | Other tasks run |
+//! | `blocking_lock()` | Threads with no executor | The thread sleeps |
+//! | `blocking_lock_timeout(duration)` | Any thread | The thread sleeps, and so do its tasks |
+//! | `try_lock()` | Anyone | It does not wait its turn, and gives an error instead |
+//!
+//! Waiters of all forms stand in one line, and nobody overtakes them. Nothing here takes a kernel
+//! object of its own, and a call that neither waits nor wakes a sleeping thread makes no kernel call.
+//!
+//! A guard or permit lends its holder no priority: a high thread that waits for a low one waits
+//! for everything in between.
+//!
+//! # Panics
+//!
+//! A blocking call with no timeout panics on a thread that has an executor, even if it would not
+//! have to wait: the task that could end the wait may be on that very thread. Between frames, use
+//! [`Executor::block_on`](crate::Executor::block_on).
+
+mod blocking;
+mod channel;
+mod mutex;
+mod notify;
+pub mod oneshot;
+pub(crate) mod permits;
+mod semaphore;
+mod watch;
+
+pub(crate) use blocking::{block, block_for};
+pub use channel::{Channel, Receiver, Sender, Sending, Vacancy};
+pub use mutex::{Mutex, MutexGuard};
+pub use notify::Notify;
+pub use semaphore::{Permit, Semaphore};
+pub use watch::{Subscriber, Watch};

@@ -1,0 +1,118 @@
+//! A wake-up call with no value.
+
+use core::fmt;
+use core::task::{Poll, ready};
+
+use super::{block, block_for};
+use crate::horizon::lock::{Guard, Lock};
+use crate::primitives::const_fn;
+use crate::task::wait_list::{Queue, WaitList, Waiter};
+use crate::time::Duration;
+use crate::{Error, ErrorKind, Result};
+
+/// Tells a task or thread that something has happened.
+///
+/// A notification that nobody waits for is kept for the next wait. Several merge into one. See the
+/// [module](super) for the forms of waiting.
+pub struct Notify(Bell);
+
+struct Bell(Lock<State>);
+
+struct State {
+    /// Those promised to waiters, and the one that is kept.
+    notifications: usize,
+    waiters: WaitList,
+}
+
+impl Notify {
+    const_fn! {
+        /// One with no notification.
+        pub const fn new() -> Self {
+            Self(Bell(Lock::new(State {
+                notifications: 0,
+                waiters: WaitList::new(),
+            })))
+        }
+    }
+
+    /// Wakes the first waiter, or keeps the notification if there is none.
+    #[inline]
+    pub fn notify_one(&self) {
+        let mut state = self.0.enter();
+        state.notifications = state.notifications.max(state.waiters.promised() + 1);
+        Bell::choose_next(state);
+    }
+
+    /// Wakes all who wait now, and keeps nothing. A future waits from its first poll.
+    pub fn notify_waiters(&self) {
+        self.0.release_all(self.0.enter());
+    }
+
+    /// Waits for a notification.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping the future loses its place in line. What [`notify_one`](Self::notify_one) granted
+    /// it goes to the next, or is kept.
+    #[inline]
+    pub fn notified(&self) -> impl Future<Output = ()> {
+        Waiter::new(&self.0).drive(|waiter, context| {
+            if let Some(mut state) = ready!(waiter.poll_turn_or_release(context)) {
+                state.notifications -= 1;
+            }
+            Poll::Ready(())
+        })
+    }
+
+    /// Blocks the thread until it is notified. Panics on a thread that has an executor.
+    #[track_caller]
+    pub fn blocking_notified(&self) {
+        block("Notify::blocking_notified", self.notified());
+    }
+
+    /// Blocks the thread until it is notified, or fails with [`TimedOut`](ErrorKind::TimedOut).
+    pub fn blocking_notified_timeout(&self, timeout: Duration) -> Result<()> {
+        block_for(timeout, self.notified())
+    }
+
+    /// Takes the notification that was kept, or fails with [`Empty`](ErrorKind::Empty).
+    pub fn try_notified(&self) -> Result<()> {
+        let mut state = self.0.enter();
+        if !Bell::is_open_to_newcomers(&mut state) {
+            return Err(Error::new(ErrorKind::Empty, "there is no notification"));
+        }
+        state.notifications -= 1;
+        Ok(())
+    }
+}
+
+impl Queue for Bell {
+    type Guard<'a> = Guard<'a, State>;
+
+    #[inline]
+    fn enter(&self) -> Guard<'_, State> {
+        self.0.lock()
+    }
+
+    #[inline]
+    fn list<'g>(state: &'g mut Guard<'_, State>) -> &'g mut WaitList {
+        &mut state.waiters
+    }
+
+    #[inline]
+    fn supply(state: &Guard<'_, State>) -> usize {
+        state.notifications
+    }
+}
+
+impl Default for Notify {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Notify {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Notify").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,137 @@
+//! Controlling and observing the model from a test.
+
+use super::outcome::mark_skipped;
+use crate::horizon::ipc::{Client, Command};
+use crate::horizon::{Platform, svc};
+use crate::time::Instant;
+use crate::{Error, ErrorKind, Result, commands};
+
+commands! {
+    struct CountCalls = 0x0001_0080 { number: u32, thread: u32 } -> u32;
+    struct OpenHandles = 0x0002_0000 {} -> u32;
+    struct SetClock = 0x0003_0080 { ticks: u64 };
+    struct SetSwitch = 0x0004_0080 { id: u32, on: bool };
+    struct Seed = 0x0005_0000 {} -> u64;
+    struct SetNoise = 0x0006_0040 { on: bool };
+    struct ReadCounters = 0x0007_0000 {} -> (u64, u64);
+}
+
+/// The controls of the model. Using them takes no virtual time, and is left out of every count.
+///
+/// Its methods panic if the model refuses them.
+#[derive(Debug)]
+pub struct Model(Client);
+
+/// A fact of the platform that is in doubt, or that differs between consoles.
+///
+/// `docs/model.md` says which of them a seed sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Switch {
+    /// There is no core 2.
+    Old3ds = 1,
+    /// A timed arbitration reports a timeout even when it was woken.
+    WakeLooksLikeTimeout = 2,
+    /// Core 1 admits one thread of the program.
+    OneThreadOnSystemCore = 3,
+    /// A woken thread runs before its ready equals.
+    WokenThreadGoesFirst = 6,
+    /// Waiting for a server's session takes its request.
+    WaitTakesRequest = 9,
+}
+
+/// The work that one thread has done. On the desktop, which runs no ARM code, all is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// ARM instructions.
+    pub instructions: u64,
+    /// Memory barriers.
+    pub barriers: u64,
+}
+
+impl Model {
+    /// Connects to the model.
+    ///
+    /// # Errors
+    ///
+    /// [`Unsupported`](ErrorKind::Unsupported) on an emulator or a console. The running test is
+    /// then reported as skipped, so it can simply use `?`.
+    pub fn connect() -> Result<Self> {
+        let is_model = matches!(
+            Platform::current(),
+            Platform::NativeModel | Platform::ArmModel
+        );
+        match is_model.then(|| svc::connect_to_port(c"leveret:sim")) {
+            Some(Ok(session)) => Ok(Self(session.into())),
+            _ => {
+                mark_skipped();
+                Err(Error::new(
+                    ErrorKind::Unsupported,
+                    "this needs Leveret's model",
+                ))
+            }
+        }
+    }
+
+    #[track_caller]
+    pub(super) fn call<C: Command>(&self, command: C) -> C::Reply {
+        match self.0.blocking_call(command) {
+            Ok(reply) => reply,
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    /// How many kernel calls the program's threads have begun.
+    pub fn kernel_calls(&self) -> u32 {
+        self.call(CountCalls {
+            number: u32::MAX,
+            thread: 0,
+        })
+    }
+
+    /// How many of them had this SVC number.
+    pub fn kernel_calls_of(&self, svc_number: u8) -> u32 {
+        self.call(CountCalls {
+            number: svc_number.into(),
+            thread: 0,
+        })
+    }
+
+    /// How many handles the program has open.
+    pub fn open_handles(&self) -> u32 {
+        self.call(OpenHandles {})
+    }
+
+    /// The work of the calling thread.
+    pub fn counters(&self) -> Counters {
+        let (instructions, barriers) = self.call(ReadCounters {});
+        Counters {
+            instructions,
+            barriers,
+        }
+    }
+
+    /// Moves the system tick. Call it before anything has read the clock.
+    pub fn set_clock(&self, now: Instant) {
+        self.call(SetClock { ticks: now.ticks() });
+    }
+
+    /// Settles a doubtful fact one way or the other.
+    pub fn set(&self, switch: Switch, on: bool) {
+        self.call(SetSwitch {
+            id: switch as u32,
+            on,
+        });
+    }
+
+    /// Turns the random stalls and delays on or off. They are on for every seed but 0.
+    pub fn set_noise(&self, on: bool) {
+        self.call(SetNoise { on });
+    }
+
+    /// The seed of this run.
+    pub fn seed(&self) -> u64 {
+        self.call(Seed {})
+    }
+}

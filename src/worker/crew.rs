@@ -1,0 +1,210 @@
+//! The threads of a set of workers: starting them, their loop, and stopping them.
+
+use core::mem;
+
+use heapless::Vec;
+
+use super::Workers;
+use super::requests::{Requests, SlotId, Slots, Stage};
+use crate::horizon::clock::{Instant, KernelTimeout};
+use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::seam::{ThreadKey, thread_key};
+use crate::horizon::teardown::{self, PATIENCE};
+use crate::horizon::{Describe, Handle, RawHandle, svc};
+use crate::primitives::const_fn;
+use crate::thread::{self, Builder, JoinHandle, Stack};
+use crate::{Error, ErrorKind, Result, StuckThread};
+
+const MOST_WORKERS: usize = 8;
+
+pub(crate) struct Crew {
+    pub(super) books: Lock<Books>,
+    pub(super) slots: Slots,
+    /// Held while threads are started or joined. It is taken before the books.
+    threads: Lock<Threads>,
+}
+
+pub(super) struct Books {
+    pub(super) requests: Requests,
+    /// Workers that will look at the queue again.
+    members: usize,
+    /// Those of them that wait at the bell, and for whom nobody has yet undertaken to ring it.
+    idle: u32,
+    keys: Vec<ThreadKey, MOST_WORKERS>,
+    bell: RawHandle,
+    is_stopping: bool,
+}
+
+struct Threads {
+    handles: Vec<JoinHandle<()>, MOST_WORKERS>,
+    /// Open while there is a thread. One that waits for a ring cannot end before it.
+    bell: Option<Handle>,
+}
+
+impl Books {
+    pub(super) fn has_workers(&self) -> bool {
+        self.members > 0
+    }
+
+    pub(super) fn includes_this_thread(&self) -> bool {
+        self.keys.contains(&thread_key())
+    }
+}
+
+/// Unlocks, and wakes up to `count` idle workers.
+pub(super) fn rouse(mut books: Guard<'_, Books>, count: u32) {
+    let (count, bell) = (count.min(books.idle), books.bell);
+    books.idle -= count;
+    drop(books);
+    if count > 0 {
+        // It cannot fail: the bell has room for a ring for each worker.
+        let _ = svc::release_semaphore(bell, count);
+    }
+}
+
+impl Crew {
+    const_fn! {
+        pub(crate) const fn new() -> Self {
+            Self {
+                books: Lock::new(Books {
+                    requests: Requests::new(),
+                    members: 0,
+                    idle: 0,
+                    keys: Vec::new(),
+                    bell: RawHandle::NONE,
+                    is_stopping: false,
+                }),
+                slots: Slots::new(),
+                threads: Lock::new(Threads {
+                    handles: Vec::new(),
+                    bell: None,
+                }),
+            }
+        }
+    }
+
+    /// Frees an empty slot that is the caller's, unlocks, and lets the next job in.
+    pub(super) fn release(&self, mut books: Guard<'_, Books>, slot: SlotId) {
+        let request = books.requests.get(slot);
+        request.stage = Stage::Free;
+        let waker = request.waker.take();
+        drop(books);
+        drop(waker);
+        self.slots.lane_of(slot).give();
+    }
+
+    /// A worker's life. It empties the queue before it stops.
+    fn work(&'static self) {
+        let stack = thread::current_stack();
+        let mut books = self.books.lock();
+        // There is a place for each thread that can be hired.
+        let _ = books.keys.push(thread_key());
+        loop {
+            if let Some((slot, run)) = books.requests.take_next() {
+                drop(books);
+                // SAFETY: this worker has just taken the request.
+                unsafe { run(self, slot) };
+                stack.inspect(|stack| stack.check());
+            } else if books.is_stopping {
+                books.keys.retain(|&key| key != thread_key());
+                books.members -= 1;
+                return;
+            } else {
+                books.idle += 1;
+                let bell = books.bell;
+                drop(books);
+                let rung = svc::wait(bell, KernelTimeout::FOREVER).is_ok();
+                assert!(rung, "the workers' semaphore was closed by other code");
+            }
+            books = self.books.lock();
+        }
+    }
+
+    pub(super) fn stop(&self) -> Result<(), StuckThread> {
+        let mut threads = self.threads.lock();
+        let mut books = self.books.lock();
+        books.is_stopping = true;
+        rouse(books, u32::MAX);
+
+        let deadline = Instant::now() + PATIENCE;
+        let mut outcome = Ok(());
+        for thread in mem::take(&mut threads.handles) {
+            match thread.wait_until(deadline) {
+                Ok(()) => thread.join(),
+                Err(stuck) => {
+                    outcome = outcome.and(Err(stuck));
+                    // It stays a worker, for whatever comes later.
+                    let _ = threads.handles.push(thread);
+                }
+            }
+        }
+        self.books.lock().is_stopping = false;
+        threads.close_unused_bell();
+        outcome
+    }
+}
+
+impl Threads {
+    fn close_unused_bell(&mut self) {
+        if self.handles.is_empty() {
+            self.bell = None;
+        }
+    }
+}
+
+/// The right to add threads to a crew.
+pub(crate) struct Hiring {
+    crew: &'static Crew,
+    threads: Guard<'static, Threads>,
+}
+
+impl Hiring {
+    pub(super) fn begin(workers: &'static Workers) -> Self {
+        teardown::register(workers.stage, &workers.stop);
+        let crew = (workers.crew)();
+        let threads = crew.threads.lock();
+        Self { crew, threads }
+    }
+
+    /// Starts the default threads, unless there is a worker. One of them is enough.
+    pub(super) fn ensure_workers(workers: &'static Workers) -> Result<()> {
+        let mut hiring = Self::begin(workers);
+        let has_workers = |hiring: &Self| hiring.crew.books.lock().has_workers();
+        if has_workers(&hiring) {
+            return Ok(());
+        }
+        let outcome = (workers.hire_defaults)(&mut hiring);
+        if has_workers(&hiring) {
+            Ok(())
+        } else {
+            outcome
+        }
+    }
+
+    pub(crate) fn hire<const BYTES: usize>(
+        &mut self,
+        settings: Builder,
+        stack: &'static Stack<BYTES>,
+    ) -> Result<()> {
+        let Self { crew, threads } = self;
+        let crew: &'static Crew = crew;
+        // One that was left behind may have ended just then, and still have its stack.
+        threads.handles.retain(|thread| !thread.is_finished());
+        if threads.handles.is_full() {
+            let message = "cannot add a worker: a set has at most 8";
+            return Err(Error::new(ErrorKind::Full, message));
+        }
+        if threads.bell.is_none() {
+            let bell = svc::create_semaphore(0, MOST_WORKERS as u32)
+                .or_fail("cannot start workers: each set needs one of the 8 kernel semaphores")?;
+            crew.books.lock().bell = bell.as_raw();
+            threads.bell = Some(bell);
+        }
+        let thread = settings.spawn(stack, || crew.work());
+        let thread = thread.inspect_err(|_| threads.close_unused_bell())?;
+        // There is room, as checked above.
+        let _ = threads.handles.push(thread);
+        crew.books.lock().members += 1;
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! Threads that make blocking calls on behalf of tasks.
+//!
+//! ```
+//! use leveret::worker::spawn_blocking;
+//!
+//! # leveret::test::run(async || -> leveret::Result<()> {
+//! let sum = spawn_blocking(|| (1..=1000_u32).sum::<u32>()).await?;
+//! assert_eq!(sum, 500_500);
+//! # Ok(()) });
+//! ```
+//!
+//! | Workers | For | Default threads |
+//! |---|---|---|
+//! | [`BLOCKING`] | Closures that compute, or block for long | 2, at [`Priority::LOW`] |
+//! | [`SERVICES`] | Service calls | 2, above every executor |
+//!
+//! Each set starts on first use, and takes one kernel semaphore. A closure and its result lie in a
+//! static slot, so dropping or leaking a [`Job`] never leaves a worker with a dangling pointer.
+
+mod crew;
+mod job;
+mod requests;
+
+use core::fmt;
+
+pub(crate) use crew::{Crew, Hiring};
+pub use job::{Job, Urgency};
+
+use crate::config::{BLOCKING_STACK, SERVICE_STACK};
+use crate::horizon::teardown::{Stage, Stop};
+use crate::thread::{Builder, Priority, Stack};
+use crate::{Result, StuckThread};
+
+/// Declares a set of workers, with the names of its default threads.
+macro_rules! workers {
+    ($workers:ident, $stage:expr, $priority:expr, $stack_bytes:expr, [$($name:literal),+]) => {
+        Workers {
+            crew: || {
+                $crate::primitives::shared_static! {
+                    static CREW: $crate::worker::Crew = $crate::worker::Crew::new();
+                }
+                &CREW
+            },
+            hire_defaults: |hiring| {
+                let mut outcome = Ok(());
+                $({
+                    static STACK: Stack<$stack_bytes> = Stack::new();
+                    let settings = Builder::new().name($name).priority($priority);
+                    outcome = outcome.and(hiring.hire(settings, &STACK));
+                })+
+                outcome
+            },
+            stage: $stage,
+            stop: || $workers.stop(),
+        }
+    };
+}
+#[allow(unused_imports)]
+pub(crate) use workers;
+
+/// The workers of [`spawn_blocking`]. By default they rank below the main thread, so a long
+/// computation holds up no task.
+pub static BLOCKING: Workers = workers!(
+    BLOCKING,
+    Stage::BlockingWorkers,
+    Priority::LOW,
+    BLOCKING_STACK,
+    ["leveret blocking 1", "leveret blocking 2"]
+);
+
+/// The workers of [`Client::call`](crate::ipc::Client::call). By default they rank above every
+/// executor, so their closures should only wait.
+pub static SERVICES: Workers = workers!(
+    SERVICES,
+    Stage::ServiceWorkers,
+    Priority::WAITING,
+    SERVICE_STACK,
+    ["leveret services 1", "leveret services 2"]
+);
+
+/// Runs `work` on one of the [`BLOCKING`] workers, once the [`Job`] is awaited.
+pub fn spawn_blocking<F, T>(work: F) -> Job<F, T>
+where
+    F: FnOnce() -> T + Send + 'static,
+    T: Send + 'static,
+{
+    BLOCKING.run(work)
+}
+
+/// A set of threads that take jobs from one queue.
+pub struct Workers {
+    pub(crate) crew: fn() -> &'static Crew,
+    pub(crate) hire_defaults: fn(&mut Hiring) -> Result<()>,
+    pub(crate) stage: Stage,
+    pub(crate) stop: Stop,
+}
+
+impl Workers {
+    /// Runs `work` on one of these workers, once the [`Job`] is awaited.
+    ///
+    /// The closure and its result must each fit in 32 words, or the build fails.
+    pub fn run<F, T>(&'static self, work: F) -> Job<F, T>
+    where
+        F: FnOnce() -> T + Send + 'static,
+        T: Send + 'static,
+    {
+        Job::new(self, work, |work| work())
+    }
+
+    /// Starts a worker with the priority, core and stack of your choice.
+    ///
+    /// If the set has a worker when its first job comes, the default threads are not started.
+    /// Workers run until [`shutdown`](crate::shutdown).
+    ///
+    /// ```
+    /// use leveret::thread::{Builder, Core, Stack};
+    /// use leveret::worker::BLOCKING;
+    ///
+    /// static STACK: Stack<65536> = Stack::new();
+    ///
+    /// # leveret::test::run(|| {
+    /// let settings = Builder::new().name("decoder").core(Core::Extra);
+    /// if BLOCKING.add_thread(settings, &STACK).is_err() {
+    ///     leveret::println!("this is an Old 3DS, so the default workers will do");
+    /// }
+    /// # });
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Builder::spawn`], and [`Full`](crate::ErrorKind::Full) if the set has 8 threads.
+    pub fn add_thread<const BYTES: usize>(
+        &'static self,
+        settings: Builder,
+        stack: &'static Stack<BYTES>,
+    ) -> Result<()> {
+        Hiring::begin(self).hire(settings, stack)
+    }
+
+    pub(crate) fn stop(&self) -> Result<(), StuckThread> {
+        (self.crew)().stop()
+    }
+}
+
+impl fmt::Debug for Workers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Workers").finish_non_exhaustive()
+    }
+}
