@@ -18,6 +18,8 @@ use crate::{output, toolchain};
 const NAME: &str = "leveret-sim-arm";
 const PATH_VARIABLE: &str = "LEVERET_SIM_ARM";
 pub const SEED_VARIABLE: &str = "LEVERET_SEED";
+/// Set to 1, it keeps a run off the user's card and network.
+pub const TEST_VARIABLE: &str = "LEVERET_TEST";
 
 pub struct Model {
     executable: PathBuf,

@@ -82,6 +82,8 @@ fn cargo_new(folder: &Path, package: &str) -> Result<()> {
     let reason = printed
         .split_once("error: ")
         .map_or(&*printed, |(_, reason)| reason);
+    // Cargo's advice is for its own command.
+    let reason = reason.split("\nhelp:").next().unwrap_or(reason);
     bail!(
         "cannot create `{}`: {}",
         folder.display(),

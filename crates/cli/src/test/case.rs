@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use super::suites::Suite;
 use super::watch::{Ending, Watched};
-use crate::model::{Model, SEED_VARIABLE};
+use crate::model::{Model, SEED_VARIABLE, TEST_VARIABLE};
 
 /// The exit status of a test that cannot run here.
 const SKIPPED: i32 = 77;
@@ -98,6 +98,7 @@ impl Rig {
 
     fn capture(&self, mut command: Command, seed: u64) -> Result<(Ending, String)> {
         command.env(SEED_VARIABLE, seed.to_string());
+        command.env(TEST_VARIABLE, "1");
         let mut process = Watched::start(command, self.timeout)?;
         let mut output = String::new();
         while let Some(line) = process.next_line() {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::suites::Suite;
 use super::watch::{Ending, Watched};
 use super::whole::{self, DEFAULT_TIMEOUT, Verdict};
-use crate::model::SEED_VARIABLE;
+use crate::model::{SEED_VARIABLE, TEST_VARIABLE};
 use crate::runner::Runner;
 
 /// An emulator may keep its window open after the program has ended.
@@ -23,6 +23,7 @@ pub fn run(
     let timeout = timeout.unwrap_or(DEFAULT_TIMEOUT);
     whole::run(suites, |suite| {
         let mut command = runner.command(&suite.program.packed);
+        command.env(TEST_VARIABLE, "1");
         if let Some(seed) = seed {
             command.env(SEED_VARIABLE, seed.to_string());
         }

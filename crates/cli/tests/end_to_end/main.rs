@@ -1,0 +1,19 @@
+//! `cargo leveret` as people use it: on the examples, and on projects outside the workspace.
+//!
+//! The sources of those projects are in `programs/`.
+
+mod building;
+// Elsewhere, loopback has only one address, and the two sides need the same port.
+#[cfg(target_os = "linux")]
+mod console;
+mod examples;
+#[cfg(target_os = "linux")]
+mod mock_console;
+mod new;
+mod project;
+mod ran;
+mod running;
+#[cfg(unix)]
+mod setup;
+mod symbols;
+mod testing;
