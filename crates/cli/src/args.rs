@@ -176,11 +176,11 @@ pub struct TestArgs {
     pub no_run: bool,
     /// Run `CMD FILE.3dsx` once for each file, instead of the model
     #[arg(long, value_name = "CMD")]
-    #[arg(conflicts_with_all = ["filter", "seeds", "max_instructions"])]
+    #[arg(conflicts_with_all = ["filter", "exact", "seeds", "max_instructions"])]
     pub runner: Option<Runner>,
     /// Send each file to the Homebrew Menu of a console, which is searched for if no address is given
     #[arg(long, value_name = "ADDRESS")]
-    #[arg(conflicts_with_all = ["filter", "seeds", "seed", "max_instructions", "runner"])]
+    #[arg(conflicts_with_all = ["filter", "exact", "seeds", "seed", "max_instructions", "runner"])]
     pub console: Option<Option<Address>>,
     #[command(flatten)]
     pub package: PackageArgs,

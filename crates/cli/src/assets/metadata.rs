@@ -7,6 +7,7 @@ use cargo_metadata::Package;
 use serde::Deserialize;
 
 use super::Sources;
+use crate::output;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table")]
@@ -39,9 +40,24 @@ pub fn of_package(package: &Package) -> Result<Sources> {
     })
 }
 
-/// A broken link counts as present, so that it is reported and not passed over.
 fn if_present(path: &Path) -> Option<PathBuf> {
-    path.symlink_metadata().is_ok().then(|| path.to_owned())
+    // A broken link counts as present, so that it is reported and not passed over.
+    if path.symlink_metadata().is_ok() {
+        return Some(path.to_owned());
+    }
+    if let Some(found) = in_other_case(path) {
+        let (found, wanted) = (found.display(), path.display());
+        output::warning(format_args!("{found} is not packed; rename it to {wanted}"));
+    }
+    None
+}
+
+/// A `RomFS` folder is found on Windows and macOS, and would be missed in silence elsewhere.
+fn in_other_case(path: &Path) -> Option<PathBuf> {
+    let name = path.file_name()?;
+    let mut neighbours = path.parent()?.read_dir().ok()?.flatten();
+    let found = neighbours.find(|entry| entry.file_name().eq_ignore_ascii_case(name))?;
+    Some(found.path())
 }
 
 /// Leaves out the `<address>` that follows a name.

@@ -42,7 +42,7 @@ pub fn run(suites: &[Suite], run_one: impl Fn(&Suite) -> Result<Verdict>) -> Res
     let word = if failures.is_empty() { "ok" } else { "FAILED" };
     let passed = suites.len() - failures.len();
     println!(
-        "test result: {word}. {passed} files passed; {} failed",
+        "test result: {word}. {passed} passed; {} failed, counting files",
         failures.len()
     );
     Ok(failures.is_empty())

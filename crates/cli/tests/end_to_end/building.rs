@@ -154,6 +154,17 @@ fn the_menu_entry_comes_from_the_metadata_or_else_from_the_package() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_romfs_folder_in_another_case_is_not_missed_in_silence() {
+    let project = Project::program("fixture-case", OWN_START);
+    project.write("RomFS/note", "");
+    project
+        .leveret("build")
+        .succeeds()
+        .prints("RomFS is not packed; rename it");
+}
+
+#[test]
 fn a_program_that_needs_alloc_is_told_why_it_cannot_have_it() {
     let source = format!("{OWN_START}\nextern crate alloc;");
     Project::program("fixture-alloc", &source)

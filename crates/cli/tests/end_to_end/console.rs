@@ -32,7 +32,7 @@ fn a_program_and_a_test_file_run_on_a_console() {
         (
             "test a ... ok\ntest result: ok. 1 passed\n",
             0,
-            "1 files passed",
+            "ok. 1 passed; 0 failed",
         ),
         (
             "test result: FAILED. 0 passed\n",

@@ -74,7 +74,11 @@ fn a_test_file_carries_the_romfs() {
 #[cfg(unix)]
 fn under_a_runner_only_the_result_line_counts() {
     for (script, status, phrase) in [
-        ("echo [log] test result: ok.; exit 3", 0, "1 files passed"),
+        (
+            "echo [log] test result: ok.; exit 3",
+            0,
+            "ok. 1 passed; 0 failed",
+        ),
         (
             "echo test result: FAILED.; echo test result: ok.",
             1,
