@@ -37,6 +37,15 @@ pub fn general_register(number: u32) -> i32 {
     }
 }
 
+fn protection(permission: Permission) -> Prot {
+    match permission {
+        Permission::Nothing => Prot::NONE,
+        Permission::Read => Prot::READ,
+        Permission::Write => Prot::READ | Prot::WRITE,
+        Permission::Execute => Prot::READ | Prot::EXEC,
+    }
+}
+
 fn vfp_register(number: usize) -> i32 {
     i32::from(RegisterARM::D0) + number as i32
 }
@@ -82,16 +91,18 @@ impl Cpu {
         Ok(Self { engine, pristine })
     }
 
-    pub fn map(&mut self, area: &Area) -> Result<(), uc_error> {
-        let protection = match area.permission {
-            Permission::Read => Prot::READ,
-            Permission::Write => Prot::READ | Prot::WRITE,
-            Permission::Execute => Prot::READ | Prot::EXEC,
-        };
-        let address = area.address.0.into();
-        self.engine
-            .mem_map(address, area.bytes.len() as u64, protection)?;
-        self.engine.mem_write(address, &area.bytes)
+    pub fn map(&mut self, pages: Buffer, permission: Permission) -> Result<(), uc_error> {
+        let (address, size) = (pages.address.0.into(), pages.size.into());
+        self.engine.mem_map(address, size, protection(permission))
+    }
+
+    pub fn protect(&mut self, pages: Buffer, permission: Permission) {
+        let mut bytes = vec![0; pages.size as usize];
+        self.read(pages.address, &mut bytes);
+        // Mapped afresh, so that no cached translation keeps the old permission.
+        self.unmap(pages);
+        self.map(pages, permission).expect(CHECKED);
+        self.write(pages.address, &bytes);
     }
 
     pub fn unmap(&mut self, pages: Buffer) {

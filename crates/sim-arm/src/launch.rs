@@ -27,6 +27,19 @@ pub enum LaunchError {
     Overlap(Address),
 }
 
+/// Whose way of starting a program to follow.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Launcher {
+    /// Arguments are passed, and the program finds its own file on the card
+    Luma,
+    /// There are no arguments, and the RomFS is archive 3
+    Azahar,
+}
+
+pub fn path_on_card(name: &str) -> String {
+    format!("/3ds/{name}.3dsx")
+}
+
 pub fn main_thread(base: Address) -> ThreadStart {
     ThreadStart {
         entry: base,
@@ -37,7 +50,7 @@ pub fn main_thread(base: Address) -> ThreadStart {
 
 /// The count, then each string with its NUL. The program's own path comes first.
 pub fn argument_list(name: &str, arguments: &[String]) -> Result<Vec<u8>, LaunchError> {
-    let path = format!("sdmc:/3ds/{name}.3dsx");
+    let path = format!("sdmc:{}", path_on_card(name));
     let mut list = (1 + arguments.len() as u32).to_le_bytes().to_vec();
     for argument in [&path].into_iter().chain(arguments) {
         list.extend(argument.as_bytes());
@@ -49,10 +62,10 @@ pub fn argument_list(name: &str, arguments: &[String]) -> Result<Vec<u8>, Launch
     Ok(list)
 }
 
-/// All the memory that a program starts with.
+/// All the memory that a program starts with. Without an argument list, `_prm` is left alone.
 pub fn lay_out(
     mut image: Image,
-    argument_list: &[u8],
+    argument_list: Option<&[u8]>,
     old_3ds: bool,
     garbage: &mut Rng,
 ) -> Result<Vec<Area>, LaunchError> {
@@ -65,7 +78,9 @@ pub fn lay_out(
     }
 
     let mut arguments = Vec::new();
-    if fill_in_parameters(&mut image.code.bytes, argument_page, old_3ds) {
+    if let Some(argument_list) = argument_list
+        && fill_in_parameters(&mut image.code.bytes, argument_page, old_3ds)
+    {
         arguments.extend(argument_list);
         arguments.resize(PAGE_SIZE as usize, 0);
     }

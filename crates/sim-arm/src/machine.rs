@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use leveret_sim::driver::{
-    Access, Address, Buffer, CallRegisters, Counters, Machine, THREAD_BLOCK_SIZE, ThreadId,
-    ThreadStart, Ticks, Turn,
+    Access, Address, Buffer, CallRegisters, Counters, Machine, SegmentKind, THREAD_BLOCK_SIZE,
+    ThreadId, ThreadStart, Ticks, Turn,
 };
 
 use crate::cpu::{Cpu, Registers, Suspended, USER_MODE};
@@ -33,11 +33,21 @@ struct Thread {
 pub struct Arm {
     cpu: Cpu,
     memory: MemoryMap,
+    initial_memory: Vec<(Buffer, SegmentKind)>,
     threads: BTreeMap<ThreadId, Thread>,
     on_engine: Option<ThreadId>,
     totals: Counters,
     symbols: Symbols,
     garbage: Rng,
+}
+
+fn segment(area: &Area) -> (Buffer, SegmentKind) {
+    let kind = match area.permission {
+        Permission::Execute => SegmentKind::Code,
+        Permission::Write => SegmentKind::Data,
+        Permission::Read | Permission::Nothing => SegmentKind::Constants,
+    };
+    (area.pages(), kind)
 }
 
 impl Arm {
@@ -47,6 +57,7 @@ impl Arm {
         let mut arm = Self {
             cpu: cpu.map_err(|error| format!("Unicorn could not start: {error:?}"))?,
             memory: MemoryMap::default(),
+            initial_memory: areas.iter().map(segment).collect(),
             threads: BTreeMap::new(),
             on_engine: None,
             totals: Counters::default(),
@@ -117,6 +128,7 @@ impl Arm {
 
     fn describe(&self, address: Address) -> String {
         let state = match self.memory.permission_at(address) {
+            Some(Permission::Nothing) => "inaccessible",
             Some(_) => "read-only",
             None => "unmapped",
         };
@@ -135,9 +147,15 @@ impl Arm {
     }
 
     fn map_area(&mut self, area: &Area) -> Result<(), String> {
-        self.memory.insert(area);
-        let mapped = self.cpu.map(area);
-        mapped.map_err(|error| format!("Unicorn could not map {}: {error:?}", area.address))
+        self.map_pages(area.pages(), area.permission)?;
+        self.cpu.write(area.address, &area.bytes);
+        Ok(())
+    }
+
+    fn map_pages(&mut self, pages: Buffer, permission: Permission) -> Result<(), String> {
+        self.memory.insert(pages, permission);
+        let mapped = self.cpu.map(pages, permission);
+        mapped.map_err(|error| format!("Unicorn could not map {}: {error:?}", pages.address))
     }
 
     fn vacate_engine(&mut self) {
@@ -194,6 +212,24 @@ impl Machine for Arm {
         self.cpu.write(address, bytes);
     }
 
+    fn initial_memory(&self) -> Vec<(Buffer, SegmentKind)> {
+        self.initial_memory.clone()
+    }
+
+    fn add_pages(&mut self, pages: Buffer, access: Access) -> Result<(), String> {
+        self.map_pages(pages, Some(access).into())
+    }
+
+    fn remove_pages(&mut self, pages: Buffer) {
+        self.memory.remove(pages);
+        self.cpu.unmap(pages);
+    }
+
+    fn protect_pages(&mut self, pages: Buffer, access: Option<Access>) {
+        self.memory.insert(pages, access.into());
+        self.cpu.protect(pages, access.into());
+    }
+
     fn start_thread(&mut self, id: ThreadId, start: ThreadStart) -> Result<Address, String> {
         let (entry, stack_top) = (start.entry, start.stack_top);
         if self.memory.permission_at(entry) != Some(Permission::Execute) || entry.0 % 4 != 0 {
@@ -231,10 +267,7 @@ impl Machine for Arm {
         self.garbage.fill(&mut bytes);
         let copy = &mut bytes[lead as usize..][..buffer.size as usize];
         self.cpu.read(buffer.address, copy);
-        let permission = match access {
-            Access::Read => Permission::Read,
-            Access::Write => Permission::Write,
-        };
+        let permission = Some(access).into();
         self.map_area(&Area {
             address,
             bytes,
@@ -249,9 +282,7 @@ impl Machine for Arm {
             self.cpu.read(mapped.address, &mut bytes);
             self.cpu.write(client_side, &bytes);
         }
-        let pages = pages_around(mapped);
-        self.memory.remove(pages.address);
-        self.cpu.unmap(pages);
+        self.remove_pages(pages_around(mapped));
     }
 
     fn counters(&self, thread: ThreadId) -> Counters {

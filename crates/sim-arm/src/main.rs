@@ -17,9 +17,10 @@ use std::num::ParseIntError;
 use std::path::PathBuf;
 
 use clap::Parser;
-use leveret_sim::driver::{Address, Config, Kernel, Stop};
+use leveret_sim::driver::{Address, Config, Kernel, Launch, Stop};
 
 use crate::image::Image;
+use crate::launch::Launcher;
 use crate::machine::Arm;
 use crate::symbols::Symbols;
 
@@ -31,6 +32,8 @@ use crate::symbols::Symbols;
 Environment:
   LEVERET_SEED     0 (the default) is quiet; any other number adds repeatable noise
   LEVERET_OLD_3DS  1 for a console with two cores
+  LEVERET_SDMC     The folder that is the SD card; without it the card is temporary
+  LEVERET_TEST     1 for a test: the card is temporary and the network stays in memory
 
 Exit status: the program's own, or 2 unusable input, 70 fault, 71 deadlock, 101 Break"
 )]
@@ -46,6 +49,10 @@ struct Options {
     /// Where to load the program
     #[arg(long, value_name = "ADDRESS", default_value = "0x00100000", value_parser = parse_address)]
     base: Address,
+
+    /// Whose way of starting the program to follow
+    #[arg(long, value_enum, default_value = "luma", env = "LEVERET_LAUNCHER")]
+    launcher: Launcher,
 
     /// Stop with a fault after this many instructions
     #[arg(long, value_name = "N")]
@@ -82,19 +89,20 @@ fn main() {
             kernel.elapsed().0,
         );
     }
-    stop.exit()
+    kernel.finish(stop).exit()
 }
 
 fn boot(options: &Options) -> Result<Kernel<Arm>, Stop> {
-    let config = Config::from_env().map_err(Stop::Unusable)?;
-    let arm = load(options, config).map_err(|reason| {
+    let mut config = Config::from_env().map_err(Stop::Unusable)?;
+    let arm = load(options, &mut config).map_err(|reason| {
         Stop::Unusable(format!("cannot run {}: {reason}", options.file.display()))
     })?;
     Kernel::new(config, arm, launch::main_thread(options.base))
 }
 
-fn load(options: &Options, config: Config) -> Result<Arm, Box<dyn std::error::Error>> {
-    let image = Image::load(&fs::read(&options.file)?, options.base)?;
+fn load(options: &Options, config: &mut Config) -> Result<Arm, Box<dyn std::error::Error>> {
+    let file = fs::read(&options.file)?;
+    let image = Image::load(&file, options.base)?;
     let elf = match &options.elf {
         Some(elf) if !elf.is_file() => return Err(format!("{} is missing", elf.display()).into()),
         Some(elf) => Some(elf.clone()),
@@ -103,8 +111,20 @@ fn load(options: &Options, config: Config) -> Result<Arm, Box<dyn std::error::Er
     let symbols = Symbols::new(elf, options.base);
 
     let name = options.file.file_stem().unwrap_or_default();
-    let arguments = launch::argument_list(&name.to_string_lossy(), &options.arguments)?;
+    let name = name.to_string_lossy();
+    let arguments = match options.launcher {
+        Launcher::Luma => {
+            let path = launch::path_on_card(&name);
+            config.launch = Launch::Luma { path, file };
+            Some(launch::argument_list(&name, &options.arguments)?)
+        }
+        Launcher::Azahar if options.arguments.is_empty() => {
+            config.launch = Launch::Azahar(file);
+            None
+        }
+        Launcher::Azahar => return Err("with `--launcher azahar` it gets no arguments".into()),
+    };
     let mut garbage = fastrand::Rng::with_seed(config.seed);
-    let areas = launch::lay_out(image, &arguments, config.old_3ds, &mut garbage)?;
+    let areas = launch::lay_out(image, arguments.as_deref(), config.old_3ds, &mut garbage)?;
     Ok(Arm::new(&areas, symbols, garbage)?)
 }

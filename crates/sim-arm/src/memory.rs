@@ -3,20 +3,31 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+pub use leveret_sim::driver::PAGE_SIZE;
 use leveret_sim::driver::{Access, Address, Buffer};
 
-pub const PAGE_SIZE: u32 = 0x1000;
 /// Room for the blocks of 32 threads.
 pub const THREAD_BLOCKS: Range<u32> = 0x1FF8_2000..0x1FF8_6000;
 /// Where a server sees its clients' buffers.
 const IPC_WINDOW: Range<u32> = 0x0400_0000..0x0800_0000;
 
-/// Each includes reading.
+/// Each but the first includes reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Permission {
+    Nothing,
     Read,
     Write,
     Execute,
+}
+
+impl From<Option<Access>> for Permission {
+    fn from(access: Option<Access>) -> Self {
+        match access {
+            None => Self::Nothing,
+            Some(Access::Read) => Self::Read,
+            Some(Access::Write) => Self::Write,
+        }
+    }
 }
 
 /// Whole pages, and what they hold when they are mapped.
@@ -26,6 +37,16 @@ pub struct Area {
     pub permission: Permission,
 }
 
+impl Area {
+    pub fn pages(&self) -> Buffer {
+        Buffer {
+            address: self.address,
+            size: self.bytes.len() as u32,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
 struct Region {
     end: u32,
     permission: Permission,
@@ -39,16 +60,30 @@ pub struct MemoryMap {
 }
 
 impl MemoryMap {
-    pub fn insert(&mut self, area: &Area) {
-        let region = Region {
-            end: area.address.0 + area.bytes.len() as u32,
-            permission: area.permission,
-        };
-        self.regions_by_start.insert(area.address.0, region);
+    /// Replaces whatever was there.
+    pub fn insert(&mut self, pages: Buffer, permission: Permission) {
+        self.remove(pages);
+        let end = pages.address.0 + pages.size;
+        self.regions_by_start
+            .insert(pages.address.0, Region { end, permission });
     }
 
-    pub fn remove(&mut self, start: Address) {
-        self.regions_by_start.remove(&start.0);
+    pub fn remove(&mut self, pages: Buffer) {
+        let range = pages.address.0..pages.address.0 + pages.size;
+        self.split_at(range.start);
+        self.split_at(range.end);
+        self.regions_by_start
+            .retain(|start, _| !range.contains(start));
+    }
+
+    /// Makes `address` the start of a region, if it lies within one.
+    fn split_at(&mut self, address: u32) {
+        let below = self.regions_by_start.range_mut(..address).next_back();
+        if let Some((_, region)) = below.filter(|(_, region)| address < region.end) {
+            let upper = *region;
+            region.end = address;
+            self.regions_by_start.insert(address, upper);
+        }
     }
 
     pub fn permission_at(&self, address: Address) -> Option<Permission> {
@@ -60,6 +95,7 @@ impl MemoryMap {
         let mut position = buffer.address.0;
         while u64::from(position) < end {
             match self.region_at(position) {
+                Some(region) if region.permission == Permission::Nothing => return false,
                 Some(region) if access == Access::Read => position = region.end,
                 Some(region) if region.permission == Permission::Write => position = region.end,
                 _ => return false,

@@ -1,36 +1,99 @@
 //! What the environment chooses about a run.
 
 use std::env;
+use std::path::PathBuf;
 
 pub(crate) const SEED_VARIABLE: &str = "LEVERET_SEED";
+pub(crate) const TEST_VARIABLE: &str = "LEVERET_TEST";
 
 /// The choices that, with the program, decide everything about a run.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Config {
     /// 0 is quiet. Any other seed picks the starting tick, the switches and the noise.
     pub seed: u64,
     /// Two cores in place of four.
     pub old_3ds: bool,
+    /// The run is a test, so nothing is said about its card being temporary.
+    pub is_test: bool,
+    /// The folder that is the SD card. Without one, the card is empty and temporary.
+    pub card: Option<PathBuf>,
+    /// How the program was started, which decides where it finds its RomFS.
+    pub launch: Launch,
+}
+
+/// How a program was started.
+#[derive(Clone, Debug)]
+pub enum Launch {
+    /// As native code. Archive 3 is built from this folder, if there is one.
+    Native(Option<PathBuf>),
+    /// By Luma3DS: the file is on the card, and archive 3 is not the program's.
+    Luma {
+        /// Where on the card, such as `/3ds/game.3dsx`.
+        path: String,
+        /// The whole 3DSX file.
+        file: Vec<u8>,
+    },
+    /// By Azahar, from this 3DSX file: archive 3 is its RomFS.
+    Azahar(Vec<u8>),
+}
+
+impl Default for Launch {
+    fn default() -> Self {
+        Self::Native(None)
+    }
 }
 
 impl Config {
-    /// Reads `LEVERET_SEED` and `LEVERET_OLD_3DS`.
+    /// Reads the `LEVERET_` variables that `docs/model.md` lists.
     ///
     /// # Errors
     ///
     /// A message that names the variable whose value makes no sense.
     pub fn from_env() -> Result<Self, String> {
-        let old_3ds = match number_from_env("LEVERET_OLD_3DS")? {
-            None | Some(0) => false,
-            Some(1) => true,
-            Some(other) => return Err(format!("LEVERET_OLD_3DS must be 0 or 1, not {other}")),
+        let mut config = Self {
+            seed: number_from_env(SEED_VARIABLE)?.unwrap_or(0),
+            old_3ds: flag_from_env("LEVERET_OLD_3DS")?,
+            is_test: flag_from_env(TEST_VARIABLE)?,
+            launch: Launch::Native(romfs_folder()?),
+            ..Self::default()
         };
-        let seed = number_from_env(SEED_VARIABLE)?.unwrap_or(0);
-        Ok(Self { seed, old_3ds })
+        // A test must find the same world on every machine, and leave the user's alone.
+        if !config.is_test {
+            config.card = folder_from_env("LEVERET_SDMC")?;
+        }
+        Ok(config)
     }
 }
 
-/// An empty variable counts as unset.
+fn romfs_folder() -> Result<Option<PathBuf>, String> {
+    let in_package = path_from_env("CARGO_MANIFEST_DIR").map(|package| package.join("romfs"));
+    Ok(folder_from_env("LEVERET_ROMFS")?.or(in_package.filter(|folder| folder.is_dir())))
+}
+
+/// An empty variable counts as unset, here and below.
+fn path_from_env(name: &str) -> Option<PathBuf> {
+    let value = env::var_os(name).filter(|value| !value.is_empty());
+    value.map(PathBuf::from)
+}
+
+fn folder_from_env(name: &str) -> Result<Option<PathBuf>, String> {
+    match path_from_env(name) {
+        Some(path) if !path.is_dir() => Err(format!(
+            "{name} must name a folder that exists, and {} is not one",
+            path.display()
+        )),
+        folder => Ok(folder),
+    }
+}
+
+fn flag_from_env(name: &str) -> Result<bool, String> {
+    match number_from_env(name)? {
+        None | Some(0) => Ok(false),
+        Some(1) => Ok(true),
+        Some(other) => Err(format!("{name} must be 0 or 1, not {other}")),
+    }
+}
+
 pub(crate) fn number_from_env(name: &str) -> Result<Option<u64>, String> {
     let Some(value) = env::var_os(name).filter(|value| !value.is_empty()) else {
         return Ok(None);

@@ -4,16 +4,21 @@
 //!
 //! 1. Ask [`Kernel::next_turn`] which thread runs, and for how long.
 //! 2. Run it, and report back with [`Kernel::call`] or [`Kernel::end_turn`].
+//!
+//! It then passes that stop to [`Kernel::finish`].
 
 use std::fmt;
 
-pub use crate::config::Config;
+pub use crate::config::{Config, Launch};
 pub use crate::kernel::Kernel;
 pub use crate::stop::Stop;
 pub use crate::time::Ticks;
 
 /// The size in bytes of each thread's own block.
 pub const THREAD_BLOCK_SIZE: u32 = 0x200;
+
+/// The size in bytes of a page of memory.
+pub const PAGE_SIZE: u32 = 0x1000;
 
 /// r0 to r5, which carry a call's arguments and results.
 pub type CallRegisters = [u32; 6];
@@ -60,6 +65,17 @@ pub struct Buffer {
     pub size: u32,
 }
 
+/// What a range of the program's initial memory holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SegmentKind {
+    /// Instructions.
+    Code,
+    /// Data that can only be read.
+    Constants,
+    /// Data that can be written too.
+    Data,
+}
+
 /// The registers that a new thread can rely on.
 #[derive(Clone, Copy, Debug)]
 pub struct ThreadStart {
@@ -102,11 +118,27 @@ pub trait Machine {
     /// Whether the program may use all of `buffer`, which is not empty, in this way.
     fn allows(&self, buffer: Buffer, access: Access) -> bool;
 
-    /// Copies from memory that [`Machine::allows`] reading.
+    /// Copies from memory that is mapped, whatever its permission.
     fn read(&self, address: Address, bytes: &mut [u8]);
 
-    /// Copies to memory that [`Machine::allows`] writing.
+    /// Copies to memory that is mapped, whatever its permission.
     fn write(&mut self, address: Address, bytes: &[u8]);
+
+    /// The whole pages that the program starts with, as far as the machine knows them.
+    fn initial_memory(&self) -> Vec<(Buffer, SegmentKind)>;
+
+    /// Maps whole pages that were free. They may hold anything.
+    ///
+    /// # Errors
+    ///
+    /// The reason why the machine has no room for them. It stops the run.
+    fn add_pages(&mut self, pages: Buffer, access: Access) -> Result<(), String>;
+
+    /// Unmaps any of the pages that [`Machine::add_pages`] has mapped.
+    fn remove_pages(&mut self, pages: Buffer);
+
+    /// Changes what the program may do with pages of data. `None` is nothing at all.
+    fn protect_pages(&mut self, pages: Buffer, access: Option<Access>);
 
     /// Prepares a thread for its first turn, and gives the address of its block.
     ///
@@ -131,6 +163,9 @@ pub trait Machine {
 
     /// What a live thread has executed, or zeros if the machine cannot count.
     fn counters(&self, thread: ThreadId) -> Counters;
+
+    /// The program marks the start, or the end, of a stretch that it wants profiled.
+    fn mark_profile(&mut self, _is_start: bool) {}
 
     /// Lines for a report that say where a live thread is in the program.
     fn locate(&self, thread: ThreadId) -> Vec<String>;

@@ -20,6 +20,13 @@ impl ResultCode {
     pub const OUT_OF_EVENTS: Self = Self(0xC860_180F);
     pub const OUT_OF_TIMERS: Self = Self(0xC860_1810);
     pub const OUT_OF_ARBITERS: Self = Self(0xC860_1833);
+    pub const OUT_OF_BLOCKS: Self = Self(0xC860_180B);
+    pub const OUT_OF_MEMORY: Self = Self(0xC860_180A);
+    pub const MISALIGNED_ADDRESS: Self = Self(0xE0E0_1BF1);
+    pub const MISALIGNED_SIZE: Self = Self(0xE0E0_1BF2);
+    pub const BAD_ADDRESS: Self = Self(0xE0E0_1BF5);
+    pub const BAD_PERMISSION: Self = Self(0xE0E0_1BEE);
+    pub const WRONG_MEMORY_STATE: Self = Self(0xE0A0_1BF5);
     pub const SESSION_CLOSED: Self = Self(0xC920_181A);
     pub const PORT_FULL: Self = Self(0xD040_1834);
     pub const NOTHING_TO_ACCEPT: Self = Self(0xD840_1823);
@@ -43,6 +50,17 @@ pub(crate) enum Refusal {
     Forbidden(String),
     /// The run stops with a report that is already written.
     Stop(Stop),
+}
+
+impl Refusal {
+    /// The result for a service's reply, or else the reason to stop the run.
+    pub fn code(self) -> Result<ResultCode, String> {
+        match self {
+            Self::Code(code) => Ok(code),
+            Self::Forbidden(reason) => Err(reason),
+            Self::Stop(stop) => unreachable!("a service ended the run with {stop:?}"),
+        }
+    }
 }
 
 impl From<ResultCode> for Refusal {

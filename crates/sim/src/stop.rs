@@ -18,6 +18,11 @@ pub enum Stop {
     Unusable(String),
 }
 
+pub(crate) fn warn(text: &str) {
+    // Not `eprintln!`: a test harness would capture the text, and lose it at the exit.
+    let _ = writeln!(io::stderr(), "leveret-sim: {text}");
+}
+
 impl Stop {
     /// Writes the report, if there is one, to stderr, and ends the host process with the status
     /// that stands for this outcome.
@@ -30,8 +35,7 @@ impl Stop {
             Self::Break(report) => (101, Some(report)),
         };
         if let Some(report) = report {
-            // Not `eprintln!`: a test harness would capture the report, and lose it at the exit.
-            let _ = writeln!(io::stderr(), "leveret-sim: {report}");
+            warn(&report);
         }
         process::exit(status.into())
     }

@@ -14,23 +14,29 @@ pub(crate) enum Switch {
     YieldAdmitsWorseThreads = 7,
     LongSystemCoreCycle = 8,
     WaitingTakesRequest = 9,
+    ReadingPastTheEndGivesNothing = 10,
+    GapsHoldStaleData = 11,
+    CardServesOneRequest = 12,
 }
 
 impl Switch {
-    const CHOSEN_BY_SEED: [Self; 6] = [
+    const CHOSEN_BY_SEED: [Self; 8] = [
         Self::WokenArbitrationTimesOut,
         Self::OneThreadOnSystemCore,
         Self::ZeroedThreadBlocks,
         Self::PulseIsLostWithoutWaiters,
         Self::YieldAdmitsWorseThreads,
         Self::WaitingTakesRequest,
+        Self::ReadingPastTheEndGivesNothing,
+        Self::GapsHoldStaleData,
     ];
 
     /// These change what a correct program observes, so a test has to ask for them.
-    const ON_REQUEST: [Self; 3] = [
+    const ON_REQUEST: [Self; 4] = [
         Self::Old3ds,
         Self::WokenThreadQueuesFirst,
         Self::LongSystemCoreCycle,
+        Self::CardServesOneRequest,
     ];
 
     pub fn from_id(id: u32) -> Option<Self> {

@@ -123,6 +123,42 @@ impl Program {
         self.svc(0x0A, &[(0, nanos), (1, 0)])
     }
 
+    /// Adds read-only data, and gives its address.
+    pub fn constant(&mut self, bytes: &[u8]) -> u32 {
+        let address = READ_ONLY + self.read_only.len() as u32;
+        self.read_only.extend(bytes);
+        address
+    }
+
+    /// Leaves the thread block in r10.
+    pub fn write_message(&mut self, words: &[u32]) -> &mut Self {
+        self.thread_block(10);
+        for (offset, &word) in (0x80..).step_by(4).zip(words) {
+            self.set(0, word).store(0, 10, offset);
+        }
+        self
+    }
+
+    /// Sends to the session in r9.
+    pub fn request(&mut self, words: &[u32]) -> &mut Self {
+        self.write_message(words).copy(0, 9).svc(0x32, &[])
+    }
+
+    /// Leaves the session in r9.
+    pub fn connect(&mut self, port: &[u8]) -> &mut Self {
+        let name = self.constant(port);
+        self.svc(0x2D, &[(1, name)]).copy(9, 1)
+    }
+
+    /// Leaves the session in r9.
+    pub fn open_service(&mut self, name: &[u8; 8]) -> &mut Self {
+        let length = name.iter().filter(|&&byte| byte != 0).count() as u32;
+        let name = u64::from_le_bytes(*name);
+        self.connect(b"srv:\0").request(&[0x0001_0002, 0x20, 0]);
+        self.request(&[0x0005_0100, name as u32, (name >> 32) as u32, length, 0]);
+        self.load(9, 10, 0x8C)
+    }
+
     /// Prints r0 to r12 as one line of raw bytes, by way of the stack.
     pub fn dump_registers(&mut self) -> &mut Self {
         const PUSH_R0_TO_R12: u32 = 0xE92D_1FFF;

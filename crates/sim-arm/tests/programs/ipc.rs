@@ -7,14 +7,6 @@ const SERVER_READS: u32 = 0xA;
 const SERVER_WRITES: u32 = 0xC;
 const BUFFER: u32 = DATA + 0x24;
 
-/// Leaves the thread block in r10.
-fn write_message(program: &mut Program, words: &[u32]) {
-    program.thread_block(10);
-    for (offset, &word) in (0x80..).step_by(4).zip(words) {
-        program.set(0, word).store(0, 10, offset);
-    }
-}
-
 /// Lends a word that holds 41 to a server, which has its address in r7 during both closures.
 /// The client then dumps the word in r0.
 fn lend(rights: u32, before_reply: fn(&mut Program), after_reply: fn(&mut Program)) -> Outcome {
@@ -22,7 +14,7 @@ fn lend(rights: u32, before_reply: fn(&mut Program), after_reply: fn(&mut Progra
         program.svc(0x49, &[]).copy(9, 2);
         program.set(8, DATA).store(1, 8, 0);
         program.spawn(0x20, 0, |server| {
-            write_message(server, &[0xFFFF_0000]);
+            server.write_message(&[0xFFFF_0000]);
             server.svc(0x4F, &[(1, DATA), (2, 1), (3, 0)]);
             server.load(7, 10, 0x88);
             before_reply(server);
@@ -30,7 +22,7 @@ fn lend(rights: u32, before_reply: fn(&mut Program), after_reply: fn(&mut Progra
             after_reply(server);
         });
         program.set(8, BUFFER).set(0, 41).store(0, 8, 0);
-        write_message(program, &[0x0001_0002, 4 << 4 | rights, BUFFER]);
+        program.write_message(&[0x0001_0002, 4 << 4 | rights, BUFFER]);
         program.copy(0, 9).svc(0x32, &[]);
         program.load(0, 8, 0).dump_registers();
     })
@@ -60,7 +52,7 @@ fn a_mapped_buffer_has_its_permission_and_ends_with_the_request() {
 fn a_client_cannot_lend_read_only_memory_for_writing() {
     let outcome = run(|program| {
         program.svc(0x49, &[]);
-        write_message(program, &[0x0001_0002, 4 << 4 | SERVER_WRITES, READ_ONLY]);
+        program.write_message(&[0x0001_0002, 4 << 4 | SERVER_WRITES, READ_ONLY]);
         program.copy(0, 2).svc(0x32, &[]);
     });
     outcome.assert_stopped(70, "may not write the 4 bytes at 0x00101000");
@@ -73,7 +65,7 @@ fn the_control_port_counts_the_calling_threads_instructions_and_barriers() {
     let outcome = run(|program| {
         program.read_only.extend(b"leveret:sim");
         program.emit(&[BARRIER; 3]).svc(0x2D, &[(1, READ_ONLY)]);
-        write_message(program, &[0x0007_0000]);
+        program.write_message(&[0x0007_0000]);
         instructions = (program.copy(0, 1).svc(0x32, &[]).here().address() - BASE) / 4;
         for register in 0..5 {
             program.load(register, 10, 0x84 + 4 * register);

@@ -4,5 +4,7 @@ mod assembler;
 mod faults;
 mod ipc;
 mod launch;
+mod memory;
+mod romfs;
 mod runner;
 mod threads;

@@ -47,11 +47,16 @@ impl Installed {
         fs::write(self.0.path().join(name), contents).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
     pub fn run(&self, seed: u64, arguments: &[&str]) -> Outcome {
         let output = Command::new(env!("CARGO_BIN_EXE_leveret-sim-arm"))
             .current_dir(&self.0)
             .env("LEVERET_SEED", seed.to_string())
             .env_remove("LEVERET_OLD_3DS")
+            .env("LEVERET_TEST", "1")
             .arg("demo.3dsx")
             .args(arguments)
             .output()

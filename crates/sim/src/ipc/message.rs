@@ -60,6 +60,39 @@ impl Message {
         }
     }
 
+    /// The static buffer that is addressed to a service's receive slot `wanted`.
+    pub fn static_buffer(&self, wanted: u32) -> Result<&[u8], String> {
+        let found = self.items.iter().find_map(|item| match item {
+            Item::Static { slot, bytes } if *slot == wanted => Some(&bytes[..]),
+            _ => None,
+        });
+        let header = self.header();
+        found.ok_or_else(|| format!("request {header:#010x} lacks static buffer {wanted}"))
+    }
+
+    /// The mapped buffer that ends this request. It must be as the plain words describe it.
+    pub fn mapped_buffer(&self, wanted: Rights, size: u32) -> Result<Buffer, String> {
+        match self.items.last() {
+            Some(&Item::Mapped { rights, buffer }) if (rights, buffer.size) == (wanted, size) => {
+                Ok(buffer)
+            }
+            _ => stop_run!(
+                "request {:#010x} must end with a mapped buffer of {size} bytes and rights {wanted:?}",
+                self.header()
+            ),
+        }
+    }
+
+    /// Repeats the mapped buffers of `request`, as every reply has to.
+    pub fn returning_buffers_of(mut self, request: &Self) -> Self {
+        for item in &request.items {
+            if let Item::Mapped { rights, buffer } = *item {
+                self.items.push(Item::Mapped { rights, buffer });
+            }
+        }
+        self
+    }
+
     /// Adds a handle, which takes over the caller's reference.
     pub fn with_handle(mut self, object: Option<ObjectId>, moved: bool) -> Self {
         let objects = vec![object];

@@ -5,6 +5,8 @@ pub(crate) mod message;
 mod port;
 pub(crate) mod session;
 
+pub(crate) use self::layout::Rights;
+
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::layout::Rights;
 use super::message::{Item, Message};
 use super::{PortId, SessionId};
-use crate::driver::{Access, Address, Buffer, Machine, Stop, ThreadId};
+use crate::driver::{Access, Address, Buffer, Machine, Stop, ThreadId, Ticks};
 use crate::kernel::Kernel;
 use crate::kernel::calls::{CallResult, Outcome, Outputs};
 use crate::kernel::objects::{Handle, Object};
@@ -40,6 +40,8 @@ pub(crate) enum Progress {
     Received(Vec<Mapping>),
     /// A plain wait on the server end took it, so that nobody can receive it.
     TakenUnread,
+    /// A service is busy with it, and nothing that happens meanwhile makes a difference.
+    Working { request: Message, until: Ticks },
     /// A service cannot answer yet, for the reason given.
     Postponed { request: Message, reason: String },
     /// A service has answered, and the reply arrives at the client's deadline.
@@ -94,7 +96,9 @@ impl Session {
         }
         let reason = match &self.progress {
             None => "no server has received the request",
-            Some(Progress::Received(_) | Progress::Answered(_)) => "the server has not replied",
+            Some(Progress::Received(_) | Progress::Working { .. } | Progress::Answered(_)) => {
+                "the server has not replied"
+            }
             Some(Progress::TakenUnread) => {
                 "WaitSynchronization on the server end took the request unread, as it does in \
                  Azahar (switch 9); a server must wait with ReplyAndReceive"

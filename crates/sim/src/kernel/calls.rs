@@ -10,6 +10,9 @@ use crate::driver::{Address, Buffer, CallRegisters, Machine, Stop, ThreadId, Thr
 use crate::result::{Refusal, ResultCode, stop_run};
 use crate::time::{Timeout, signed_nanos, split_words};
 
+/// r0 to r3, which any call may destroy.
+const SCRATCH_REGISTERS: usize = 4;
+
 macro_rules! supervisor_calls {
     ($($number:literal $name:ident $cost:literal,)+) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,9 +89,9 @@ supervisor_calls! {
     0x54 FlushDataCache 9084,
 }
 
-/// What a call leaves in r0 to r3. The rest of them get garbage.
+/// What a call leaves in r0 to r5. The rest of r0 to r3 get garbage.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Outputs([Option<u32>; 4]);
+pub(crate) struct Outputs([Option<u32>; 6]);
 
 impl Outputs {
     /// `values` from r0 on, for the few calls that give no result code.
@@ -161,8 +164,12 @@ impl<M: Machine> Kernel<M> {
     pub(super) fn set_outputs(&mut self, thread: ThreadId, outputs: Outputs) {
         let thread = &mut self.threads[thread];
         let mut registers: CallRegisters = thread.arguments;
-        for (register, output) in registers.iter_mut().zip(outputs.0) {
-            *register = output.unwrap_or_else(|| self.garbage.u32(..));
+        for (number, output) in outputs.0.into_iter().enumerate() {
+            match output {
+                Some(value) => registers[number] = value,
+                None if number < SCRATCH_REGISTERS => registers[number] = self.garbage.u32(..),
+                None => {}
+            }
         }
         thread.returned = Some(registers);
     }
@@ -185,8 +192,9 @@ impl<M: Machine> Kernel<M> {
             }
             Svc::DuplicateHandle => self.duplicate_handle(caller, Handle(r1)),
             Svc::CloseHandle => self.close_handle(Handle(r0)),
-            Svc::InvalidateDataCache | Svc::StoreDataCache | Svc::FlushDataCache => {
-                self.maintain_cache(caller, Handle(r0), buffer(r1, r2))
+            Svc::InvalidateDataCache => self.invalidate_cache(caller, Handle(r0), buffer(r1, r2)),
+            Svc::StoreDataCache | Svc::FlushDataCache => {
+                self.store_cache(caller, Handle(r0), buffer(r1, r2))
             }
 
             Svc::GetResourceLimit => self.get_resource_limit(caller, Handle(r1)),
@@ -252,11 +260,11 @@ impl<M: Machine> Kernel<M> {
                 self.reply_and_receive(caller, Address(r1), r2.cast_signed(), Handle(r3))
             }
 
-            Svc::ControlMemory
-            | Svc::QueryMemory
-            | Svc::CreateMemoryBlock
-            | Svc::MapMemoryBlock
-            | Svc::UnmapMemoryBlock => stop_run!("this call is not modelled"),
+            Svc::ControlMemory => self.control_memory(r0, buffer(r1, r3), r2, r4),
+            Svc::QueryMemory => self.query_memory(Address(r2)),
+            Svc::CreateMemoryBlock => self.create_block(buffer(r1, r2), r3, r0),
+            Svc::MapMemoryBlock => self.map_block(Handle(r0), Address(r1), r2, r3),
+            Svc::UnmapMemoryBlock => self.unmap_block(Handle(r0), Address(r1)),
         }
     }
 }

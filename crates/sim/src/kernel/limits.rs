@@ -6,10 +6,7 @@ use super::objects::{Handle, Object, ObjectId};
 use super::thread::Priority;
 use crate::driver::{Address, Machine, ThreadId};
 use crate::result::{ResultCode, stop_run};
-use crate::switches::Switch;
 
-const MEBIBYTE: u64 = 1 << 20;
-const MEMORY_BLOCK_LIMIT: u64 = 16;
 /// As many as there are names.
 const MOST_NAMES: u32 = 10;
 
@@ -20,6 +17,7 @@ pub(crate) enum Resource {
     Mutexes,
     Semaphores,
     Timers,
+    Blocks,
     Arbiters,
 }
 
@@ -28,6 +26,7 @@ impl Resource {
         match self {
             Self::Threads | Self::Events | Self::Mutexes => 32,
             Self::Semaphores | Self::Timers => 8,
+            Self::Blocks => 16,
             Self::Arbiters => 2,
         }
     }
@@ -39,6 +38,7 @@ impl Resource {
             Self::Mutexes => ResultCode::OUT_OF_MUTEXES,
             Self::Semaphores => ResultCode::OUT_OF_SEMAPHORES,
             Self::Timers => ResultCode::OUT_OF_TIMERS,
+            Self::Blocks => ResultCode::OUT_OF_BLOCKS,
             Self::Arbiters => ResultCode::OUT_OF_ARBITERS,
         }
     }
@@ -106,14 +106,13 @@ impl<M: Machine> Kernel<M> {
         };
         let (limit, in_use) = match name {
             0 => (Priority::BEST_ALLOWED.0.into(), 0),
-            1 if self.switches.is_on(Switch::Old3ds) => (64 * MEBIBYTE, 0),
-            1 => (124 * MEBIBYTE, 0),
+            1 => (self.memory_limit(), self.pages.committed()),
             2 => counted(Resource::Threads),
             3 => counted(Resource::Events),
             4 => counted(Resource::Mutexes),
             5 => counted(Resource::Semaphores),
             6 => counted(Resource::Timers),
-            7 => (MEMORY_BLOCK_LIMIT, 0),
+            7 => counted(Resource::Blocks),
             8 => counted(Resource::Arbiters),
             9 => (self.cores.system_core_percent.unwrap_or(0).into(), 0),
             _ => stop_run!("there is no resource with the name {name}"),

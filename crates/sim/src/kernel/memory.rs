@@ -6,7 +6,10 @@ use crate::result::stop_run;
 
 impl<M: Machine> Kernel<M> {
     pub(crate) fn require_access(&self, buffer: Buffer, access: Access) -> Result<(), String> {
-        if buffer.size == 0 || self.machine.allows(buffer, access) {
+        if buffer.size == 0 {
+            return Ok(());
+        }
+        if !self.pages.forbids(buffer, access) && self.machine.allows(buffer, access) {
             return Ok(());
         }
         let verb = match access {
@@ -31,6 +34,16 @@ impl<M: Machine> Kernel<M> {
         self.require_access(Buffer { address, size }, Access::Write)?;
         if !bytes.is_empty() {
             self.machine.write(address, bytes);
+        }
+        Ok(())
+    }
+
+    /// Lets other hardware see what the program has written to `range`.
+    pub(crate) fn flush_cache(&mut self, range: Buffer) -> Result<(), String> {
+        self.require_access(range, Access::Read)?;
+        if range.size > 0 && self.pages.is_linear(range) {
+            let bytes = self.read_bytes(range)?;
+            self.pages.flush(range, &bytes);
         }
         Ok(())
     }

@@ -1,10 +1,13 @@
 //! The kernel's state. Each file beside this one adds one family of calls to it.
 
+mod allocation;
 mod arbiter;
+pub(crate) mod blocks;
 pub(crate) mod calls;
 mod limits;
 mod memory;
 pub(crate) mod objects;
+pub(crate) mod pages;
 mod process;
 pub(crate) mod report;
 mod scheduler;
@@ -13,13 +16,16 @@ pub(crate) mod thread;
 mod timer;
 pub(crate) mod wait;
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 
 use self::calls::CallCounts;
 use self::objects::{Object, ObjectId, Objects};
+use self::pages::Pages;
 use self::scheduler::Cores;
 use self::thread::{CoreId, Priority, Threads};
-use crate::driver::{Config, Machine, Stop, ThreadStart, Ticks};
+use crate::driver::{Config, Machine, Stop, ThreadId, ThreadStart, Ticks};
 use crate::ipc::Connections;
 use crate::noise::Noise;
 use crate::services::Services;
@@ -46,12 +52,15 @@ pub struct Kernel<M> {
     pub(crate) cores: Cores,
     pub(crate) threads: Threads,
 
+    pub(crate) pages: Pages,
     pub(crate) objects: Objects,
     process: ObjectId,
     armed_timers: Vec<ObjectId>,
     pub(crate) connections: Connections,
     pub(crate) services: Services,
     pub(crate) call_counts: CallCounts,
+    /// How often each thread has stopped being blocked. It outlives the thread.
+    pub(crate) wake_counts: BTreeMap<ThreadId, u32>,
 }
 
 impl<M: Machine> Kernel<M> {
@@ -82,12 +91,15 @@ impl<M: Machine> Kernel<M> {
             cores: Cores::default(),
             threads: Threads::default(),
             process: objects.insert(Object::Process, None),
-            services: Services::new(&mut objects),
+            pages: Pages::default(),
+            services: Services::new(config, &mut objects),
             objects,
             armed_timers: Vec::new(),
             connections: Connections::default(),
             call_counts: CallCounts::default(),
+            wake_counts: BTreeMap::new(),
         };
+        kernel.note_initial_memory();
         kernel
             .spawn(main, Priority::MAIN, CoreId::APPLICATION)
             .map_err(Stop::Unusable)?;
@@ -104,11 +116,18 @@ impl<M: Machine> Kernel<M> {
         self.cores.latest_clock().max(self.now)
     }
 
+    /// Ends the run: removes a temporary card. Gives the stop with which to exit.
+    pub fn finish(&mut self, stop: Stop) -> Stop {
+        self.shut_down_services();
+        stop
+    }
+
     /// Follows up everything that a call or an alarm has made possible.
     pub(crate) fn settle(&mut self) -> Result<(), Stop> {
         loop {
             while let Some(object) = self.objects.take_unreferenced() {
                 self.close_connection_end(&object);
+                self.end_loan(&object);
             }
             self.run_services()?;
             self.wake_waiters()?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Kernel;
+use super::blocks::Block;
 use super::limits::Resource;
 use super::sync::{Mutex, Semaphore, Signal};
 use super::thread::Priority;
@@ -40,6 +41,7 @@ pub(crate) enum Object {
     Mutex(Mutex),
     Semaphore(Semaphore),
     Arbiter,
+    Block(Block),
     ServerPort(PortId),
     ClientPort(PortId),
     ServerSession(SessionId),

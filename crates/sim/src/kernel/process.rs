@@ -60,8 +60,8 @@ impl<M: Machine> Kernel<M> {
         Ok(Outcome::success(&[]))
     }
 
-    /// The model has no caches, so only the arguments are checked.
-    pub(super) fn maintain_cache(
+    /// Nothing but the processor writes to cached memory, so there is nothing to discard.
+    pub(super) fn invalidate_cache(
         &self,
         caller: ThreadId,
         process: Handle,
@@ -69,6 +69,17 @@ impl<M: Machine> Kernel<M> {
     ) -> CallResult {
         self.require_process(caller, process)?;
         self.require_access(range, Access::Read)?;
+        Ok(Outcome::success(&[]))
+    }
+
+    pub(super) fn store_cache(
+        &mut self,
+        caller: ThreadId,
+        process: Handle,
+        range: Buffer,
+    ) -> CallResult {
+        self.require_process(caller, process)?;
+        self.flush_cache(range)?;
         Ok(Outcome::success(&[]))
     }
 }

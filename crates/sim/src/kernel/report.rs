@@ -131,6 +131,7 @@ impl<M: Machine> Kernel<M> {
             Object::Mutex(_) => "mutex",
             Object::Semaphore(_) => "semaphore",
             Object::Arbiter => "arbiter",
+            Object::Block(_) => "memory block",
             Object::ServerPort(_) => "server port",
             Object::ClientPort(_) => "client port",
             Object::ServerSession(_) => "server session",

@@ -99,6 +99,7 @@ impl<M: Machine> Kernel<M> {
     pub fn end_turn(&mut self, thread: ThreadId, spent: Ticks) {
         let core = self.threads[thread].core;
         self.cores[core].clock += spent;
+        self.threads[thread].time_running += spent;
         self.maybe_stall(core, StallPoint::BetweenInstructions);
     }
 
@@ -119,6 +120,7 @@ impl<M: Machine> Kernel<M> {
     ) -> Result<Option<CallRegisters>, Stop> {
         let core = self.threads[thread].core;
         self.cores[core].clock += spent;
+        self.threads[thread].time_running += spent;
         let Some(svc) = Svc::from_number(number) else {
             return Err(self.fault(thread, &format!("SVC {number:#04x} is not modelled")));
         };
@@ -200,6 +202,7 @@ impl<M: Machine> Kernel<M> {
         let thread = self.choose_thread(core);
         if let Some(svc) = self.threads[thread].next_call.take() {
             self.cores[core].clock += svc.cost();
+            self.threads[thread].time_running += svc.cost();
             self.cores[core].call_in_progress = Some((thread, svc));
             self.cores[core].undisturbed = None;
             return Ok(None);

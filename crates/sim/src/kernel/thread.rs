@@ -63,6 +63,8 @@ pub(crate) struct Thread {
     pub next_call: Option<Svc>,
     pub arguments: CallRegisters,
     pub returned: Option<CallRegisters>,
+    /// Its instructions and its calls, without waits and stalls.
+    pub time_running: Ticks,
 }
 
 impl Thread {
@@ -157,6 +159,7 @@ impl<M: Machine> Kernel<M> {
             next_call: None,
             arguments: CallRegisters::default(),
             returned: None,
+            time_running: Ticks(0),
         });
         self.threads.queue_last(id);
         self.alert_core(core);

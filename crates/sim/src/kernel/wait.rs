@@ -72,6 +72,7 @@ impl<M: Machine> Kernel<M> {
             self.objects.release(object);
         }
         self.threads[thread].deadline = None;
+        *self.wake_counts.entry(thread).or_default() += 1;
         self.set_outputs(thread, outputs);
         if self.switches.is_on(Switch::WokenThreadQueuesFirst) {
             self.threads.queue_first(thread);
@@ -93,7 +94,9 @@ impl<M: Machine> Kernel<M> {
                     Outputs::new(ResultCode::TIMEOUT, &[])
                 }
                 Wait::Reply { session, .. } => {
-                    self.deliver_service_reply(thread, session)?;
+                    if !self.deliver_service_reply(thread, session)? {
+                        continue;
+                    }
                     Outputs::new(ResultCode::SUCCESS, &[])
                 }
             };
@@ -159,7 +162,9 @@ impl<M: Machine> Kernel<M> {
     fn resolve_waitable(&self, caller: ThreadId, handle: Handle) -> Result<ObjectId, ResultCode> {
         let object = self.resolve(caller, handle)?;
         match self.objects.get(object) {
-            Object::Arbiter | Object::ResourceLimit => Err(ResultCode::INVALID_HANDLE),
+            Object::Arbiter | Object::Block(_) | Object::ResourceLimit => {
+                Err(ResultCode::INVALID_HANDLE)
+            }
             _ => Ok(object),
         }
     }
@@ -254,7 +259,11 @@ impl<M: Machine> Kernel<M> {
             Object::ClientPort(port) => self.connections.has_free_session(*port),
             Object::ServerSession(session) => self.connections[*session].needs_server(),
             Object::ClientSession(session) => self.connections[*session].has_lost_server(),
-            Object::Process | Object::Control | Object::Arbiter | Object::ResourceLimit => false,
+            Object::Process
+            | Object::Control
+            | Object::Arbiter
+            | Object::Block(_)
+            | Object::ResourceLimit => false,
         }
     }
 

@@ -2,16 +2,23 @@
 //!
 //! Host memory is cut into chunks, and each gets the next free range of addresses when it is first
 //! seen. Neighbouring chunks need not stay neighbours, so a buffer is translated by its start.
+//! Memory that the kernel hands out is apart from this: see [`windows`].
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::windows;
+use crate::kernel::pages::{HEAP, LINEAR};
 
 const CHUNK_BITS: u32 = 16;
 const OFFSET_MASK: u32 = (1 << CHUNK_BITS) - 1;
 /// Keeps small numbers, and the pseudo-handles, from passing for addresses.
 const FIRST_RANGE: u32 = 0x0010;
 const LAST_RANGE: u32 = 0xFFFE;
+/// The ranges among which the windows lie.
+const SKIPPED: Range<u32> = HEAP.start >> CHUNK_BITS..LINEAR.end >> CHUNK_BITS;
 
 struct Table {
     range_of_chunk: BTreeMap<usize, u32>,
@@ -32,7 +39,10 @@ impl Table {
         if let Some(&range) = self.range_of_chunk.get(&chunk) {
             return Some(range);
         }
-        let range = FIRST_RANGE + self.chunks.len() as u32;
+        let mut range = FIRST_RANGE + self.chunks.len() as u32;
+        if range >= SKIPPED.start {
+            range += SKIPPED.end - SKIPPED.start;
+        }
         if range > LAST_RANGE {
             return None;
         }
@@ -55,12 +65,16 @@ pub fn address_of(pointer: *const u8) -> u32 {
         return 0;
     }
     let host = pointer.expose_provenance();
+    if let Some(address) = windows::address_of(host) {
+        return address;
+    }
     let range = table().range_for(host >> CHUNK_BITS);
-    let range = range.expect("the program has shown the kernel more than 4 GiB of host memory");
+    let range = range.expect("the program has shown the kernel more than 3 GiB of host memory");
     range << CHUNK_BITS | host as u32 & OFFSET_MASK
 }
 
-/// The host pointer that [`address_of`] gave this address for.
+/// The host pointer that [`address_of`] gave this address for, or the one behind an address of the
+/// heap, of linear memory or of a mapped block.
 ///
 /// 0 gives null. Any other address that it never gave yields a pointer that must not be followed.
 pub fn pointer_to(address: u32) -> *mut u8 {
@@ -68,7 +82,11 @@ pub fn pointer_to(address: u32) -> *mut u8 {
 }
 
 pub(super) fn translate(address: u32) -> Option<*mut u8> {
-    let index = (address >> CHUNK_BITS).checked_sub(FIRST_RANGE)?;
+    let index = match address >> CHUNK_BITS {
+        range if SKIPPED.contains(&range) => return windows::pointer_to(address),
+        range if range >= SKIPPED.end => range - (SKIPPED.end - SKIPPED.start) - FIRST_RANGE,
+        range => range.checked_sub(FIRST_RANGE)?,
+    };
     let chunk = *table().chunks.get(index as usize)?;
     let host = chunk << CHUNK_BITS | (address & OFFSET_MASK) as usize;
     Some(ptr::with_exposed_provenance_mut(host))

@@ -1,9 +1,11 @@
 //! Lets one host thread run at a time, in the order that the kernel chooses.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::thread;
+use std::time::Duration;
 
 use super::host::Host;
-use crate::driver::{CallRegisters, Kernel, ThreadId, Ticks, Turn};
+use crate::driver::{CallRegisters, Kernel, Stop, ThreadId, Ticks, Turn};
 use crate::kernel::calls::Svc;
 
 struct Run {
@@ -33,7 +35,9 @@ impl Run {
     /// Offers the baton to the next thread, or ends the process.
     fn pass(&mut self, from: Option<ThreadId>) {
         let kernel = self.kernel();
-        let turn = kernel.next_turn().unwrap_or_else(|stop| stop.exit());
+        let turn = kernel
+            .next_turn()
+            .unwrap_or_else(|stop| kernel.finish(stop).exit());
         if Some(turn.thread) != from {
             kernel.machine().baton_signal(turn.thread).notify_one();
         }
@@ -67,7 +71,7 @@ pub(super) fn await_first_turn(thread: ThreadId, signal: &Condvar) {
 pub(super) fn call(thread: ThreadId, number: u8, registers: &mut CallRegisters) -> bool {
     let mut run = lock();
     let answer = run.kernel().call(thread, Ticks(0), number, *registers);
-    let at_once = answer.unwrap_or_else(|stop| stop.exit());
+    let at_once = answer.unwrap_or_else(|stop| run.kernel().finish(stop).exit());
     let returned = at_once.or_else(|| pass_and_receive(run, thread));
     *registers = returned.expect("the turn after a call brings its results");
     at_once.is_none()
@@ -86,11 +90,24 @@ pub(super) fn leave(thread: ThreadId, svc: Svc) {
         .kernel()
         .call(thread, Ticks(0), svc as u8, CallRegisters::default());
     if let Err(stop) = answer {
-        stop.exit();
+        run.kernel().finish(stop).exit();
     }
     run.pass(Some(thread));
 }
 
 pub(super) fn fault(thread: ThreadId, reason: &str) -> ! {
-    lock().kernel().fault(thread, reason).exit()
+    let mut run = lock();
+    let stop = run.kernel().fault(thread, reason);
+    run.kernel().finish(stop).exit()
+}
+
+/// Ends the run from a thread that may itself hold the lock. Others hold it only for a moment.
+pub(super) fn abandon(stop: Stop) -> ! {
+    for _ in 0..200 {
+        if let Ok(mut run) = RUN.try_lock() {
+            run.kernel().finish(stop).exit()
+        }
+        thread::sleep(Duration::from_millis(1));
+    }
+    stop.exit()
 }

@@ -10,7 +10,8 @@ use std::sync::{Arc, Condvar};
 use super::addresses::{address_of, translate_to_memory};
 use super::threads::{self, Body};
 use crate::driver::{
-    Access, Address, Buffer, Counters, Machine, THREAD_BLOCK_SIZE, ThreadId, ThreadStart,
+    Access, Address, Buffer, Counters, Machine, SegmentKind, THREAD_BLOCK_SIZE, ThreadId,
+    ThreadStart,
 };
 
 /// Aligned to its size, so that addresses within it can be offset.
@@ -83,10 +84,23 @@ impl Machine for Host {
 
     fn write(&mut self, address: Address, bytes: &[u8]) {
         let target = translate_to_memory(address.0).expect("the kernel checks before it writes");
-        // SAFETY: the target is a thread block or memory that the program vouches for, and `bytes`
-        // is the kernel's own.
+        // SAFETY: the target is a thread block, lies in a window or is vouched for by the program,
+        // and `bytes` is the kernel's own.
         unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), target, bytes.len()) };
     }
+
+    fn initial_memory(&self) -> Vec<(Buffer, SegmentKind)> {
+        Vec::new()
+    }
+
+    // The windows are always there, so only the kernel's own accesses heed these three.
+    fn add_pages(&mut self, _: Buffer, _: Access) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn remove_pages(&mut self, _: Buffer) {}
+
+    fn protect_pages(&mut self, _: Buffer, _: Option<Access>) {}
 
     fn start_thread(&mut self, thread: ThreadId, start: ThreadStart) -> Result<Address, String> {
         let body = match self.main.take() {

@@ -23,6 +23,7 @@ mod addresses;
 mod baton;
 mod host;
 mod threads;
+mod windows;
 
 pub use self::addresses::{address_of, pointer_to};
 pub use self::threads::{svc, thread_block};
@@ -45,12 +46,21 @@ use crate::driver::{Address, Config, Kernel, Stop, ThreadStart};
 ///
 /// If it has been called before: one run of the model is one process.
 pub fn run(main: impl FnOnce() + Send + 'static) -> ! {
+    let config = Config::from_env().unwrap_or_else(|reason| Stop::Unusable(reason).exit());
+    run_with(config, main)
+}
+
+/// As [`run`], but with choices that do not come from the environment.
+///
+/// # Panics
+///
+/// If either has been called before.
+pub fn run_with(config: Config, main: impl FnOnce() + Send + 'static) -> ! {
     static STARTED: AtomicBool = AtomicBool::new(false);
     assert!(
         !STARTED.swap(true, Ordering::Relaxed),
         "the model is already running in this process, and one run is one process"
     );
-    let config = Config::from_env().unwrap_or_else(|reason| Stop::Unusable(reason).exit());
     threads::exit_on_panic();
 
     // The host has the closure, and needs none of these.

@@ -178,6 +178,6 @@ pub(super) fn exit_on_panic() {
             BacktraceStatus::Captured => format!("{title} {info}\n{backtrace}"),
             _ => format!("{title} {info}"),
         };
-        Stop::Break(report).exit()
+        baton::abandon(Stop::Break(report))
     }));
 }

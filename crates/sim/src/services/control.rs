@@ -1,7 +1,7 @@
 //! `leveret:sim`, the port through which tests inspect and steer the model. No console has it.
 
-use super::unknown_request;
-use crate::driver::{Address, CallRegisters, Machine, ThreadId};
+use super::{Service, unknown_request};
+use crate::driver::{Address, CallRegisters, Machine, ThreadId, Ticks};
 use crate::ipc::message::Message;
 use crate::kernel::Kernel;
 use crate::kernel::calls::{CallResult, Outcome, Svc, flag};
@@ -20,9 +20,23 @@ const SEED: u32 = 0x0005_0000;
 const SET_NOISE: u32 = 0x0006_0040;
 const COUNTERS: u32 = 0x0007_0000;
 const PUBLISH_NOTIFICATION: u32 = 0x0008_0040;
+const COUNT_REQUESTS: u32 = 0x0009_0080;
+const SLOW_REQUESTS: u32 = 0x000A_00C0;
+const COUNT_WAKES: u32 = 0x000B_0040;
+const MARK_PROFILE: u32 = 0x000C_0040;
+const COUNT_SESSIONS: u32 = 0x000D_0040;
 
+/// The high byte of a command's id says which part of the model it is for.
+const CARD_COMMANDS: u16 = 1;
+
+const EVERY_COMMAND: u32 = u32::MAX;
 const EVERY_CALL: u32 = u32::MAX;
 const EVERY_THREAD: u32 = 0;
+
+fn command_id(word: u32) -> Result<u16, String> {
+    u16::try_from(word)
+        .map_err(|_| format!("{word:#x} is not a command id, the high half of a header"))
+}
 
 impl<M: Machine> Kernel<M> {
     /// Such calls take no time and are not counted, so that measuring changes nothing.
@@ -41,7 +55,10 @@ impl<M: Machine> Kernel<M> {
 
     pub(crate) fn serve_control(&mut self, caller: ThreadId) -> CallResult {
         let request = self.take_message(caller)?;
-        let values = self.obey(caller, &request)?;
+        let values = match request.command >> 8 {
+            CARD_COMMANDS => self.control_card(&request)?,
+            _ => self.obey(caller, &request)?,
+        };
         self.give_message(caller, request.reply(ResultCode::SUCCESS, &values))?;
         Ok(Outcome::success(&[]))
     }
@@ -54,9 +71,32 @@ impl<M: Machine> Kernel<M> {
             (SEED, []) => return Ok(split_words(self.seed).to_vec()),
             (COUNTERS, []) => {
                 let counters = self.machine.counters(caller);
-                let counts = [counters.instructions, counters.barriers];
+                let calls = self.call_counts.total(Some(caller), None);
+                let ticks = self.threads[caller].time_running.0;
+                let counts = [counters.instructions, counters.barriers, calls, ticks];
                 return Ok(counts.map(split_words).concat());
             }
+            (COUNT_REQUESTS, &[service, command]) => {
+                let command = (command != EVERY_COMMAND).then(|| command_id(command));
+                let log = &self.services.log;
+                return Ok(vec![
+                    log.count(Service::from_id(service)?, command.transpose()?),
+                ]);
+            }
+            (COUNT_SESSIONS, &[service]) => {
+                return Ok(vec![self.sessions_to(Service::from_id(service)?) as u32]);
+            }
+            (COUNT_WAKES, &[thread]) => {
+                let counts = self.wake_counts.iter();
+                let wanted = counts.filter(|(id, _)| thread == EVERY_THREAD || thread == id.0);
+                return Ok(vec![wanted.map(|(_, count)| count).sum()]);
+            }
+            (SLOW_REQUESTS, &[service, command, micros]) => {
+                let key = (Service::from_id(service)?, command_id(command)?);
+                let delay = Ticks::from_micros(micros.into());
+                self.services.log.extra_delays.insert(key, delay);
+            }
+            (MARK_PROFILE, &[is_start]) => self.machine.mark_profile(flag(is_start)?),
             (SET_CLOCK, &[low, high]) => {
                 self.tick_offset = join_words(low, high).wrapping_sub(self.now.0);
             }

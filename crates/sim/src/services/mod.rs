@@ -1,35 +1,56 @@
-//! The system's services, one to a file.
+//! The system's services, each in a file or a folder of its own.
 //!
 //! A new one needs a variant of [`Service`] with its names, its session limit and its `serve`
 //! function, and a field of [`Services`] if it has state. Queueing, translation and delays are
-//! handled here.
+//! handled in [`requests`].
 
 mod apt;
 mod control;
+mod fs;
 mod manager;
+mod requests;
 
 pub(crate) use self::control::CONTROL_PORT;
 
+use fastrand::Rng;
+
 use self::apt::Apt;
+use self::fs::FileSystem;
 use self::manager::Manager;
-use crate::driver::{Machine, Stop, ThreadId, Ticks};
+use self::requests::{Answer, Request, RequestLog, unknown_request};
+use crate::driver::{Config, Machine};
 use crate::ipc::SessionId;
-use crate::ipc::message::Message;
-use crate::ipc::session::{Progress, Server};
+use crate::ipc::session::Server;
 use crate::kernel::Kernel;
 use crate::kernel::objects::{Object, ObjectId, Objects};
-use crate::result::ResultCode;
+use crate::result::{ResultCode, stop_run};
 
-/// What Azahar charges for a request to a service that does no real work.
-const SERVICE_DELAY: Ticks = Ticks::from_micros(39);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The number is its id on the control port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Service {
-    Manager,
-    Apt,
+    Manager = 1,
+    Apt = 2,
+    FileSystem = 3,
+    File = 4,
+    Directory = 5,
 }
 
 impl Service {
+    const ALL: &[Self] = &[
+        Self::Manager,
+        Self::Apt,
+        Self::FileSystem,
+        Self::File,
+        Self::Directory,
+    ];
+
+    fn from_id(id: u32) -> Result<Self, String> {
+        match Self::ALL.iter().find(|service| **service as u32 == id) {
+            Some(service) => Ok(*service),
+            None => stop_run!("there is no service {id}"),
+        }
+    }
+
     /// The service that ConnectToPort reaches by this name.
     pub fn at_port(name: &[u8]) -> Option<Self> {
         (name == b"srv:").then_some(Self::Manager)
@@ -39,6 +60,7 @@ impl Service {
     fn registered_as(name: &[u8]) -> Option<Self> {
         match name {
             b"APT:U" | b"APT:S" | b"APT:A" => Some(Self::Apt),
+            b"fs:USER" => Some(Self::FileSystem),
             _ => None,
         }
     }
@@ -47,6 +69,9 @@ impl Service {
         match self {
             Self::Manager => "srv:",
             Self::Apt => "APT",
+            Self::FileSystem => "fs:USER",
+            Self::File => "a file of fs:USER",
+            Self::Directory => "a directory of fs:USER",
         }
     }
 
@@ -54,6 +79,8 @@ impl Service {
         match self {
             Self::Manager => 64,
             Self::Apt => 1,
+            Self::FileSystem => 30,
+            Self::File | Self::Directory => usize::MAX,
         }
     }
 }
@@ -61,46 +88,21 @@ impl Service {
 pub(crate) struct Services {
     manager: Manager,
     apt: Apt,
+    fs: FileSystem,
+    log: RequestLog,
 }
 
 impl Services {
-    pub fn new(objects: &mut Objects) -> Self {
+    pub fn new(config: Config, objects: &mut Objects) -> Self {
+        // Apart from the kernel's, so that using a service does not change the noise.
+        let mut rng = Rng::with_seed(!config.seed);
         Self {
             manager: Manager::new(objects),
             apt: Apt::new(objects),
+            fs: FileSystem::new(config, rng.fork()),
+            log: RequestLog::default(),
         }
     }
-}
-
-/// A request, as a service sees it.
-struct Request<'a> {
-    client: ThreadId,
-    is_first_on_session: bool,
-    message: &'a Message,
-}
-
-enum Answer {
-    Reply {
-        message: Message,
-        delay: Ticks,
-    },
-    /// Ask again after anything changes. The reason goes into a deadlock report.
-    NotYet(String),
-}
-
-impl From<Message> for Answer {
-    fn from(message: Message) -> Self {
-        Self::Reply {
-            message,
-            delay: SERVICE_DELAY,
-        }
-    }
-}
-
-/// The reason to stop at a request that a service does not recognise.
-fn unknown_request(request: &Message) -> String {
-    let header = request.header();
-    format!("the request with header {header:#010x} is malformed or not modelled")
 }
 
 impl<M: Machine> Kernel<M> {
@@ -109,8 +111,13 @@ impl<M: Machine> Kernel<M> {
         if self.sessions_to(service) >= service.most_sessions() {
             return Err(ResultCode::PORT_FULL);
         }
+        Ok(self.open_session(service).1)
+    }
+
+    fn open_session(&mut self, service: Service) -> (SessionId, ObjectId) {
         let session = self.connections.add_session(Server::Service(service), None);
-        Ok(self.objects.insert(Object::ClientSession(session), None))
+        let client_end = self.objects.insert(Object::ClientSession(session), None);
+        (session, client_end)
     }
 
     fn sessions_to(&self, service: Service) -> usize {
@@ -120,75 +127,18 @@ impl<M: Machine> Kernel<M> {
             .count()
     }
 
-    /// Offers each service the requests that it has not answered, the best client's first.
-    pub(crate) fn run_services(&mut self) -> Result<(), Stop> {
-        let unanswered = self.connections.sessions().filter_map(|(id, session)| {
-            let Server::Service(service) = session.server else {
-                return None;
-            };
-            let client = *session.clients.front()?;
-            let is_answered = matches!(session.progress, Some(Progress::Answered(_)));
-            (!is_answered).then_some((client, id, service))
-        });
-        let mut unanswered: Vec<_> = unanswered.collect();
-        unanswered.sort_by_key(|&(client, ..)| self.threads[client].rank());
-
-        for (client, session, service) in unanswered {
-            self.offer_request(client, session, service)
-                .map_err(|reason| self.fault(client, &format!("{}: {reason}", service.name())))?;
+    fn serve(&mut self, service: Service, request: &Request) -> Result<Answer, String> {
+        match service {
+            Service::Manager => self.serve_manager(request),
+            Service::Apt => self.serve_apt(request),
+            Service::FileSystem => self.serve_file_system(request),
+            Service::File => self.serve_file(request),
+            Service::Directory => self.serve_directory(request),
         }
-        Ok(())
     }
 
-    fn offer_request(
-        &mut self,
-        client: ThreadId,
-        session: SessionId,
-        service: Service,
-    ) -> Result<(), String> {
-        let message = match self.connections[session].progress.take() {
-            Some(Progress::Postponed { request, .. }) => request,
-            _ => self.take_message(client)?,
-        };
-        let request = Request {
-            client,
-            is_first_on_session: self.connections[session].requests_answered == 0,
-            message: &message,
-        };
-        let answer = match service {
-            Service::Manager => self.serve_manager(&request)?,
-            Service::Apt => self.serve_apt(&request)?,
-        };
-        let progress = match answer {
-            Answer::Reply {
-                message: reply,
-                delay,
-            } => {
-                self.discard_message(message);
-                self.threads[client].deadline = Some(self.now + delay + self.noise.jitter());
-                Progress::Answered(reply)
-            }
-            Answer::NotYet(reason) => Progress::Postponed {
-                request: message,
-                reason,
-            },
-        };
-        self.connections[session].progress = Some(progress);
-        Ok(())
-    }
-
-    pub(crate) fn deliver_service_reply(
-        &mut self,
-        client: ThreadId,
-        session: SessionId,
-    ) -> Result<(), Stop> {
-        let session = &mut self.connections[session];
-        let Some(Progress::Answered(reply)) = session.progress.take() else {
-            unreachable!("only an answer gives a client a deadline");
-        };
-        session.clients.pop_front();
-        session.requests_answered += 1;
-        self.give_message(client, reply)
-            .map_err(|reason| self.fault(client, &format!("SendSyncRequest: {reason}")))
+    /// Gives the host back what the services took from it.
+    pub(crate) fn shut_down_services(&mut self) {
+        self.services.fs.shut_down();
     }
 }

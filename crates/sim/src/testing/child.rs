@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
 
-use crate::config::SEED_VARIABLE;
+use crate::config::{SEED_VARIABLE, TEST_VARIABLE};
 
 /// Tells the child which call of which test to run.
 pub(super) const CALL_VARIABLE: &str = "LEVERET_TEST_CALL";
@@ -42,6 +42,7 @@ pub(super) fn run(
         .args([test, "--exact", "--include-ignored", "--nocapture"])
         .env(CALL_VARIABLE, call)
         .env(SEED_VARIABLE, seed.to_string())
+        .env(TEST_VARIABLE, "1")
         .stdin(Stdio::null())
         .stdout(writer.try_clone()?)
         .stderr(writer)

@@ -66,7 +66,7 @@ fn a_deadlock_report_says_who_waits_on_what() {
 fn forbidden_and_unmodelled_calls_are_reported() {
     stops_with("called Break (assertion)", || _ = svc(0x3C, &[1]));
     stops_with("SVC 0x7b is not modelled", || _ = svc(0x7B, &[]));
-    stops_with("ControlMemory: this call is not modelled", || {
+    stops_with("ControlMemory: operation 0x0 is not modelled", || {
         svc(0x01, &[]);
     });
     stops_with("came after ExitThread", || {

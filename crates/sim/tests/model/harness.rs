@@ -7,17 +7,19 @@ use leveret_sim::native;
 
 use crate::horizon::*;
 
-/// Runs one of the ignored tests below. Gives whether it passed, and its output.
-fn run_fixture(name: &str, variables: &[(&str, &str)]) -> (bool, String) {
+/// Runs one of the ignored tests. Gives whether it passed, and its output.
+pub fn run_fixture(name: &str, variables: &[(&str, &str)]) -> (bool, String) {
     let output = Command::new(env::current_exe().unwrap())
-        .args([&format!("harness::{name}"), "--exact", "--ignored"])
+        .args([name, "--exact", "--ignored"])
         .args(["--show-output", "--test-threads=1"])
         .env_remove("LEVERET_SEED")
         .env_remove("LEVERET_SEEDS")
+        .env_remove("LEVERET_SDMC")
+        .env_remove("LEVERET_TEST")
         .envs(variables.iter().copied())
         .output()
         .unwrap();
-    let text = String::from_utf8(output.stdout).unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     (output.status.success(), text)
 }
 
@@ -51,7 +53,7 @@ fn fixture_does_as_told() {
 #[test]
 fn each_seed_gives_its_own_run_and_repeats_it() {
     let lines = |variable| {
-        let (passed, output) = run_fixture("fixture_prints_its_timing", &[variable]);
+        let (passed, output) = run_fixture("harness::fixture_prints_its_timing", &[variable]);
         assert!(passed, "{output}");
         let lines = output.lines().filter(|line| line.starts_with("seed "));
         lines.map(str::to_owned).collect::<Vec<_>>()
@@ -76,21 +78,21 @@ fn each_ending_has_its_status_and_its_message() {
         (("LEVERET_SEEDS", "0"), "would test nothing"),
     ];
     for (variable, expected) in cases {
-        let (passed, output) = run_fixture("fixture_does_as_told", &[variable]);
+        let (passed, output) = run_fixture("harness::fixture_does_as_told", &[variable]);
         assert!(!passed && output.contains(expected), "{output}");
     }
 }
 
 #[test]
 fn a_skipped_program_passes_and_says_so() {
-    let (passed, output) = run_fixture("fixture_does_as_told", &[("FIXTURE", "skip")]);
+    let (passed, output) = run_fixture("harness::fixture_does_as_told", &[("FIXTURE", "skip")]);
     assert!(passed && output.contains("skipped with"), "{output}");
 }
 
 #[test]
 fn a_hung_program_is_killed() {
     let variables = [("FIXTURE", "hang"), ("LEVERET_TIMEOUT", "1")];
-    let (passed, output) = run_fixture("fixture_does_as_told", &variables);
+    let (passed, output) = run_fixture("harness::fixture_does_as_told", &variables);
     assert!(!passed && output.contains("killed after 1s"), "{output}");
 }
 

@@ -18,6 +18,7 @@ pub const TICKS_PER_MILLISECOND: u64 = 268_111;
 pub const ONE_SHOT: u32 = 0;
 pub const STICKY: u32 = 1;
 pub const PULSE: u32 = 2;
+pub const HEAP: u32 = 0x0800_0000;
 
 #[track_caller]
 pub fn succeeds(body: fn()) {
@@ -194,8 +195,66 @@ pub fn set_switch(id: u32, on: bool) {
 /// Turns off the noise and every switch, and lets a stall that has begun pass.
 pub fn quiet() {
     control(&[0x0006_0040, 0]);
-    for id in 1..=9 {
+    for id in 1..=12 {
         set_switch(id, false);
     }
     tick();
+}
+
+/// Runs `body` in this process and as no test, so that the user's variables count.
+pub fn run_as_program(body: fn()) {
+    native::run(body)
+}
+
+pub fn manager() -> Handle {
+    let session = ok(0x2D, &[0, address(b"srv:\0")]);
+    assert_eq!(request(session, &[0x0001_0002, 0x20, 0]), [0x0001_0040, 0]);
+    session
+}
+
+pub fn name_words(name: &str) -> [u32; 3] {
+    let mut padded = [0; 8];
+    padded[..name.len()].copy_from_slice(name.as_bytes());
+    let packed = u64::from_le_bytes(padded);
+    [packed as u32, (packed >> 32) as u32, name.len() as u32]
+}
+
+pub fn try_open(name: &str, flags: u32) -> Result<Handle, u32> {
+    let [low, high, length] = name_words(name);
+    let manager = manager();
+    let reply = request(manager, &[0x0005_0100, low, high, length, flags]);
+    close(manager);
+    match reply[..] {
+        [0x0005_0042, 0, 0x10, session] => Ok(session),
+        _ => Err(reply[1]),
+    }
+}
+
+pub fn service(name: &str) -> Handle {
+    try_open(name, 0).unwrap()
+}
+
+pub fn static_buffer<T: ?Sized>(slot: u32, value: &T) -> [u32; 2] {
+    [
+        (size_of_val(value) as u32) << 14 | slot << 10 | 2,
+        address(value),
+    ]
+}
+
+pub fn allocate(address: u32, size: u32) -> u32 {
+    ok(0x01, &[3, address, 0, size, 3])
+}
+
+pub fn allocate_linear(size: u32) -> u32 {
+    ok(0x01, &[0x1_0003, 0, 0, size, 3])
+}
+
+pub fn peek(address: u32, size: usize) -> Vec<u8> {
+    // SAFETY: tests pass only addresses that the kernel has handed out.
+    unsafe { std::slice::from_raw_parts(pointer_to(address), size) }.to_vec()
+}
+
+pub fn poke(address: u32, bytes: &[u8]) {
+    // SAFETY: as above.
+    unsafe { pointer_to(address).copy_from(bytes.as_ptr(), bytes.len()) };
 }

@@ -4,10 +4,12 @@
 
 mod arbiter;
 mod endings;
+mod files;
 mod harness;
 mod horizon;
 mod ipc;
 mod limits;
+mod memory;
 mod random;
 mod scheduling;
 mod services;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use leveret_sim::driver::{
-    Access, Address, Buffer, CallRegisters, Config, Counters, Kernel, Machine, Stop, ThreadId,
-    ThreadStart, Ticks,
+    Access, Address, Buffer, CallRegisters, Config, Counters, Kernel, Machine, SegmentKind, Stop,
+    ThreadId, ThreadStart, Ticks,
 };
 
 const GET_SYSTEM_TICK: u8 = 0x28;
@@ -32,6 +32,18 @@ impl Machine for Bare {
     fn write(&mut self, address: Address, bytes: &[u8]) {
         self.memory[address.0 as usize..][..bytes.len()].copy_from_slice(bytes);
     }
+
+    fn initial_memory(&self) -> Vec<(Buffer, SegmentKind)> {
+        Vec::new()
+    }
+
+    fn add_pages(&mut self, _: Buffer, _: Access) -> Result<(), String> {
+        Err("a bare machine has no more memory".to_owned())
+    }
+
+    fn remove_pages(&mut self, _: Buffer) {}
+
+    fn protect_pages(&mut self, _: Buffer, _: Option<Access>) {}
 
     fn start_thread(&mut self, thread: ThreadId, _: ThreadStart) -> Result<Address, String> {
         let block = Address(self.memory.len() as u32);
@@ -117,8 +129,11 @@ fn run(seed: u64, readings: &mut Vec<u64>) -> Result<(), Stop> {
         argument: 0,
         stack_top: Address(0),
     };
-    let old_3ds = false;
-    let mut kernel = Kernel::new(Config { seed, old_3ds }, bare, start)?;
+    let config = Config {
+        seed,
+        ..Config::default()
+    };
+    let mut kernel = Kernel::new(config, bare, start)?;
     let mut rng = Rng::with_seed(seed);
     // For each thread that is asking for the tick, the latest that anyone had seen by then.
     let mut seen_before = BTreeMap::new();

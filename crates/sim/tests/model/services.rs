@@ -2,30 +2,6 @@
 
 use crate::horizon::*;
 
-fn manager() -> Handle {
-    let session = ok(0x2D, &[0, address(b"srv:\0")]);
-    assert_eq!(request(session, &[0x0001_0002, 0x20, 0]), [0x0001_0040, 0]);
-    session
-}
-
-fn name_words(name: &str) -> [u32; 3] {
-    let mut padded = [0; 8];
-    padded[..name.len()].copy_from_slice(name.as_bytes());
-    let packed = u64::from_le_bytes(padded);
-    [packed as u32, (packed >> 32) as u32, name.len() as u32]
-}
-
-fn try_open(name: &str, flags: u32) -> Result<Handle, u32> {
-    let [low, high, length] = name_words(name);
-    let manager = manager();
-    let reply = request(manager, &[0x0005_0100, low, high, length, flags]);
-    close(manager);
-    match reply[..] {
-        [0x0005_0042, 0, 0x10, session] => Ok(session),
-        _ => Err(reply[1]),
-    }
-}
-
 fn open_apt() -> Handle {
     try_open("APT:U", 0).unwrap()
 }

@@ -1,0 +1,57 @@
+//! The control port's commands for the card and the RomFS.
+
+use super::timing::Mode;
+use crate::driver::Machine;
+use crate::ipc::Rights;
+use crate::ipc::message::Message;
+use crate::kernel::Kernel;
+use crate::result::stop_run;
+use crate::services::unknown_request;
+use crate::time::join_words;
+
+const SET_CARD_DELAYS: u32 = 0x0101_0040;
+const SET_CARD_SPACE: u32 = 0x0102_0080;
+const PULL_CARD: u32 = 0x0103_0080;
+const INSERT_CARD: u32 = 0x0104_0000;
+const OPEN_FILES: u32 = 0x0105_0000;
+const SET_ROMFS: u32 = 0x0106_0042;
+
+impl<M: Machine> Kernel<M> {
+    /// Gives the reply from word 2 on.
+    pub(in crate::services) fn control_card(
+        &mut self,
+        request: &Message,
+    ) -> Result<Vec<u32>, String> {
+        let fs = &mut self.services.fs;
+        match (request.header(), &request.words[..]) {
+            (SET_CARD_DELAYS, &[mode]) => {
+                fs.timing.mode = match mode {
+                    0 => Mode::None,
+                    1 => Mode::Measured,
+                    2 => Mode::Random,
+                    _ => stop_run!("there is no delay mode {mode}"),
+                };
+            }
+            (SET_CARD_SPACE, &[low, high]) => fs.card.free_bytes = join_words(low, high),
+            (PULL_CARD, [0, 0]) => fs.card.pull(),
+            (PULL_CARD, &[low, high]) => fs.card.bytes_until_pulled = Some(join_words(low, high)),
+            (INSERT_CARD, []) => fs.card.insert(),
+            (OPEN_FILES, []) => {
+                let unflushed = fs.files.iter().filter(|file| file.is_unflushed).count();
+                let counts = [
+                    fs.files.len(),
+                    fs.directories.len(),
+                    fs.archives.len(),
+                    unflushed,
+                ];
+                return Ok(counts.map(|count| count as u32).to_vec());
+            }
+            (SET_ROMFS, &[size]) => {
+                let image = self.read_bytes(request.mapped_buffer(Rights::Read, size)?)?;
+                self.services.fs.program.replace_romfs(&image);
+            }
+            _ => return Err(unknown_request(request)),
+        }
+        Ok(Vec::new())
+    }
+}

@@ -1,0 +1,186 @@
+//! The life of a request to a service: it arrives, takes time, may wait, and is answered.
+
+use std::collections::BTreeMap;
+
+use super::Service;
+use crate::driver::{Machine, Stop, ThreadId, Ticks};
+use crate::ipc::SessionId;
+use crate::ipc::message::Message;
+use crate::ipc::session::{Progress, Server};
+use crate::kernel::Kernel;
+
+/// What Azahar charges for a request to a service that does no real work.
+pub(super) const SERVICE_DELAY: Ticks = Ticks::from_micros(39);
+
+/// A request, as a service sees it.
+pub(super) struct Request<'a> {
+    pub client: ThreadId,
+    pub session: SessionId,
+    pub is_first_on_session: bool,
+    pub message: &'a Message,
+}
+
+pub(super) enum Answer {
+    Reply {
+        message: Message,
+        delay: Ticks,
+    },
+    /// Ask again after anything changes. The reason goes into a deadlock report.
+    NotYet(String),
+}
+
+impl Answer {
+    /// For a request whose time was charged before it was served.
+    pub fn at_once(message: Message) -> Self {
+        let delay = Ticks(0);
+        Self::Reply { message, delay }
+    }
+}
+
+impl From<Message> for Answer {
+    fn from(message: Message) -> Self {
+        let delay = SERVICE_DELAY;
+        Self::Reply { message, delay }
+    }
+}
+
+/// The reason to stop at a request that a service does not recognise.
+pub(super) fn unknown_request(request: &Message) -> String {
+    let header = request.header();
+    format!("the request with header {header:#010x} is malformed or not modelled")
+}
+
+/// What tests count and slow down, by service and command id.
+#[derive(Default)]
+pub(super) struct RequestLog {
+    counts: BTreeMap<(Service, u16), u32>,
+    pub extra_delays: BTreeMap<(Service, u16), Ticks>,
+}
+
+impl RequestLog {
+    /// `None` matches every command.
+    pub fn count(&self, service: Service, command: Option<u16>) -> u32 {
+        let (first, last) = command.map_or((0, u16::MAX), |command| (command, command));
+        let counts = self.counts.range((service, first)..=(service, last));
+        counts.map(|(_, count)| count).sum()
+    }
+}
+
+impl<M: Machine> Kernel<M> {
+    /// Offers each service the requests that it has not answered, the best client's first.
+    pub(crate) fn run_services(&mut self) -> Result<(), Stop> {
+        let unanswered = self.connections.sessions().filter_map(|(id, session)| {
+            let Server::Service(service) = session.server else {
+                return None;
+            };
+            let client = *session.clients.front()?;
+            let is_due = match session.progress {
+                Some(Progress::Answered(_)) => false,
+                Some(Progress::Working { until, .. }) => until <= self.now,
+                _ => true,
+            };
+            is_due.then_some((client, id, service))
+        });
+        let mut unanswered: Vec<_> = unanswered.collect();
+        unanswered.sort_by_key(|&(client, ..)| self.threads[client].rank());
+
+        for (client, session, service) in unanswered {
+            let progress = self
+                .advance_request(client, session, service)
+                .map_err(|reason| self.fault(client, &format!("{}: {reason}", service.name())))?;
+            self.connections[session].progress = Some(progress);
+        }
+        Ok(())
+    }
+
+    fn advance_request(
+        &mut self,
+        client: ThreadId,
+        session: SessionId,
+        service: Service,
+    ) -> Result<Progress, String> {
+        let request = match self.connections[session].progress.take() {
+            Some(Progress::Postponed { request, .. } | Progress::Working { request, .. }) => {
+                request
+            }
+            _ => {
+                let request = self.take_message(client)?;
+                let work = self.admit_request(service, session, &request);
+                if work > Ticks(0) {
+                    let until = self.now + work + self.noise.jitter();
+                    self.threads[client].deadline = Some(until);
+                    return Ok(Progress::Working { request, until });
+                }
+                request
+            }
+        };
+        self.offer_request(client, session, service, request)
+    }
+
+    /// Gives the time that passes before the request has any effect or its buffers are touched.
+    fn admit_request(&mut self, service: Service, session: SessionId, request: &Message) -> Ticks {
+        let log = &mut self.services.log;
+        let key = (service, request.command);
+        *log.counts.entry(key).or_default() += 1;
+        let extra = log.extra_delays.get(&key).copied().unwrap_or_default();
+        match service {
+            Service::FileSystem | Service::File | Service::Directory => {
+                self.card_time(service, session, request, extra)
+            }
+            _ => extra,
+        }
+    }
+
+    fn offer_request(
+        &mut self,
+        client: ThreadId,
+        session: SessionId,
+        service: Service,
+        message: Message,
+    ) -> Result<Progress, String> {
+        let request = Request {
+            client,
+            session,
+            is_first_on_session: self.connections[session].requests_answered == 0,
+            message: &message,
+        };
+        let (deadline, progress) = match self.serve(service, &request)? {
+            Answer::Reply {
+                message: reply,
+                mut delay,
+            } => {
+                self.discard_message(message);
+                if delay > Ticks(0) {
+                    delay += self.noise.jitter();
+                }
+                (Some(self.now + delay), Progress::Answered(reply))
+            }
+            Answer::NotYet(reason) => {
+                let request = message;
+                (None, Progress::Postponed { request, reason })
+            }
+        };
+        self.threads[client].deadline = deadline;
+        Ok(progress)
+    }
+
+    /// Acts on a client's deadline, and tells whether that gave it its reply.
+    pub(crate) fn deliver_service_reply(
+        &mut self,
+        client: ThreadId,
+        session: SessionId,
+    ) -> Result<bool, Stop> {
+        let session = &mut self.connections[session];
+        let is_answered = |progress: &mut Progress| matches!(progress, Progress::Answered(_));
+        let Some(Progress::Answered(reply)) = session.progress.take_if(is_answered) else {
+            // The service looks at the request again when the kernel settles.
+            self.threads[client].deadline = None;
+            return Ok(false);
+        };
+        session.clients.pop_front();
+        session.requests_answered += 1;
+        self.give_message(client, reply)
+            .map_err(|reason| self.fault(client, &format!("SendSyncRequest: {reason}")))?;
+        Ok(true)
+    }
+}
