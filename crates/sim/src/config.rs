@@ -19,6 +19,20 @@ pub struct Config {
     pub card: Option<PathBuf>,
     /// How the program was started, which decides where it finds its RomFS.
     pub launch: Launch,
+    /// How far the program's sockets reach.
+    pub reach: Reach,
+}
+
+/// How far a program's sockets reach.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    /// To each other, and to the peers that a test scripts.
+    #[default]
+    Memory,
+    /// To and from the host's 127.0.0.1.
+    Loopback,
+    /// To and from wherever the host's own sockets do.
+    Host,
 }
 
 /// How a program was started.
@@ -60,8 +74,21 @@ impl Config {
         // A test must find the same world on every machine, and leave the user's alone.
         if !config.is_test {
             config.card = folder_from_env("LEVERET_SDMC")?;
+            config.reach = reach_from_env()?;
         }
         Ok(config)
+    }
+}
+
+fn reach_from_env() -> Result<Reach, String> {
+    let value = env::var_os("LEVERET_NETWORK").unwrap_or_default();
+    match value.to_str() {
+        Some("memory") => Ok(Reach::Memory),
+        Some("" | "loopback") => Ok(Reach::Loopback),
+        Some("host") => Ok(Reach::Host),
+        _ => Err(format!(
+            "LEVERET_NETWORK must be memory, loopback or host, not {value:?}"
+        )),
     }
 }
 

@@ -9,7 +9,7 @@
 
 use std::fmt;
 
-pub use crate::config::{Config, Launch};
+pub use crate::config::{Config, Launch, Reach};
 pub use crate::kernel::Kernel;
 pub use crate::stop::Stop;
 pub use crate::time::Ticks;

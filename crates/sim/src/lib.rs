@@ -17,6 +17,7 @@ pub mod testing;
 mod config;
 mod ipc;
 mod kernel;
+mod net;
 mod noise;
 mod result;
 mod services;

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-/// Each is off under seed 0. The number is its id on the control port.
+/// The number is its id on the control port.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Switch {
     Old3ds = 1,
@@ -17,10 +17,18 @@ pub(crate) enum Switch {
     ReadingPastTheEndGivesNothing = 10,
     GapsHoldStaleData = 11,
     CardServesOneRequest = 12,
+    NoLoopback = 13,
+    PollWaitsOutItsTimeout = 14,
+    NoErrorBits = 15,
+    StaleErrorOption = 16,
+    PartialWrites = 17,
+    AcceptedSocketsBlock = 18,
+    UnboundSocketCannotSend = 19,
+    FailedSocketIsNeverReady = 20,
 }
 
 impl Switch {
-    const CHOSEN_BY_SEED: [Self; 8] = [
+    const CHOSEN_BY_SEED: [Self; 13] = [
         Self::WokenArbitrationTimesOut,
         Self::OneThreadOnSystemCore,
         Self::ZeroedThreadBlocks,
@@ -29,14 +37,30 @@ impl Switch {
         Self::WaitingTakesRequest,
         Self::ReadingPastTheEndGivesNothing,
         Self::GapsHoldStaleData,
+        Self::NoErrorBits,
+        Self::StaleErrorOption,
+        Self::PartialWrites,
+        Self::AcceptedSocketsBlock,
+        Self::UnboundSocketCannotSend,
+    ];
+
+    /// On under seed 0, since off would be kinder than a console is, or may be.
+    const USUALLY_ON: [Self; 4] = [
+        Self::NoErrorBits,
+        Self::StaleErrorOption,
+        Self::AcceptedSocketsBlock,
+        Self::UnboundSocketCannotSend,
     ];
 
     /// These change what a correct program observes, so a test has to ask for them.
-    const ON_REQUEST: [Self; 4] = [
+    const ON_REQUEST: [Self; 7] = [
         Self::Old3ds,
         Self::WokenThreadQueuesFirst,
         Self::LongSystemCoreCycle,
         Self::CardServesOneRequest,
+        Self::NoLoopback,
+        Self::PollWaitsOutItsTimeout,
+        Self::FailedSocketIsNeverReady,
     ];
 
     pub fn from_id(id: u32) -> Option<Self> {
@@ -55,6 +79,11 @@ pub(crate) struct Switches {
 }
 
 impl Switches {
+    pub fn usual() -> Self {
+        let bits = Switch::USUALLY_ON.into_iter().map(Switch::bit).sum();
+        Self { bits }
+    }
+
     pub fn random(rng: &mut Rng) -> Self {
         let mut switches = Self::default();
         for switch in Switch::CHOSEN_BY_SEED {

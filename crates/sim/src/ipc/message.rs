@@ -83,6 +83,22 @@ impl Message {
         }
     }
 
+    /// The object behind the one handle that this request copies.
+    pub fn only_handle(&self) -> Option<ObjectId> {
+        self.items.iter().find_map(|item| match item {
+            Item::Handles {
+                moved: false,
+                objects,
+            } if objects.len() == 1 => objects[0],
+            _ => None,
+        })
+    }
+
+    pub fn with_static(mut self, slot: u32, bytes: Vec<u8>) -> Self {
+        self.items.push(Item::Static { slot, bytes });
+        self
+    }
+
     /// Repeats the mapped buffers of `request`, as every reply has to.
     pub fn returning_buffers_of(mut self, request: &Self) -> Self {
         for item in &request.items {

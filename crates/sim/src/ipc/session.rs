@@ -43,7 +43,11 @@ pub(crate) enum Progress {
     /// A service is busy with it, and nothing that happens meanwhile makes a difference.
     Working { request: Message, until: Ticks },
     /// A service cannot answer yet, for the reason given.
-    Postponed { request: Message, reason: String },
+    Postponed {
+        request: Message,
+        first_offered: Ticks,
+        reason: String,
+    },
     /// A service has answered, and the reply arrives at the client's deadline.
     Answered(Message),
 }

@@ -75,7 +75,7 @@ impl<M: Machine> Kernel<M> {
         let (mut switches, tick_offset) = if noisy {
             (Switches::random(&mut rng), rng.u64(..LATEST_STARTING_TICK))
         } else {
-            (Switches::default(), 0)
+            (Switches::usual(), 0)
         };
         switches.set(Switch::Old3ds, config.old_3ds);
 

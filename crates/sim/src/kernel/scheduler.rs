@@ -8,9 +8,10 @@ use std::ops::{Index, IndexMut};
 
 use super::Kernel;
 use super::calls::Svc;
-use super::thread::CoreId;
+use super::thread::{CoreId, Thread};
 use crate::driver::{CallRegisters, Machine, Stop, ThreadId, Ticks, Turn};
 use crate::noise::{StallAllowance, StallPoint};
+use crate::services::Service;
 use crate::switches::Switch;
 
 /// How far a core may compute ahead of another that is computing too.
@@ -84,15 +85,24 @@ impl<M: Machine> Kernel<M> {
                         return Ok(turn);
                     }
                 }
-                None if alarm >= END_OF_TIME => return Err(self.deadlock_report()),
-                None => {
-                    self.now = self.now.max(alarm);
-                    self.fire_due_timers()?;
-                    self.expire_due_waits()?;
-                    self.settle()?;
-                }
+                None => self.pass_time(alarm)?,
             }
         }
+    }
+
+    /// Moves the present to `alarm`, or to something that the host does before it.
+    fn pass_time(&mut self, alarm: Ticks) -> Result<(), Stop> {
+        let awaits_host = || {
+            self.services.soc.network.bridge.has_sockets() && self.is_waiting_in(Service::Sockets)
+        };
+        if alarm >= END_OF_TIME && !awaits_host() {
+            return Err(self.deadlock_report());
+        }
+        let moment = self.services.soc.network.wait_for_host(self.now, alarm);
+        self.now = self.now.max(moment);
+        self.fire_due_timers()?;
+        self.expire_due_waits()?;
+        self.settle()
     }
 
     /// Ends the turn of a thread that computed for `spent` and made no call.
@@ -158,7 +168,14 @@ impl<M: Machine> Kernel<M> {
 
     fn next_alarm(&self) -> Ticks {
         let deadlines = self.threads.iter().filter_map(|thread| thread.deadline);
-        let alarms = deadlines.chain(self.next_awaited_timer());
+        let is_busy = self.threads.iter().any(Thread::is_ready);
+        let host = self
+            .services
+            .soc
+            .network
+            .next_look_at_host()
+            .filter(|_| is_busy);
+        let alarms = deadlines.chain(self.next_awaited_timer()).chain(host);
         alarms.min().unwrap_or(Ticks::NEVER)
     }
 

@@ -28,6 +28,7 @@ const COUNT_SESSIONS: u32 = 0x000D_0040;
 
 /// The high byte of a command's id says which part of the model it is for.
 const CARD_COMMANDS: u16 = 1;
+const NETWORK_COMMANDS: u16 = 2;
 
 const EVERY_COMMAND: u32 = u32::MAX;
 const EVERY_CALL: u32 = u32::MAX;
@@ -57,6 +58,7 @@ impl<M: Machine> Kernel<M> {
         let request = self.take_message(caller)?;
         let values = match request.command >> 8 {
             CARD_COMMANDS => self.control_card(&request)?,
+            NETWORK_COMMANDS => self.control_network(&request)?,
             _ => self.obey(caller, &request)?,
         };
         self.give_message(caller, request.reply(ResultCode::SUCCESS, &values))?;

@@ -130,7 +130,7 @@ impl<M: Machine> Kernel<M> {
         let shown = name.escape_ascii();
         let Some(service) = Service::registered_as(&name) else {
             let reason = format!("no service named '{shown}' is registered in the model");
-            return Ok(Answer::NotYet(reason));
+            return Ok(Answer::not_yet(reason));
         };
         match self.connect_to_service(service) {
             Ok(session) => {
@@ -138,7 +138,7 @@ impl<M: Machine> Kernel<M> {
                 Ok(reply.with_handle(Some(session), true).into())
             }
             Err(_) if waits_while_full => {
-                Ok(Answer::NotYet(format!("'{shown}' has no free session")))
+                Ok(Answer::not_yet(format!("'{shown}' has no free session")))
             }
             Err(code) => refuse(code),
         }

@@ -8,7 +8,9 @@ mod apt;
 mod control;
 mod fs;
 mod manager;
+mod ndm;
 mod requests;
+mod soc;
 
 pub(crate) use self::control::CONTROL_PORT;
 
@@ -17,7 +19,9 @@ use fastrand::Rng;
 use self::apt::Apt;
 use self::fs::FileSystem;
 use self::manager::Manager;
+use self::ndm::LinkClaim;
 use self::requests::{Answer, Request, RequestLog, unknown_request};
+use self::soc::Sockets;
 use crate::driver::{Config, Machine};
 use crate::ipc::SessionId;
 use crate::ipc::session::Server;
@@ -33,6 +37,8 @@ pub(crate) enum Service {
     FileSystem = 3,
     File = 4,
     Directory = 5,
+    Sockets = 6,
+    Link = 7,
 }
 
 impl Service {
@@ -42,6 +48,8 @@ impl Service {
         Self::FileSystem,
         Self::File,
         Self::Directory,
+        Self::Sockets,
+        Self::Link,
     ];
 
     fn from_id(id: u32) -> Result<Self, String> {
@@ -61,6 +69,8 @@ impl Service {
         match name {
             b"APT:U" | b"APT:S" | b"APT:A" => Some(Self::Apt),
             b"fs:USER" => Some(Self::FileSystem),
+            b"soc:U" => Some(Self::Sockets),
+            b"ndm:u" => Some(Self::Link),
             _ => None,
         }
     }
@@ -72,6 +82,8 @@ impl Service {
             Self::FileSystem => "fs:USER",
             Self::File => "a file of fs:USER",
             Self::Directory => "a directory of fs:USER",
+            Self::Sockets => "soc:U",
+            Self::Link => "ndm:u",
         }
     }
 
@@ -80,6 +92,8 @@ impl Service {
             Self::Manager => 64,
             Self::Apt => 1,
             Self::FileSystem => 30,
+            Self::Sockets => 18,
+            Self::Link => 6,
             Self::File | Self::Directory => usize::MAX,
         }
     }
@@ -89,6 +103,8 @@ pub(crate) struct Services {
     manager: Manager,
     apt: Apt,
     fs: FileSystem,
+    pub soc: Sockets,
+    ndm: LinkClaim,
     log: RequestLog,
 }
 
@@ -99,6 +115,8 @@ impl Services {
         Self {
             manager: Manager::new(objects),
             apt: Apt::new(objects),
+            soc: Sockets::new(config.reach, rng.fork()),
+            ndm: LinkClaim::default(),
             fs: FileSystem::new(config, rng.fork()),
             log: RequestLog::default(),
         }
@@ -134,11 +152,14 @@ impl<M: Machine> Kernel<M> {
             Service::FileSystem => self.serve_file_system(request),
             Service::File => self.serve_file(request),
             Service::Directory => self.serve_directory(request),
+            Service::Sockets => self.serve_sockets(request),
+            Service::Link => self.services.ndm.serve(request),
         }
     }
 
     /// Gives the host back what the services took from it.
     pub(crate) fn shut_down_services(&mut self) {
         self.services.fs.shut_down();
+        self.services.soc.network.drain_to_host();
     }
 }

@@ -17,6 +17,7 @@ pub(super) struct Request<'a> {
     pub client: ThreadId,
     pub session: SessionId,
     pub is_first_on_session: bool,
+    pub first_offered: Ticks,
     pub message: &'a Message,
 }
 
@@ -25,11 +26,19 @@ pub(super) enum Answer {
         message: Message,
         delay: Ticks,
     },
-    /// Ask again after anything changes. The reason goes into a deadlock report.
-    NotYet(String),
+    /// Ask again after anything changes, and at `until`. The reason goes into a deadlock report.
+    NotYet {
+        reason: String,
+        until: Option<Ticks>,
+    },
 }
 
 impl Answer {
+    pub fn not_yet(reason: String) -> Self {
+        let until = None;
+        Self::NotYet { reason, until }
+    }
+
     /// For a request whose time was charged before it was served.
     pub fn at_once(message: Message) -> Self {
         let delay = Ticks(0);
@@ -99,10 +108,13 @@ impl<M: Machine> Kernel<M> {
         session: SessionId,
         service: Service,
     ) -> Result<Progress, String> {
-        let request = match self.connections[session].progress.take() {
-            Some(Progress::Postponed { request, .. } | Progress::Working { request, .. }) => {
-                request
-            }
+        let (request, first_offered) = match self.connections[session].progress.take() {
+            Some(Progress::Postponed {
+                request,
+                first_offered,
+                ..
+            }) => (request, first_offered),
+            Some(Progress::Working { request, .. }) => (request, self.now),
             _ => {
                 let request = self.take_message(client)?;
                 let work = self.admit_request(service, session, &request);
@@ -111,10 +123,10 @@ impl<M: Machine> Kernel<M> {
                     self.threads[client].deadline = Some(until);
                     return Ok(Progress::Working { request, until });
                 }
-                request
+                (request, self.now)
             }
         };
-        self.offer_request(client, session, service, request)
+        self.offer_request(client, session, service, request, first_offered)
     }
 
     /// Gives the time that passes before the request has any effect or its buffers are touched.
@@ -127,6 +139,7 @@ impl<M: Machine> Kernel<M> {
             Service::FileSystem | Service::File | Service::Directory => {
                 self.card_time(service, session, request, extra)
             }
+            Service::Sockets => self.services.soc.time_for(request) + extra,
             _ => extra,
         }
     }
@@ -137,11 +150,13 @@ impl<M: Machine> Kernel<M> {
         session: SessionId,
         service: Service,
         message: Message,
+        first_offered: Ticks,
     ) -> Result<Progress, String> {
         let request = Request {
             client,
             session,
             is_first_on_session: self.connections[session].requests_answered == 0,
+            first_offered,
             message: &message,
         };
         let (deadline, progress) = match self.serve(service, &request)? {
@@ -155,13 +170,28 @@ impl<M: Machine> Kernel<M> {
                 }
                 (Some(self.now + delay), Progress::Answered(reply))
             }
-            Answer::NotYet(reason) => {
+            Answer::NotYet { reason, until } => {
                 let request = message;
-                (None, Progress::Postponed { request, reason })
+                (
+                    until,
+                    Progress::Postponed {
+                        request,
+                        first_offered,
+                        reason,
+                    },
+                )
             }
         };
         self.threads[client].deadline = deadline;
         Ok(progress)
+    }
+
+    /// Whether a request to `service` waits for something to happen.
+    pub(crate) fn is_waiting_in(&self, service: Service) -> bool {
+        self.connections.sessions().any(|(_, session)| {
+            session.server == Server::Service(service)
+                && matches!(session.progress, Some(Progress::Postponed { .. }))
+        })
     }
 
     /// Acts on a client's deadline, and tells whether that gave it its reply.

@@ -16,6 +16,7 @@ pub fn run_fixture(name: &str, variables: &[(&str, &str)]) -> (bool, String) {
         .env_remove("LEVERET_SEEDS")
         .env_remove("LEVERET_SDMC")
         .env_remove("LEVERET_TEST")
+        .env_remove("LEVERET_NETWORK")
         .envs(variables.iter().copied())
         .output()
         .unwrap();

@@ -192,7 +192,7 @@ pub fn set_switch(id: u32, on: bool) {
     control(&[0x0004_0080, id, on.into()]);
 }
 
-/// Turns off the noise and every switch, and lets a stall that has begun pass.
+/// Turns off the noise and the switches of the kernel and the card, and lets a stall that has begun pass.
 pub fn quiet() {
     control(&[0x0006_0040, 0]);
     for id in 1..=12 {
@@ -257,4 +257,15 @@ pub fn peek(address: u32, size: usize) -> Vec<u8> {
 pub fn poke(address: u32, bytes: &[u8]) {
     // SAFETY: as above.
     unsafe { pointer_to(address).copy_from(bytes.as_ptr(), bytes.len()) };
+}
+
+pub fn receive_into(slot: usize, buffer: &mut [u8]) {
+    write_block(
+        0x180 + 8 * slot,
+        &[(buffer.len() as u32) << 14 | 2, address_mut(buffer)],
+    );
+}
+
+pub fn milliseconds_taken(action: impl FnOnce()) -> u64 {
+    ticks_taken(action) / TICKS_PER_MILLISECOND
 }

@@ -3,6 +3,7 @@
 //! Every test holds under any seed, unless it calls `quiet` or sets a switch first.
 
 mod arbiter;
+mod bridge;
 mod endings;
 mod files;
 mod harness;
@@ -10,7 +11,9 @@ mod horizon;
 mod ipc;
 mod limits;
 mod memory;
+mod network;
 mod random;
 mod scheduling;
 mod services;
+mod sockets;
 mod waiting;

@@ -225,7 +225,7 @@ fn control_calls_take_no_time_and_are_not_counted() {
         assert_eq!(ticks_taken(|| assert_eq!(control(&[0x0002_0000]), [1])), 0);
         close(other);
         assert_eq!(control(&[0x0002_0000]), [0]);
-        let calls_and_ticks = [6, 0, 9848, 0];
+        let calls_and_ticks = [6, 0, 3 * 340 + 677 + 5214 + 2937, 0];
         assert_eq!(control(&[0x0007_0000]), [[0; 4], calls_and_ticks].concat());
     });
 }
