@@ -71,3 +71,19 @@ pub mod __private {
     pub use crate::task::slots::Slots;
     pub use crate::test::harness::*;
 }
+
+/// Compiles and runs the manual's snippets.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!($path)]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme: "../README.md",
+        capacities: "../docs/capacities.md",
+    }
+}

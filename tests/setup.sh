@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs what the tests need beside Rust: rust-src, and what Unicorn is built with.
+set -euo pipefail
+
+if [ ! -d "$(rustc --print sysroot)/lib/rustlib/src/rust/library/core" ]; then
+    rustup component add rust-src
+fi
+
+missing=()
+command -v cc >/dev/null || missing+=(build-essential)
+command -v cmake >/dev/null || missing+=(cmake)
+command -v curl >/dev/null || missing+=(curl)
+command -v pkg-config >/dev/null || missing+=(pkg-config)
+if command -v dpkg-query >/dev/null; then
+    dpkg-query --status libclang-dev >/dev/null 2>&1 || missing+=(libclang-dev)
+fi
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+if ! command -v apt-get >/dev/null; then
+    echo "error: install your system's equivalents of these Debian packages: ${missing[*]}" >&2
+    exit 1
+fi
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+[ "$(id -u)" -eq 0 ] || as_root=(sudo "${as_root[@]}")
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}"
