@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fastrand::Rng;
-use leveret_sim::driver::{Address, ThreadStart};
+use leveret_sim::driver::{Address, CONFIGURATION_PAGE, ThreadStart};
 
 use crate::image::{Image, Segment};
 use crate::memory::{Area, PAGE_SIZE, Permission, THREAD_BLOCKS};
@@ -12,18 +12,18 @@ const STACK_TOP: Address = Address(0x1000_0000);
 const STACK_SIZE: u32 = PAGE_SIZE;
 /// The first stack, and the emptiness below it that catches an overflow.
 const STACK_SURROUNDINGS: Range<u32> = 0x0E00_0000..STACK_TOP.0;
+const KERNEL_PAGES: Range<u32> = CONFIGURATION_PAGE.address.0..THREAD_BLOCKS.end;
 
 const ARGUMENT_LIST_SIZE: usize = 0x400;
 /// The last word of the argument page is an empty list of services.
 const SERVICE_LIST_OFFSET: u32 = 0xFFC;
-const RESTART_ON_EXIT: u32 = 1 << 2;
 const MEBIBYTE: u32 = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LaunchError {
     #[error("its path and arguments take {0} bytes, and only {ARGUMENT_LIST_SIZE} fit")]
     ArgumentsTooLong(usize),
-    #[error("at the base {0} it would overlap the first stack or the thread blocks")]
+    #[error("at the base {0} it would overlap the first stack or the kernel's pages")]
     Overlap(Address),
 }
 
@@ -34,6 +34,13 @@ pub enum Launcher {
     Luma,
     /// There are no arguments, and the RomFS is archive 3
     Azahar,
+}
+
+/// What a launcher tells the program through `_prm`.
+pub struct Handover {
+    pub argument_list: Vec<u8>,
+    pub old_3ds: bool,
+    pub run_flags: u32,
 }
 
 pub fn path_on_card(name: &str) -> String {
@@ -62,26 +69,25 @@ pub fn argument_list(name: &str, arguments: &[String]) -> Result<Vec<u8>, Launch
     Ok(list)
 }
 
-/// All the memory that a program starts with. Without an argument list, `_prm` is left alone.
+/// All the memory that a program starts with. Without a handover, `_prm` is left alone.
 pub fn lay_out(
     mut image: Image,
-    argument_list: Option<&[u8]>,
-    old_3ds: bool,
+    handover: Option<&Handover>,
     garbage: &mut Rng,
 ) -> Result<Vec<Area>, LaunchError> {
     let base = image.code.address;
     let argument_page = image.data.address.offset(image.data.size);
     let end = argument_page.offset(PAGE_SIZE);
     let overlaps = |range: Range<u32>| base.0 < range.end && range.start < end.0;
-    if overlaps(STACK_SURROUNDINGS) || overlaps(THREAD_BLOCKS) {
+    if overlaps(STACK_SURROUNDINGS) || overlaps(KERNEL_PAGES) {
         return Err(LaunchError::Overlap(base));
     }
 
     let mut arguments = Vec::new();
-    if let Some(argument_list) = argument_list
-        && fill_in_parameters(&mut image.code.bytes, argument_page, old_3ds)
+    if let Some(handover) = handover
+        && fill_in_parameters(&mut image.code.bytes, argument_page, handover)
     {
-        arguments.extend(argument_list);
+        arguments.extend(&handover.argument_list);
         arguments.resize(PAGE_SIZE as usize, 0);
     }
     let segment = |address, size, bytes| Segment {
@@ -123,7 +129,7 @@ fn pad(segment: Segment, permission: Permission, garbage: &mut Rng) -> Area {
 }
 
 /// Fills in the `_prm` block that follows the first instruction, and tells whether there is one.
-fn fill_in_parameters(code: &mut [u8], argument_page: Address, old_3ds: bool) -> bool {
+fn fill_in_parameters(code: &mut [u8], argument_page: Address, handover: &Handover) -> bool {
     let (words, _) = code.as_chunks_mut::<4>();
     let [
         _,
@@ -142,11 +148,11 @@ fn fill_in_parameters(code: &mut [u8], argument_page: Address, old_3ds: bool) ->
     if magic != b"_prm" {
         return false;
     }
-    let (heap_mebibytes, linear_mebibytes) = if old_3ds { (24, 32) } else { (48, 64) };
+    let (heap_mebibytes, linear_mebibytes) = if handover.old_3ds { (24, 32) } else { (48, 64) };
     *services = argument_page.offset(SERVICE_LIST_OFFSET).0.to_le_bytes();
     *heap = (heap_mebibytes * MEBIBYTE).to_le_bytes();
     *linear_heap = (linear_mebibytes * MEBIBYTE).to_le_bytes();
     *arguments = argument_page.0.to_le_bytes();
-    *run_flags = (u32::from_le_bytes(*run_flags) | RESTART_ON_EXIT).to_le_bytes();
+    *run_flags = (u32::from_le_bytes(*run_flags) | handover.run_flags).to_le_bytes();
     true
 }

@@ -20,7 +20,7 @@ use clap::Parser;
 use leveret_sim::driver::{Address, Config, Kernel, Launch, Stop};
 
 use crate::image::Image;
-use crate::launch::Launcher;
+use crate::launch::{Handover, Launcher};
 use crate::machine::Arm;
 use crate::symbols::Symbols;
 
@@ -35,7 +35,7 @@ Environment:
   LEVERET_SDMC     The folder that is the SD card; without it the card is temporary
   LEVERET_TEST     1 for a test: the card is temporary and the network stays in memory
 
-Exit status: the program's own, or 2 unusable input, 70 fault, 71 deadlock, 101 Break"
+Exit status: the program's own, or 2 unusable input, 70 fault, 71 deadlock or a frozen console, 101 Break"
 )]
 struct Options {
     /// The program
@@ -54,6 +54,10 @@ struct Options {
     #[arg(long, value_enum, default_value = "luma", env = "LEVERET_LAUNCHER")]
     launcher: Launcher,
 
+    /// The run flags that the launcher sets in `_prm`; 4 is Luma3DS's "restart on exit"
+    #[arg(long, value_name = "BITS", default_value_t = 4)]
+    run_flags: u32,
+
     /// Stop with a fault after this many instructions
     #[arg(long, value_name = "N")]
     max_instructions: Option<u64>,
@@ -61,6 +65,18 @@ struct Options {
     /// Print counts of instructions, barriers, SVCs and ticks to stderr at the end
     #[arg(long)]
     stats: bool,
+
+    /// What the person does, as in '1s press A; +200ms home', or a file of such steps
+    #[arg(long, value_name = "SCRIPT")]
+    input: Option<String>,
+
+    /// Save both screens as a PNG when the run ends
+    #[arg(long, value_name = "FILE")]
+    screenshot: Option<PathBuf>,
+
+    /// Save them at this virtual time instead, such as 1.5s
+    #[arg(long, value_name = "TIME")]
+    screenshot_at: Option<String>,
 
     /// Arguments for the program
     #[arg(last = true, value_name = "ARGS")]
@@ -94,6 +110,9 @@ fn main() {
 
 fn boot(options: &Options) -> Result<Kernel<Arm>, Stop> {
     let mut config = Config::from_env().map_err(Stop::Unusable)?;
+    config.input = options.input.clone().or(config.input);
+    config.screenshot = options.screenshot.clone().or(config.screenshot);
+    config.screenshot_at = options.screenshot_at.clone().or(config.screenshot_at);
     let arm = load(options, &mut config).map_err(|reason| {
         Stop::Unusable(format!("cannot run {}: {reason}", options.file.display()))
     })?;
@@ -125,6 +144,11 @@ fn load(options: &Options, config: &mut Config) -> Result<Arm, Box<dyn std::erro
         Launcher::Azahar => return Err("with `--launcher azahar` it gets no arguments".into()),
     };
     let mut garbage = fastrand::Rng::with_seed(config.seed);
-    let areas = launch::lay_out(image, arguments.as_deref(), config.old_3ds, &mut garbage)?;
+    let handover = arguments.map(|argument_list| Handover {
+        argument_list,
+        old_3ds: config.old_3ds,
+        run_flags: options.run_flags,
+    });
+    let areas = launch::lay_out(image, handover.as_ref(), &mut garbage)?;
     Ok(Arm::new(&areas, symbols, garbage)?)
 }

@@ -21,6 +21,12 @@ pub struct Config {
     pub launch: Launch,
     /// How far the program's sockets reach.
     pub reach: Reach,
+    /// What the person does: the steps of a script, or the name of a file that holds them.
+    pub input: Option<String>,
+    /// Where to save a picture of the screens.
+    pub screenshot: Option<PathBuf>,
+    /// When to save it, such as `1.5s`, if not at the end.
+    pub screenshot_at: Option<String>,
 }
 
 /// How far a program's sockets reach.
@@ -75,6 +81,9 @@ impl Config {
         if !config.is_test {
             config.card = folder_from_env("LEVERET_SDMC")?;
             config.reach = reach_from_env()?;
+            config.input = text_from_env("LEVERET_INPUT");
+            config.screenshot = path_from_env("LEVERET_SCREENSHOT");
+            config.screenshot_at = text_from_env("LEVERET_SCREENSHOT_AT");
         }
         Ok(config)
     }
@@ -101,6 +110,10 @@ fn romfs_folder() -> Result<Option<PathBuf>, String> {
 fn path_from_env(name: &str) -> Option<PathBuf> {
     let value = env::var_os(name).filter(|value| !value.is_empty());
     value.map(PathBuf::from)
+}
+
+fn text_from_env(name: &str) -> Option<String> {
+    path_from_env(name).map(|text| text.to_string_lossy().into_owned())
 }
 
 fn folder_from_env(name: &str) -> Result<Option<PathBuf>, String> {

@@ -20,6 +20,12 @@ pub const THREAD_BLOCK_SIZE: u32 = 0x200;
 /// The size in bytes of a page of memory.
 pub const PAGE_SIZE: u32 = 0x1000;
 
+/// The page in which the kernel describes the console.
+pub const CONFIGURATION_PAGE: Buffer = Buffer {
+    address: Address(0x1FF8_0000),
+    size: PAGE_SIZE,
+};
+
 /// r0 to r5, which carry a call's arguments and results.
 pub type CallRegisters = [u32; 6];
 

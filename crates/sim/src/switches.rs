@@ -25,10 +25,15 @@ pub(crate) enum Switch {
     AcceptedSocketsBlock = 18,
     UnboundSocketCannotSend = 19,
     FailedSocketIsNeverReady = 20,
+    TickStopsInSleep = 21,
+    WifiSurvivesSleep = 22,
+    FirstGspClient = 23,
+    NoHomeMenu = 24,
+    VblankNeedsNoRight = 25,
 }
 
 impl Switch {
-    const CHOSEN_BY_SEED: [Self; 13] = [
+    const CHOSEN_BY_SEED: [Self; 14] = [
         Self::WokenArbitrationTimesOut,
         Self::OneThreadOnSystemCore,
         Self::ZeroedThreadBlocks,
@@ -42,6 +47,7 @@ impl Switch {
         Self::PartialWrites,
         Self::AcceptedSocketsBlock,
         Self::UnboundSocketCannotSend,
+        Self::VblankNeedsNoRight,
     ];
 
     /// On under seed 0, since off would be kinder than a console is, or may be.
@@ -53,7 +59,7 @@ impl Switch {
     ];
 
     /// These change what a correct program observes, so a test has to ask for them.
-    const ON_REQUEST: [Self; 7] = [
+    const ON_REQUEST: [Self; 11] = [
         Self::Old3ds,
         Self::WokenThreadQueuesFirst,
         Self::LongSystemCoreCycle,
@@ -61,6 +67,10 @@ impl Switch {
         Self::NoLoopback,
         Self::PollWaitsOutItsTimeout,
         Self::FailedSocketIsNeverReady,
+        Self::TickStopsInSleep,
+        Self::WifiSurvivesSleep,
+        Self::FirstGspClient,
+        Self::NoHomeMenu,
     ];
 
     pub fn from_id(id: u32) -> Option<Self> {

@@ -1,6 +1,7 @@
 //! Virtual time.
 
 use std::ops::{Add, AddAssign, Sub};
+use std::time::Duration;
 
 const TICKS_PER_SECOND: u128 = 268_111_856;
 const NANOS_PER_SECOND: u128 = 1_000_000_000;
@@ -19,6 +20,12 @@ impl Ticks {
 
     pub(crate) const fn from_micros(micros: u64) -> Self {
         Self::from_nanos(micros * 1000)
+    }
+
+    /// Rounds to the nearest microsecond.
+    pub(crate) fn duration(self) -> Duration {
+        let micros = (u128::from(self.0) * 1_000_000 + TICKS_PER_SECOND / 2) / TICKS_PER_SECOND;
+        Duration::from_micros(micros as u64)
     }
 }
 
@@ -41,6 +48,33 @@ impl Sub for Ticks {
 
     fn sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
+    }
+}
+
+/// Something that happens at every multiple of a period, and is caught up with on demand.
+pub(crate) struct Beat {
+    period: Ticks,
+    count: u64,
+}
+
+impl Beat {
+    pub fn new(period: Ticks) -> Self {
+        Self { period, count: 0 }
+    }
+
+    /// How many beats there have been, as of the latest [`Beat::advance`].
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub fn next(&self) -> Ticks {
+        Ticks(self.period.0 * (self.count + 1))
+    }
+
+    /// Gives how many beats there have been since the last call.
+    pub fn advance(&mut self, now: Ticks) -> u64 {
+        let before = std::mem::replace(&mut self.count, now.0 / self.period.0);
+        self.count - before
     }
 }
 

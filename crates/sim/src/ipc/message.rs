@@ -70,6 +70,16 @@ impl Message {
         found.ok_or_else(|| format!("request {header:#010x} lacks static buffer {wanted}"))
     }
 
+    /// As [`Self::static_buffer`], for one whose size the plain words give too.
+    pub fn sized_static_buffer(&self, slot: u32, size: u32) -> Result<&[u8], String> {
+        let bytes = self.static_buffer(slot)?;
+        if bytes.len() != size as usize {
+            let actual = bytes.len();
+            stop_run!("static buffer {slot} has {actual} bytes, and the request says {size}");
+        }
+        Ok(bytes)
+    }
+
     /// The mapped buffer that ends this request. It must be as the plain words describe it.
     pub fn mapped_buffer(&self, wanted: Rights, size: u32) -> Result<Buffer, String> {
         match self.items.last() {

@@ -155,7 +155,11 @@ impl<M: Machine> Kernel<M> {
             }
             Object::ClientSession(session) => {
                 self.connections[session].client_open = false;
+                let server = self.connections[session].server;
                 self.forget_session_if_closed(session);
+                if server == Server::Service(Service::Gsp) {
+                    self.close_gsp_session(session);
+                }
             }
             _ => {}
         }

@@ -66,7 +66,7 @@ impl<M: Machine> Kernel<M> {
         }
     }
 
-    pub(super) fn memory_limit(&self) -> u64 {
+    pub(crate) fn memory_limit(&self) -> u64 {
         if self.switches.is_on(Switch::Old3ds) {
             64 * MEBIBYTE
         } else {

@@ -30,9 +30,9 @@ pub(crate) struct Loan {
 #[derive(Debug)]
 pub(crate) struct SharedPages {
     /// Stale while they are mapped.
-    contents: Vec<u8>,
+    pub(super) contents: Vec<u8>,
     most_access: Option<Access>,
-    mapped_at: Option<Address>,
+    pub(super) mapped_at: Option<Address>,
 }
 
 impl Block {

@@ -1,5 +1,6 @@
 //! The kernel's state. Each file beside this one adds one family of calls to it.
 
+mod alarms;
 mod allocation;
 mod arbiter;
 pub(crate) mod blocks;
@@ -11,6 +12,7 @@ pub(crate) mod pages;
 mod process;
 pub(crate) mod report;
 mod scheduler;
+mod shared;
 pub(crate) mod sync;
 pub(crate) mod thread;
 mod timer;
@@ -49,6 +51,8 @@ pub struct Kernel<M> {
     pub(crate) now: Ticks,
     /// Added to `now` by GetSystemTick alone, so that setting the clock moves no deadline.
     pub(crate) tick_offset: u64,
+    /// The idle time since anything but a vblank or a sample of the pad has happened.
+    waited_in_vain: Ticks,
     pub(crate) cores: Cores,
     pub(crate) threads: Threads,
 
@@ -68,7 +72,7 @@ impl<M: Machine> Kernel<M> {
     ///
     /// # Errors
     ///
-    /// If the machine cannot start that thread.
+    /// If the input script is unusable, or the machine cannot start that thread.
     pub fn new(config: Config, machine: M, main: ThreadStart) -> Result<Self, Stop> {
         let mut rng = Rng::with_seed(config.seed);
         let noisy = config.seed != 0;
@@ -88,11 +92,12 @@ impl<M: Machine> Kernel<M> {
             garbage: rng,
             now: Ticks(0),
             tick_offset,
+            waited_in_vain: Ticks(0),
             cores: Cores::default(),
             threads: Threads::default(),
             process: objects.insert(Object::Process, None),
             pages: Pages::default(),
-            services: Services::new(config, &mut objects),
+            services: Services::new(config, &mut objects).map_err(Stop::Unusable)?,
             objects,
             armed_timers: Vec::new(),
             connections: Connections::default(),
@@ -100,6 +105,7 @@ impl<M: Machine> Kernel<M> {
             wake_counts: BTreeMap::new(),
         };
         kernel.note_initial_memory();
+        kernel.map_configuration_page().map_err(Stop::Unusable)?;
         kernel
             .spawn(main, Priority::MAIN, CoreId::APPLICATION)
             .map_err(Stop::Unusable)?;
@@ -116,10 +122,10 @@ impl<M: Machine> Kernel<M> {
         self.cores.latest_clock().max(self.now)
     }
 
-    /// Ends the run: removes a temporary card. Gives the stop with which to exit.
+    /// Ends the run: saves the screenshot, removes a temporary card. Gives the stop with which to exit.
     pub fn finish(&mut self, stop: Stop) -> Stop {
         self.shut_down_services();
-        stop
+        self.switch_console_off(stop)
     }
 
     /// Follows up everything that a call or an alarm has made possible.
@@ -130,6 +136,7 @@ impl<M: Machine> Kernel<M> {
                 self.end_loan(&object);
             }
             self.run_services()?;
+            self.run_applet_manager();
             self.wake_waiters()?;
             if !self.objects.has_unreferenced() {
                 self.inherit_priorities();

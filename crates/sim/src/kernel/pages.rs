@@ -167,17 +167,14 @@ impl Pages {
         }
     }
 
-    /// What was last flushed to `buffer`, if it is linear memory.
-    pub fn read_flushed(&self, buffer: Buffer) -> Option<Vec<u8>> {
-        if !self.is_linear(buffer) {
-            return None;
-        }
+    /// What was last flushed to `buffer`, which is or was linear memory.
+    pub fn read_flushed(&self, buffer: Buffer) -> Vec<u8> {
         let mut bytes = vec![NEVER_FLUSHED; buffer.size as usize];
         for (page, in_page, in_buffer) in pieces_of(buffer) {
             if let Some(flushed) = self.flushed.get(&page) {
                 bytes[in_buffer].copy_from_slice(&flushed[in_page]);
             }
         }
-        Some(bytes)
+        bytes
     }
 }

@@ -52,7 +52,8 @@ impl<M: Machine> Kernel<M> {
         Ok(Outcome::success(&[]))
     }
 
-    pub(super) fn output_debug_string(&self, text: Buffer) -> CallResult {
+    pub(super) fn output_debug_string(&mut self, text: Buffer) -> CallResult {
+        self.note_progress();
         let mut line = self.read_bytes(text)?;
         line.push(b'\n');
         // The program cannot tell whether anyone listens, so a closed stdout is not its failure.

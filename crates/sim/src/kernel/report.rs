@@ -53,12 +53,21 @@ impl<M: Machine> Kernel<M> {
         Stop::Break(self.report_on(thread, headline))
     }
 
-    pub(super) fn deadlock_report(&self) -> Stop {
-        let mut lines = vec!["deadlock: no thread can ever run again".to_owned()];
+    /// For a fault that no one thread can be blamed for.
+    pub(crate) fn system_fault(&self, reason: &str) -> Stop {
+        Stop::Fault(format!("fault: {reason}\n{}", self.seed_line()))
+    }
+
+    /// Ends a run that can get no further, and says who waits on what.
+    pub(crate) fn stalemate(&self, headline: &str) -> Stop {
+        let mut lines = vec![headline.to_owned()];
         for thread in self.threads.iter() {
-            let Some(wait) = &thread.wait else { continue };
+            let wait = thread.wait.as_ref();
+            let state = wait.map_or("is ready to run".to_owned(), |wait| {
+                self.describe_wait(thread.id, wait)
+            });
             let who = self.describe_thread(thread.id);
-            lines.push(format!("  {who} {}", self.describe_wait(thread.id, wait)));
+            lines.push(format!("  {who} {state}"));
             lines.extend(self.location_lines(thread.id));
         }
         lines.push(self.seed_line());

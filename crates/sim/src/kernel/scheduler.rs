@@ -8,18 +8,15 @@ use std::ops::{Index, IndexMut};
 
 use super::Kernel;
 use super::calls::Svc;
-use super::thread::{CoreId, Thread};
+use super::thread::CoreId;
 use crate::driver::{CallRegisters, Machine, Stop, ThreadId, Ticks, Turn};
 use crate::noise::{StallAllowance, StallPoint};
-use crate::services::Service;
 use crate::switches::Switch;
 
 /// How far a core may compute ahead of another that is computing too.
 const LARGEST_LEAD: Ticks = Ticks(100);
 const SYSTEM_CORE_CYCLE: Ticks = Ticks::from_micros(2000);
 const LONG_SYSTEM_CORE_CYCLE: Ticks = Ticks::from_micros(25_000);
-/// Over a thousand years, and far enough from overflow that any one timeout still fits.
-const END_OF_TIME: Ticks = Ticks(1 << 63);
 
 const CORES: [CoreId; 3] = [CoreId::APPLICATION, CoreId::SYSTEM, CoreId::EXTRA];
 
@@ -90,21 +87,6 @@ impl<M: Machine> Kernel<M> {
         }
     }
 
-    /// Moves the present to `alarm`, or to something that the host does before it.
-    fn pass_time(&mut self, alarm: Ticks) -> Result<(), Stop> {
-        let awaits_host = || {
-            self.services.soc.network.bridge.has_sockets() && self.is_waiting_in(Service::Sockets)
-        };
-        if alarm >= END_OF_TIME && !awaits_host() {
-            return Err(self.deadlock_report());
-        }
-        let moment = self.services.soc.network.wait_for_host(self.now, alarm);
-        self.now = self.now.max(moment);
-        self.fire_due_timers()?;
-        self.expire_due_waits()?;
-        self.settle()
-    }
-
     /// Ends the turn of a thread that computed for `spent` and made no call.
     pub fn end_turn(&mut self, thread: ThreadId, spent: Ticks) {
         let core = self.threads[thread].core;
@@ -164,19 +146,6 @@ impl<M: Machine> Kernel<M> {
         let busy = CORES.into_iter().filter(|&core| self.is_busy(core));
         let clocks = busy.map(|core| self.cores[core].clock);
         self.now = self.now.max(clocks.fold(self.next_alarm(), Ticks::min));
-    }
-
-    fn next_alarm(&self) -> Ticks {
-        let deadlines = self.threads.iter().filter_map(|thread| thread.deadline);
-        let is_busy = self.threads.iter().any(Thread::is_ready);
-        let host = self
-            .services
-            .soc
-            .network
-            .next_look_at_host()
-            .filter(|_| is_busy);
-        let alarms = deadlines.chain(self.next_awaited_timer()).chain(host);
-        alarms.min().unwrap_or(Ticks::NEVER)
     }
 
     fn is_busy(&self, core: CoreId) -> bool {
@@ -274,6 +243,9 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn tenure(&self, core: CoreId) -> Tenure {
+        if let Some(waking) = self.asleep_until() {
+            return Tenure::SystemUntil(waking);
+        }
         let (CoreId::SYSTEM, Some(percent)) = (core, self.cores.system_core_percent) else {
             return Tenure::OursUntil(Ticks::NEVER);
         };

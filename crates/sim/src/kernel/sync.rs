@@ -36,6 +36,15 @@ impl Signal {
         })
     }
 
+    pub fn one_shot() -> Self {
+        let (reset, is_set) = (Reset::OneShot, false);
+        Self { reset, is_set }
+    }
+
+    pub fn is_one_shot(&self) -> bool {
+        self.reset == Reset::OneShot
+    }
+
     pub fn consume(&mut self, switches: Switches) {
         if self.reset != Reset::Sticky && !self.is_fleeting(switches) {
             self.is_set = false;
@@ -101,6 +110,11 @@ impl<M: Machine> Kernel<M> {
         }
         self.objects.release(object);
         Ok(())
+    }
+
+    /// Signals a one-shot event for a service. Its waiter wakes when the kernel next settles.
+    pub(crate) fn set_event(&mut self, event: ObjectId) {
+        self.signal_of(event).is_set = true;
     }
 
     fn signal_of(&mut self, object: ObjectId) -> &mut Signal {

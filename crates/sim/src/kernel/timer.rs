@@ -6,7 +6,7 @@
 use super::Kernel;
 use super::calls::{CallResult, Outcome};
 use super::limits::Resource;
-use super::objects::{Handle, Object, ObjectId};
+use super::objects::{Handle, Object};
 use super::sync::Signal;
 use crate::driver::{Machine, Stop, Ticks};
 use crate::result::{ResultCode, stop_run};
@@ -82,14 +82,10 @@ impl<M: Machine> Kernel<M> {
     }
 
     pub(super) fn next_awaited_timer(&self) -> Option<Ticks> {
-        let is_awaited = |object: &ObjectId| {
-            let mut waits = self
-                .threads
-                .iter()
-                .filter_map(|thread| thread.wait.as_ref());
-            waits.any(|wait| wait.objects().contains(object))
-        };
-        let awaited = self.armed_timers.iter().filter(|object| is_awaited(object));
+        let awaited = self
+            .armed_timers
+            .iter()
+            .filter(|&&object| self.is_awaited(object));
         let alarms = awaited.filter_map(|&object| match self.objects.get(object) {
             Object::Timer(timer) if !timer.signal.is_set => timer.schedule,
             _ => None,

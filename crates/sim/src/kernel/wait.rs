@@ -82,6 +82,12 @@ impl<M: Machine> Kernel<M> {
         self.alert_core(self.threads[thread].core);
     }
 
+    pub(crate) fn is_awaited(&self, object: ObjectId) -> bool {
+        let threads = self.threads.iter();
+        let mut waits = threads.filter_map(|thread| thread.wait.as_ref());
+        waits.any(|wait| wait.objects().contains(&object))
+    }
+
     pub(super) fn expire_due_waits(&mut self) -> Result<(), Stop> {
         while let Some((thread, wait)) = self.first_due_wait() {
             let outputs = match wait {

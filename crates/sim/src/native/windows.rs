@@ -1,4 +1,4 @@
-//! Host memory behind the addresses that the kernel hands out: heap, mapped blocks, linear memory.
+//! Host memory behind the addresses that the kernel hands out, such as the heap's.
 //!
 //! Each range is one allocation, so offsets work across it. The host commits only what is touched.
 
@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::OnceLock;
 
+use crate::driver::CONFIGURATION_PAGE;
 use crate::kernel::pages::{HEAP, LINEAR, MAPPED_BLOCKS};
 
 /// A pointer and its address agree in this many low bits.
@@ -16,9 +17,12 @@ struct Window {
     host_start: OnceLock<usize>,
 }
 
-static WINDOWS: [Window; 3] = [
+static WINDOWS: [Window; 4] = [
     Window::new(HEAP),
     Window::new(MAPPED_BLOCKS),
+    Window::new(
+        CONFIGURATION_PAGE.address.0..CONFIGURATION_PAGE.address.0 + CONFIGURATION_PAGE.size,
+    ),
     Window::new(LINEAR),
 ];
 

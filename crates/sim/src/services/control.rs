@@ -29,6 +29,7 @@ const COUNT_SESSIONS: u32 = 0x000D_0040;
 /// The high byte of a command's id says which part of the model it is for.
 const CARD_COMMANDS: u16 = 1;
 const NETWORK_COMMANDS: u16 = 2;
+const CONSOLE_COMMANDS: u16 = 3;
 
 const EVERY_COMMAND: u32 = u32::MAX;
 const EVERY_CALL: u32 = u32::MAX;
@@ -59,6 +60,7 @@ impl<M: Machine> Kernel<M> {
         let values = match request.command >> 8 {
             CARD_COMMANDS => self.control_card(&request)?,
             NETWORK_COMMANDS => self.control_network(&request)?,
+            CONSOLE_COMMANDS => self.control_console(&request)?,
             _ => self.obey(caller, &request)?,
         };
         self.give_message(caller, request.reply(ResultCode::SUCCESS, &values))?;
@@ -103,7 +105,10 @@ impl<M: Machine> Kernel<M> {
                 self.tick_offset = join_words(low, high).wrapping_sub(self.now.0);
             }
             (SET_SWITCH, &[id, on]) => match Switch::from_id(id) {
-                Some(switch) => self.switches.set(switch, flag(on)?),
+                Some(switch) => {
+                    self.switches.set(switch, flag(on)?);
+                    self.fill_configuration_page();
+                }
                 None => stop_run!("there is no switch {id}"),
             },
             (SET_NOISE, &[on]) => self.noise.enabled = flag(on)?,

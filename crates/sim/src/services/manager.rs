@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::hardware::low_byte;
 use super::{Answer, Request, Service, unknown_request};
 use crate::driver::Machine;
 use crate::ipc::message::{Item, Message};
@@ -17,6 +18,7 @@ const GET_SERVICE_HANDLE: u32 = 0x0005_0100;
 const SUBSCRIBE: u32 = 0x0009_0040;
 const UNSUBSCRIBE: u32 = 0x000A_0040;
 const RECEIVE_NOTIFICATION: u32 = 0x000B_0000;
+const PUBLISH_TO_SUBSCRIBER: u32 = 0x000C_0080;
 const IS_SERVICE_REGISTERED: u32 = 0x000E_00C0;
 
 const ALREADY_SUBSCRIBED: ResultCode = ResultCode(0xD900_6403);
@@ -27,6 +29,8 @@ const NUL_IN_NAME: ResultCode = ResultCode(0xD900_6407);
 
 /// Needs no subscription.
 const TERMINATE: u32 = 0x100;
+/// Asks Luma3DS to end the program, and to start its title again.
+const CHAINLOAD: u32 = 0x3000;
 const MOST_PENDING: usize = 16;
 const MOST_SUBSCRIPTIONS: usize = 17;
 
@@ -98,8 +102,7 @@ impl<M: Machine> Kernel<M> {
             (IS_SERVICE_REGISTERED, _) => match service_name(&message.words) {
                 Ok(name) => {
                     let exists = Service::registered_as(&name).is_some();
-                    // Only the low byte is the answer.
-                    message.reply(ResultCode::SUCCESS, &[0xA5A5_A500 | u32::from(exists)])
+                    message.reply(ResultCode::SUCCESS, &[low_byte(exists)])
                 }
                 Err(code) => message.reply(code, &[]),
             },
@@ -115,6 +118,10 @@ impl<M: Machine> Kernel<M> {
                 Some(id) => message.reply(ResultCode::SUCCESS, &[id]),
                 None => message.reply(NOT_FOUND, &[]),
             },
+            (PUBLISH_TO_SUBSCRIBER, _) if message.words == [CHAINLOAD, 0] => {
+                self.publish_notification(TERMINATE);
+                message.reply(ResultCode::SUCCESS, &[])
+            }
             _ => return Err(unknown_request(message)),
         };
         Ok(reply.into())

@@ -5,19 +5,27 @@
 //! handled in [`requests`].
 
 mod apt;
+mod console;
 mod control;
 mod fs;
+mod gsp;
+mod hardware;
+mod hid;
 mod manager;
 mod ndm;
 mod requests;
 mod soc;
 
+pub(crate) use self::apt::{Gesture, Signal, WakeUp};
 pub(crate) use self::control::CONTROL_PORT;
+pub(crate) use self::hid::Input;
 
 use fastrand::Rng;
 
 use self::apt::Apt;
 use self::fs::FileSystem;
+use self::gsp::Gsp;
+use self::hid::Hid;
 use self::manager::Manager;
 use self::ndm::LinkClaim;
 use self::requests::{Answer, Request, RequestLog, unknown_request};
@@ -28,6 +36,7 @@ use crate::ipc::session::Server;
 use crate::kernel::Kernel;
 use crate::kernel::objects::{Object, ObjectId, Objects};
 use crate::result::{ResultCode, stop_run};
+use crate::script::Agenda;
 
 /// The number is its id on the control port.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +48,10 @@ pub(crate) enum Service {
     Directory = 5,
     Sockets = 6,
     Link = 7,
+    Gsp = 8,
+    Hid = 9,
+    Power = 10,
+    Settings = 11,
 }
 
 impl Service {
@@ -50,6 +63,10 @@ impl Service {
         Self::Directory,
         Self::Sockets,
         Self::Link,
+        Self::Gsp,
+        Self::Hid,
+        Self::Power,
+        Self::Settings,
     ];
 
     fn from_id(id: u32) -> Result<Self, String> {
@@ -71,6 +88,10 @@ impl Service {
             b"fs:USER" => Some(Self::FileSystem),
             b"soc:U" => Some(Self::Sockets),
             b"ndm:u" => Some(Self::Link),
+            b"gsp::Gpu" => Some(Self::Gsp),
+            b"hid:USER" | b"hid:SPVR" => Some(Self::Hid),
+            b"ptm:sysm" => Some(Self::Power),
+            b"cfg:u" => Some(Self::Settings),
             _ => None,
         }
     }
@@ -84,6 +105,10 @@ impl Service {
             Self::Directory => "a directory of fs:USER",
             Self::Sockets => "soc:U",
             Self::Link => "ndm:u",
+            Self::Gsp => "gsp::Gpu",
+            Self::Hid => "hid:USER",
+            Self::Power => "ptm:sysm",
+            Self::Settings => "cfg:u",
         }
     }
 
@@ -93,7 +118,8 @@ impl Service {
             Self::Apt => 1,
             Self::FileSystem => 30,
             Self::Sockets => 18,
-            Self::Link => 6,
+            Self::Link | Self::Hid => 6,
+            Self::Gsp | Self::Power | Self::Settings => 4,
             Self::File | Self::Directory => usize::MAX,
         }
     }
@@ -105,21 +131,32 @@ pub(crate) struct Services {
     fs: FileSystem,
     pub soc: Sockets,
     ndm: LinkClaim,
+    gsp: Gsp,
+    hid: Hid,
+    /// What ConfigureNew3DSCPU last set.
+    cpu_setting: u32,
+    agenda: Agenda,
+    lid_took_wifi: bool,
     log: RequestLog,
 }
 
 impl Services {
-    pub fn new(config: Config, objects: &mut Objects) -> Self {
+    pub fn new(config: Config, objects: &mut Objects) -> Result<Self, String> {
         // Apart from the kernel's, so that using a service does not change the noise.
         let mut rng = Rng::with_seed(!config.seed);
-        Self {
+        Ok(Self {
             manager: Manager::new(objects),
             apt: Apt::new(objects),
             soc: Sockets::new(config.reach, rng.fork()),
             ndm: LinkClaim::default(),
+            gsp: Gsp::new(&config, objects),
+            hid: Hid::new(objects),
+            cpu_setting: 0,
+            agenda: Agenda::new(&config)?,
+            lid_took_wifi: false,
             fs: FileSystem::new(config, rng.fork()),
             log: RequestLog::default(),
-        }
+        })
     }
 }
 
@@ -146,6 +183,9 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn serve(&mut self, service: Service, request: &Request) -> Result<Answer, String> {
+        if self.services.apt.closer == Some(request.client) {
+            stop_run!("a request came after the APT command that may end the process");
+        }
         match service {
             Service::Manager => self.serve_manager(request),
             Service::Apt => self.serve_apt(request),
@@ -154,6 +194,10 @@ impl<M: Machine> Kernel<M> {
             Service::Directory => self.serve_directory(request),
             Service::Sockets => self.serve_sockets(request),
             Service::Link => self.services.ndm.serve(request),
+            Service::Gsp => self.serve_gsp(request),
+            Service::Hid => self.serve_hid(request),
+            Service::Power => self.serve_power(request),
+            Service::Settings => self.serve_settings(request),
         }
     }
 

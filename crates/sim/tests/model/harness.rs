@@ -17,6 +17,9 @@ pub fn run_fixture(name: &str, variables: &[(&str, &str)]) -> (bool, String) {
         .env_remove("LEVERET_SDMC")
         .env_remove("LEVERET_TEST")
         .env_remove("LEVERET_NETWORK")
+        .env_remove("LEVERET_INPUT")
+        .env_remove("LEVERET_SCREENSHOT")
+        .env_remove("LEVERET_SCREENSHOT_AT")
         .envs(variables.iter().copied())
         .output()
         .unwrap();

@@ -254,6 +254,11 @@ pub fn peek(address: u32, size: usize) -> Vec<u8> {
     unsafe { std::slice::from_raw_parts(pointer_to(address), size) }.to_vec()
 }
 
+pub fn peek_words<const COUNT: usize>(address: u32) -> [u32; COUNT] {
+    let bytes = peek(address, 4 * COUNT);
+    std::array::from_fn(|index| u32::from_le_bytes(bytes.as_chunks().0[index]))
+}
+
 pub fn poke(address: u32, bytes: &[u8]) {
     // SAFETY: as above.
     unsafe { pointer_to(address).copy_from(bytes.as_ptr(), bytes.len()) };

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use leveret_sim::driver::{
-    Access, Address, Buffer, CallRegisters, Config, Counters, Kernel, Machine, SegmentKind, Stop,
-    ThreadId, ThreadStart, Ticks,
+    Access, Address, Buffer, CONFIGURATION_PAGE, CallRegisters, Config, Counters, Kernel, Machine,
+    SegmentKind, Stop, ThreadId, ThreadStart, Ticks,
 };
 
 const GET_SYSTEM_TICK: u8 = 0x28;
@@ -30,14 +30,20 @@ impl Machine for Bare {
     }
 
     fn write(&mut self, address: Address, bytes: &[u8]) {
-        self.memory[address.0 as usize..][..bytes.len()].copy_from_slice(bytes);
+        // No program here reads that page.
+        if address != CONFIGURATION_PAGE.address {
+            self.memory[address.0 as usize..][..bytes.len()].copy_from_slice(bytes);
+        }
     }
 
     fn initial_memory(&self) -> Vec<(Buffer, SegmentKind)> {
         Vec::new()
     }
 
-    fn add_pages(&mut self, _: Buffer, _: Access) -> Result<(), String> {
+    fn add_pages(&mut self, pages: Buffer, _: Access) -> Result<(), String> {
+        if pages == CONFIGURATION_PAGE {
+            return Ok(());
+        }
         Err("a bare machine has no more memory".to_owned())
     }
 

@@ -1,29 +1,10 @@
-//! `srv:` and APT.
+//! `srv:`, APT's lock and time limit, and the console's model.
 
+use crate::application::{apt, apt_command, lock_apt, open_apt};
 use crate::horizon::*;
 
-fn open_apt() -> Handle {
-    try_open("APT:U", 0).unwrap()
-}
-
-fn apt_command(words: &[u32]) -> Vec<u32> {
-    let session = open_apt();
-    let reply = request(session, words);
-    close(session);
-    reply
-}
-
-fn lock_apt() -> Handle {
-    let lock = apt_command(&[0x0001_0040, 0])[5];
-    join(lock);
-    lock
-}
-
 fn set_time_limit(percent: u32) -> u32 {
-    let lock = lock_apt();
-    let result = apt_command(&[0x004F_0080, 1, percent])[1];
-    ok(0x14, &[lock]);
-    result
+    apt(&[0x004F_0080, 1, percent])[1]
 }
 
 #[test]
@@ -92,6 +73,7 @@ fn core_1_gets_only_its_share() {
         quiet();
         assert_eq!(set_time_limit(90), 0xD8E0_5BF4);
         assert_eq!(set_time_limit(25), 0);
+        assert_eq!(apt(&[0x0050_0040, 1])[2], 25);
         let work = || (0..2681).for_each(|_| assert_eq!(svc(0x11, &[])[0], 1));
         let milliseconds = ticks_taken(|| join(spawn(0x30, 1, work))) / TICKS_PER_MILLISECOND;
         assert!((38..=42).contains(&milliseconds), "{milliseconds}");
@@ -107,6 +89,21 @@ fn core_1_admits_one_thread_if_switched() {
         assert_eq!(try_spawn(0x30, 1, || ()), Err(0xC860_180C));
         set_switch(3, false);
         join(spawn(0x30, 1, || ()));
+    });
+}
+
+#[test]
+fn every_source_agrees_on_the_consoles_model() {
+    succeeds(|| {
+        for (is_old, model, memory_type, mebibytes) in [(false, 2, 6, 124), (true, 0, 0, 64)] {
+            set_switch(1, is_old);
+            let (power, settings) = (service("ptm:sysm"), service("cfg:u"));
+            assert_eq!(apt(&[0x0102_0000])[2] as u8, u8::from(!is_old));
+            assert_eq!(request(power, &[0x040A_0000])[2] as u8, u8::from(!is_old));
+            assert_eq!(request(settings, &[0x0005_0000])[2] as u8, model);
+            assert_eq!(peek(0x1FF8_0030, 1), [memory_type]);
+            assert_eq!(peek(0x1FF8_0040, 4), u32::to_le_bytes(mebibytes << 20));
+        }
     });
 }
 

@@ -1,18 +1,41 @@
-//! The part of `APT:U` that gives a program time on core 1.
+//! `APT:U`: a program's life cycle, and its time on core 1.
 //!
 //! The whole system shares one session. So each command goes: lock, open, send, close, unlock.
 
-use super::{Answer, Request, Service, unknown_request};
-use crate::driver::Machine;
+mod commands;
+mod life;
+mod protocol;
+mod sleep;
+mod system;
+
+pub(crate) use self::protocol::{Signal, Step, WakeUp};
+pub(crate) use self::sleep::Wakefulness;
+pub(crate) use self::system::Gesture;
+
+use std::collections::VecDeque;
+
+use self::life::{Life, Phase};
+use self::protocol::Debt;
+use self::sleep::Sleep;
+use super::hardware::low_byte;
+use super::{Answer, Request, Service};
+use crate::driver::{Machine, PAGE_SIZE, ThreadId, Ticks};
 use crate::ipc::message::Message;
 use crate::ipc::session::Server;
 use crate::kernel::Kernel;
+use crate::kernel::blocks::Block;
 use crate::kernel::objects::{Object, ObjectId, Objects};
-use crate::kernel::sync::Mutex;
+use crate::kernel::sync::{self, Mutex};
 use crate::result::{ResultCode, stop_run};
 
 const GET_LOCK_HANDLE: u32 = 0x0001_0040;
 const SET_APP_CPU_TIME_LIMIT: u32 = 0x004F_0080;
+const GET_APP_CPU_TIME_LIMIT: u32 = 0x0050_0040;
+const CHECK_NEW_3DS: u32 = 0x0102_0000;
+
+const SIGNAL_EVENT: usize = 0;
+const PARAMETER_EVENT: usize = 1;
+const USUAL_PATIENCE: Ticks = Ticks::from_micros(10_000_000);
 
 const SMALLEST_SHARE: u32 = 5;
 const LARGEST_SHARE: u32 = 89;
@@ -22,6 +45,22 @@ pub(super) struct Apt {
     lock: ObjectId,
     /// The latest command came from the lock's holder, who must close before unlocking.
     used_under_lock: bool,
+    events: [ObjectId; 2],
+    /// Whether each event has been signalled for what now waits to be read.
+    is_announced: [bool; 2],
+    /// Comes with the menu's response, for the program to close.
+    capture_block: ObjectId,
+    pub life: Life,
+    pub sleep: Sleep,
+    signals: VecDeque<Signal>,
+    /// These wait until the program is at rest.
+    gestures: VecDeque<Gesture>,
+    is_powering_off: bool,
+    /// What the system waits for, and since when.
+    owed: Option<(Debt, Ticks)>,
+    pub patience: Ticks,
+    /// The thread that sent a request from which a console need not return.
+    pub closer: Option<ThreadId>,
 }
 
 impl Apt {
@@ -29,7 +68,29 @@ impl Apt {
         Self {
             lock: objects.insert(Object::Mutex(Mutex::default()), None),
             used_under_lock: false,
+            events: [(); 2].map(|()| objects.insert(Object::Event(sync::Signal::one_shot()), None)),
+            is_announced: [false; 2],
+            capture_block: objects.insert(Object::Block(Block::shared(PAGE_SIZE, None)), None),
+            life: Life::default(),
+            sleep: Sleep::default(),
+            signals: VecDeque::new(),
+            gestures: VecDeque::new(),
+            is_powering_off: false,
+            owed: None,
+            patience: USUAL_PATIENCE,
+            closer: None,
         }
+    }
+
+    /// Forgets a program that has left, so that the same process can play the next.
+    pub fn relaunch(&mut self) -> Result<(), String> {
+        if !matches!(self.life.phase, Phase::NotStarted | Phase::Closed) {
+            stop_run!("Relaunch came before the program had taken an exit route");
+        }
+        self.life = Life::default();
+        (self.sleep.sleeps, self.sleep.refusals) = (0, 0);
+        (self.is_announced, self.is_powering_off, self.closer) = ([false; 2], false, None);
+        Ok(())
     }
 }
 
@@ -55,7 +116,12 @@ impl<M: Machine> Kernel<M> {
                 reply.with_handle(Some(self.objects.retain(lock)), false)
             }
             SET_APP_CPU_TIME_LIMIT => message.reply(self.set_time_limit(message)?, &[]),
-            _ => return Err(unknown_request(message)),
+            GET_APP_CPU_TIME_LIMIT if message.words == [1] => {
+                let percent = self.cores.system_core_percent.unwrap_or(0);
+                message.reply(ResultCode::SUCCESS, &[percent])
+            }
+            CHECK_NEW_3DS => message.reply(ResultCode::SUCCESS, &[low_byte(self.is_new_3ds())]),
+            _ => self.serve_life_cycle(request)?,
         };
         Ok(reply.into())
     }

@@ -1,0 +1,113 @@
+//! The text of an input script.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Action;
+use crate::driver::Ticks;
+use crate::result::stop_run;
+use crate::services::{Gesture, Input, Signal, WakeUp};
+
+/// How long `press` and `tap` last.
+const PRESS: Ticks = Ticks::from_micros(100_000);
+
+/// In the order of their bits.
+const BUTTONS: [&str; 12] = [
+    "a", "b", "select", "start", "right", "left", "up", "down", "r", "l", "x", "y",
+];
+
+pub(super) fn script(text: &str) -> Result<Vec<(Ticks, Action)>, String> {
+    let lines = text.trim_start_matches('\u{FEFF}').lines();
+    let steps = lines.flat_map(|line| line.split('#').take(1).flat_map(|code| code.split(';')));
+    let mut previous = Ticks(0);
+    let mut actions = Vec::new();
+    for text in steps.map(str::trim).filter(|text| !text.is_empty()) {
+        let (at, action, ending) =
+            step(text, previous).map_err(|problem| format!("input step '{text}': {problem}"))?;
+        actions.push((at, action));
+        actions.extend(ending.map(|input| (at + PRESS, Action::Input(input))));
+        previous = at;
+    }
+    Ok(actions)
+}
+
+/// The moment, the action, and what ends it if it is a press.
+fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), String> {
+    let (when, rest) = first_word(text);
+    let at = match when.strip_prefix('+') {
+        Some(span) => previous + time(span)?,
+        None => time(when)?,
+    };
+    let (verb, rest) = first_word(rest);
+    let verb = verb.to_lowercase();
+    let action = match (verb.as_str(), rest.to_lowercase().as_str()) {
+        ("press" | "hold", names) => Action::Input(Input::Hold(buttons(names)?)),
+        ("release", names) => Action::Input(Input::Release(buttons(names)?)),
+        ("circle", place) => Action::Input(Input::circle(pair(place)?)?),
+        ("tap" | "touch", place) => Action::Input(Input::touch(pair(place)?)?),
+        ("lift", "") => Action::Input(Input::Lift),
+        ("home", "") => Action::Gesture(Gesture::Home),
+        ("resume", "") => Action::Gesture(Gesture::LeaveMenu(WakeUp::Resume)),
+        ("close", "") => Action::Gesture(Gesture::Close),
+        ("power", "") => Action::Gesture(Gesture::Power),
+        ("shutdown", "") => Action::Gesture(Gesture::Order(Signal::Shutdown)),
+        ("lid", "shut") => Action::ShutLid,
+        ("lid", "open") => Action::OpenLid,
+        ("screenshot", file) if !file.is_empty() => {
+            Action::Screenshot(picture_file(Path::new(rest))?)
+        }
+        _ => stop_run!(
+            "the actions are press, hold or release BUTTONS; circle, tap or touch X Y; lift; home; \
+             resume; close; power; shutdown; lid shut; lid open; screenshot FILE"
+        ),
+    };
+    let ending = match (verb.as_str(), &action) {
+        ("press", &Action::Input(Input::Hold(buttons))) => Some(Input::Release(buttons)),
+        ("tap", _) => Some(Input::Lift),
+        _ => None,
+    };
+    Ok((at, action, ending))
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    (word, rest.trim_start())
+}
+
+pub(super) fn time(text: &str) -> Result<Ticks, String> {
+    let units = [("us", 1e-6), ("ms", 1e-3), ("s", 1.0)];
+    let span = units.into_iter().find_map(|(unit, seconds)| {
+        let number: f64 = text.strip_suffix(unit)?.trim().parse().ok()?;
+        let span = Duration::try_from_secs_f64(number * seconds).ok()?;
+        u64::try_from(span.as_nanos()).ok()
+    });
+    span.map(Ticks::from_nanos)
+        .ok_or_else(|| format!("'{text}' is not a time, such as 1.5s, 200ms or 50us"))
+}
+
+/// Checks now what would otherwise fail at the end of a long run.
+pub(super) fn picture_file(file: &Path) -> Result<PathBuf, String> {
+    let folder = file.parent().filter(|folder| folder != &Path::new(""));
+    if file.is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
+        let file = file.display();
+        stop_run!("the screenshot {file} must be a file in a folder that exists");
+    }
+    Ok(file.to_owned())
+}
+
+fn buttons(names: &str) -> Result<u32, String> {
+    names.split('+').map(str::trim).try_fold(0, |bits, name| {
+        match BUTTONS.iter().position(|button| *button == name) {
+            Some(bit) => Ok(bits | 1 << bit),
+            None => stop_run!("'{name}' is none of the buttons: {}", BUTTONS.join(", ")),
+        }
+    })
+}
+
+fn pair(text: &str) -> Result<[i32; 2], String> {
+    let numbers: Result<Vec<i32>, _> = text.split_whitespace().map(str::parse).collect();
+    match numbers.as_deref() {
+        Ok(&[x, y]) => Ok([x, y]),
+        _ => stop_run!("it needs two whole numbers, X and Y"),
+    }
+}

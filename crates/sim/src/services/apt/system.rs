@@ -1,0 +1,161 @@
+//! The system's side of the life cycle: it passes on what the person does, and loses patience.
+
+use super::SIGNAL_EVENT;
+use super::life::Phase;
+use super::protocol::{Debt, Signal, WakeUp};
+use super::sleep::Wakefulness;
+use crate::driver::{Machine, Stop, Ticks};
+use crate::kernel::Kernel;
+use crate::stop::warn;
+
+const HOME_NOTIFICATION: u32 = 0x204;
+const POWER_NOTIFICATION: u32 = 0x202;
+
+/// Something that the person asks of the system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Gesture {
+    Home,
+    LeaveMenu(WakeUp),
+    /// HOME if need be, and then closing from the menu.
+    Close,
+    Power,
+    Order(Signal),
+}
+
+impl<M: Machine> Kernel<M> {
+    pub(in crate::services) fn make_gesture(&mut self, gesture: Gesture) {
+        self.services.apt.gestures.push_back(gesture);
+    }
+
+    /// The lid must not be that way already.
+    pub(in crate::services) fn tell_apt_of_lid(&mut self, is_shut: bool) {
+        let apt = &mut self.services.apt;
+        let signal = apt.sleep.move_lid(is_shut);
+        apt.signals.extend(signal);
+    }
+
+    /// Does whatever the program's latest request, or the person's latest action, has made due.
+    pub(crate) fn run_applet_manager(&mut self) {
+        while self.take_next_initiative() {}
+
+        let apt = &mut self.services.apt;
+        let debt = apt.debt();
+        if apt.owed.map(|(owed, _)| owed) != debt {
+            apt.owed = debt.map(|debt| (debt, self.now));
+        }
+        let has_signal = !apt.signals.is_empty();
+        let has_parameter = apt.life.parameter.is_some();
+        for (index, is_waiting) in [has_signal, has_parameter].into_iter().enumerate() {
+            let apt = &mut self.services.apt;
+            let event = apt.events[index];
+            if is_waiting && !std::mem::replace(&mut apt.is_announced[index], true) {
+                self.set_event(event);
+            }
+        }
+    }
+
+    /// Tells whether there was one.
+    fn take_next_initiative(&mut self) -> bool {
+        let apt = &mut self.services.apt;
+        if matches!(apt.life.phase, Phase::Closing | Phase::Closed) {
+            apt.gestures.clear();
+            apt.signals.clear();
+            apt.is_announced[SIGNAL_EVENT] = false;
+            apt.sleep.state = Wakefulness::Awake;
+        }
+        let is_calm = apt.signals.is_empty() && apt.sleep.state == Wakefulness::Awake;
+        if !is_calm || !apt.life.is_at_rest() {
+            return false;
+        }
+        let is_in_menu = apt.life.phase == Phase::InMenu;
+        if apt.life.is_told_to_close || is_in_menu && apt.is_powering_off {
+            if is_in_menu {
+                apt.life.wake_up(WakeUp::Close);
+            }
+            return false;
+        }
+        if let Some(query) = apt.sleep.ask_if_wanted() {
+            apt.signals.push_back(query);
+            return false;
+        }
+        let gesture = apt.gestures.pop_front();
+        gesture.is_some_and(|gesture| {
+            self.obey_gesture(gesture, is_in_menu);
+            true
+        })
+    }
+
+    fn obey_gesture(&mut self, gesture: Gesture, is_in_menu: bool) {
+        let apt = &mut self.services.apt;
+        match gesture {
+            Gesture::Home if is_in_menu => apt.life.wake_up(WakeUp::Resume),
+            Gesture::Close if is_in_menu => apt.life.wake_up(WakeUp::Close),
+            Gesture::LeaveMenu(wake_up) if is_in_menu => apt.life.wake_up(wake_up),
+            Gesture::LeaveMenu(_) => warn("the menu is not in front, so it cannot be left"),
+            Gesture::Close => {
+                apt.gestures.push_front(Gesture::LeaveMenu(WakeUp::Close));
+                apt.gestures.push_front(Gesture::Home);
+            }
+            Gesture::Home => {
+                apt.life.pressed = Some(Signal::Home);
+                apt.signals.push_back(Signal::Home);
+                self.publish_notification(HOME_NOTIFICATION);
+            }
+            Gesture::Power => {
+                apt.is_powering_off = true;
+                apt.life.pressed = (!is_in_menu).then_some(Signal::Power);
+                apt.signals.push_back(Signal::Power);
+                self.publish_notification(POWER_NOTIFICATION);
+            }
+            Gesture::Order(signal) => apt.signals.push_back(signal),
+        }
+    }
+
+    pub(in crate::services) fn end_of_patience(&self) -> Option<Ticks> {
+        let apt = &self.services.apt;
+        apt.owed.map(|(_, since)| since + apt.patience)
+    }
+
+    pub(in crate::services) fn check_patience(&self) -> Result<(), Stop> {
+        let apt = &self.services.apt;
+        match apt.owed {
+            Some((debt, since)) if since + apt.patience <= self.now => {
+                Err(self.stalemate(&format!(
+                    "the program has frozen the console: \
+                     the system has waited {:?} for it to {debt}",
+                    apt.patience.duration(),
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Makes a fault of a clean exit that leaves the system waiting.
+    pub(in crate::services) fn judge_exit(&self, stop: Stop) -> Stop {
+        let phase = self.services.apt.life.phase;
+        if stop != Stop::Exit(0) || matches!(phase, Phase::NotStarted | Phase::Closed) {
+            return stop;
+        }
+        self.system_fault(
+            "the program started APT, and exited without CloseApplication, DoApplicationJump or \
+             Finalize",
+        )
+    }
+}
+
+impl super::Apt {
+    fn debt(&self) -> Option<Debt> {
+        let life = &self.life;
+        let needs_apt = !self.gestures.is_empty() || self.sleep.wants_to_ask;
+        match self.sleep.state {
+            Wakefulness::Asleep { .. } => None,
+            _ if !self.signals.is_empty() => Some(Debt::Read(self.signals[0])),
+            Wakefulness::Asked => Some(Debt::Answer(Signal::SleepQuery)),
+            Wakefulness::Told => Some(Debt::Answer(Signal::SleepBegins)),
+            _ if !life.expected.is_empty() => Some(Debt::Step(life.expected[0])),
+            _ if life.is_told_to_close => Some(Debt::Exit),
+            _ if life.phase == Phase::NotStarted && needs_apt => Some(Debt::Start),
+            _ => life.pressed.map(Debt::Answer),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The control port's commands for the life cycle, the screens and the buttons.
+
+use crate::driver::{Machine, Ticks};
+use crate::ipc::message::Message;
+use crate::kernel::Kernel;
+use crate::kernel::calls::flag;
+use crate::picture::{Colour, SCREEN_HEIGHT, Screen};
+use crate::result::stop_run;
+use crate::script::Action;
+use crate::services::apt::Step;
+use crate::services::{Gesture, Input, Signal, WakeUp, unknown_request};
+
+const SET_BUTTONS: u32 = 0x0301_0080;
+const SET_CIRCLE_PAD: u32 = 0x0302_00C0;
+const SET_TOUCH: u32 = 0x0303_0100;
+const PRESS_HOME: u32 = 0x0304_0040;
+const LEAVE_MENU: u32 = 0x0305_0080;
+const PRESS_POWER: u32 = 0x0306_0040;
+const SET_LID: u32 = 0x0307_0080;
+const ORDER_TO_CLOSE: u32 = 0x0308_0080;
+const LIFE_STATUS: u32 = 0x0309_0000;
+const SET_PATIENCE: u32 = 0x030A_0040;
+const RELAUNCH: u32 = 0x030B_0000;
+const SCREEN_STATUS: u32 = 0x030C_0000;
+const READ_PIXEL: u32 = 0x030D_00C0;
+const COUNT_PIXELS: u32 = 0x030E_0080;
+
+/// `arguments` follow the delay.
+fn action(request: &Message, arguments: &[u32]) -> Result<Action, String> {
+    let signed = |x: u32, y: u32| [x.cast_signed(), y.cast_signed()];
+    Ok(match (request.header(), arguments) {
+        (SET_BUTTONS, &[held]) => Action::Input(Input::hold_only(held)?),
+        (SET_CIRCLE_PAD, &[x, y]) => Action::Input(Input::circle(signed(x, y))?),
+        (SET_TOUCH, &[down, x, y]) if flag(down)? => Action::Input(Input::touch(signed(x, y))?),
+        (SET_TOUCH, _) => Action::Input(Input::Lift),
+        (PRESS_HOME, []) => Action::Gesture(Gesture::Home),
+        (LEAVE_MENU, [11]) => Action::Gesture(Gesture::LeaveMenu(WakeUp::Resume)),
+        (LEAVE_MENU, [12]) => Action::Gesture(Gesture::Close),
+        (LEAVE_MENU, [15]) => Action::Gesture(Gesture::LeaveMenu(WakeUp::JumpAgain)),
+        (PRESS_POWER, []) => Action::Gesture(Gesture::Power),
+        (SET_LID, &[is_shut]) if flag(is_shut)? => Action::ShutLid,
+        (SET_LID, _) => Action::OpenLid,
+        (ORDER_TO_CLOSE, [7]) => Action::Gesture(Gesture::Order(Signal::Shutdown)),
+        (ORDER_TO_CLOSE, [11]) => Action::Gesture(Gesture::Order(Signal::OrderToClose)),
+        _ => return Err(unknown_request(request)),
+    })
+}
+
+fn colour_word([red, green, blue]: Colour) -> u32 {
+    u32::from_be_bytes([0, red, green, blue])
+}
+
+impl<M: Machine> Kernel<M> {
+    /// Gives the reply from word 2 on.
+    pub(in crate::services) fn control_console(
+        &mut self,
+        request: &Message,
+    ) -> Result<Vec<u32>, String> {
+        self.take_due_samples();
+        self.deliver_due_vblanks()?;
+        match (request.header(), &request.words[..]) {
+            (LIFE_STATUS, []) => return Ok(self.life_status()),
+            (SCREEN_STATUS, []) => return Ok(self.screen_status()),
+            (READ_PIXEL, &[screen, x, y]) => {
+                let (screen, x, y) = (Screen::from_number(screen)?, x as usize, y as usize);
+                if x >= screen.width() || y >= SCREEN_HEIGHT {
+                    stop_run!("({x}, {y}) is off the screen");
+                }
+                let colour = self.picture_on(screen).0[y * screen.width() + x];
+                return Ok(vec![colour_word(colour)]);
+            }
+            (COUNT_PIXELS, &[screen, wanted]) => {
+                let picture = self.picture_on(Screen::from_number(screen)?);
+                let colours = picture.0.into_iter().map(colour_word);
+                let count = colours.clone().filter(|&colour| colour == wanted).count();
+                let mix = |hash: u32, colour| hash.wrapping_mul(31).wrapping_add(colour);
+                return Ok(vec![count as u32, colours.fold(0, mix)]);
+            }
+            (SET_PATIENCE, &[milliseconds]) => {
+                self.services.apt.patience = Ticks::from_micros(u64::from(milliseconds) * 1000);
+            }
+            (RELAUNCH, []) => self.services.apt.relaunch()?,
+            (_, [0, arguments @ ..]) => self.act(action(request, arguments)?)?,
+            (_, [micros, arguments @ ..]) => {
+                let moment = self.now + Ticks::from_micros((*micros).into());
+                let action = action(request, arguments)?;
+                self.services.agenda.add(moment, action);
+            }
+            _ => return Err(unknown_request(request)),
+        }
+        Ok(Vec::new())
+    }
+
+    fn life_status(&self) -> Vec<u32> {
+        let (life, sleep) = (&self.services.apt.life, &self.services.apt.sleep);
+        let route = match life.exit {
+            None => 0,
+            Some(Step::CloseApplication) => 1,
+            Some(Step::DoApplicationJump) => 2,
+            Some(_) => 3,
+        };
+        vec![
+            life.phase as u32,
+            route,
+            sleep.is_lid_shut.into(),
+            life.jumps,
+            life.declined,
+            sleep.sleeps,
+            sleep.refusals,
+            self.services.cpu_setting,
+        ]
+    }
+}

@@ -1,0 +1,94 @@
+//! What the lid and sleep do to the processor, the screens and Wi-Fi.
+
+use crate::driver::{Machine, Stop, Ticks};
+use crate::kernel::Kernel;
+use crate::script::Action;
+use crate::services::apt::Wakefulness;
+use crate::services::ndm::LinkClaim;
+use crate::switches::Switch;
+
+const ENTERING_SLEEP: u32 = 0x104;
+const AWAKE: u32 = 0x105;
+const LID_OPENED: u32 = 0x213;
+const LID_SHUT: u32 = 0x214;
+const WIFI_GOING_OFF: u32 = 0x302;
+
+const TIME_TO_RECONNECT: Ticks = Ticks::from_micros(2_000_000);
+
+impl<M: Machine> Kernel<M> {
+    /// When the processor starts again, if it has stopped.
+    pub(crate) fn asleep_until(&self) -> Option<Ticks> {
+        match self.services.apt.sleep.state {
+            Wakefulness::Asleep { until } => Some(until),
+            _ => None,
+        }
+    }
+
+    pub(super) fn shut_lid(&mut self) {
+        if self.services.apt.sleep.is_lid_shut {
+            return;
+        }
+        self.tell_apt_of_lid(true);
+        self.publish_notification(LID_SHUT);
+        self.services.agenda.cancel(&Action::RestoreWifi);
+        if self.services.ndm != LinkClaim::Locked {
+            self.take_wifi_down();
+        }
+    }
+
+    pub(super) fn open_lid(&mut self) {
+        if !self.services.apt.sleep.is_lid_shut {
+            return;
+        }
+        self.publish_notification(LID_OPENED);
+        if self.asleep_until().is_some() {
+            // There were no vblanks and no samples to catch up on.
+            self.services.gsp.beat.advance(self.now);
+            self.services.hid.beat.advance(self.now);
+            self.publish_notification(AWAKE);
+        }
+        self.tell_apt_of_lid(false);
+        if self.services.lid_took_wifi {
+            let moment = self.now + TIME_TO_RECONNECT;
+            self.services.agenda.add(moment, Action::RestoreWifi);
+        }
+    }
+
+    pub(super) fn fall_asleep_if_due(&mut self) -> Result<(), Stop> {
+        let state = self.services.apt.sleep.state;
+        if !matches!(state, Wakefulness::Dozing { until } if until <= self.now) {
+            return Ok(());
+        }
+        let agenda = &mut self.services.agenda;
+        let Some(mut until) = agenda.moment_of(&Action::OpenLid) else {
+            return Err(self.stalemate("the console sleeps, and nothing is going to open its lid"));
+        };
+        if self.switches.is_on(Switch::TickStopsInSleep) {
+            agenda.skip(until - self.now);
+            until = self.now;
+        }
+        let sleep = &mut self.services.apt.sleep;
+        sleep.state = Wakefulness::Asleep { until };
+        sleep.sleeps += 1;
+        self.publish_notification(ENTERING_SLEEP);
+        self.force_screens_black();
+        self.take_wifi_down();
+        Ok(())
+    }
+
+    fn take_wifi_down(&mut self) {
+        let network = &mut self.services.soc.network;
+        if self.switches.is_on(Switch::WifiSurvivesSleep) || network.own_address().is_none() {
+            return;
+        }
+        network.advance(self.now, self.switches);
+        network.set_link(false);
+        self.services.lid_took_wifi = true;
+        self.publish_notification(WIFI_GOING_OFF);
+    }
+
+    pub(super) fn restore_wifi(&mut self) {
+        self.services.soc.network.set_link(true);
+        self.services.lid_took_wifi = false;
+    }
+}

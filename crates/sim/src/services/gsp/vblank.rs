@@ -1,0 +1,101 @@
+//! What happens in GSP's shared memory at the end of each frame.
+
+use super::framebuffer::Framebuffer;
+use crate::driver::{Machine, Ticks};
+use crate::kernel::Kernel;
+use crate::picture::Screen;
+use crate::result::stop_run;
+use crate::switches::Switch;
+
+pub(super) const FRAME: Ticks = Ticks(4_481_136);
+
+const QUEUE_SIZE: u32 = 0x40;
+const QUEUE_ENTRIES: u32 = 0x0C;
+const QUEUE_LENGTH: u32 = 0x34;
+const MOST_WAITING_VBLANKS: u8 = 0x20;
+const SKIP_VBLANKS: u8 = 1;
+const TOP_VBLANK: u8 = 2;
+
+const FRAMEBUFFERS: u32 = 0x200;
+const RECORD_SIZE: u32 = 7 * 4;
+
+impl<M: Machine> Kernel<M> {
+    fn gets_vblanks(&self) -> bool {
+        let gsp = &self.services.gsp;
+        gsp.relay.is_some()
+            && gsp.displays.iter().all(|display| display.is_clocked)
+            && (gsp.has_right() || self.switches.is_on(Switch::VblankNeedsNoRight))
+    }
+
+    /// The next vblank, if anything could notice it at that moment.
+    pub(in crate::services) fn next_noticed_vblank(&self, is_busy: bool) -> Option<Ticks> {
+        let gsp = &self.services.gsp;
+        let event = gsp.relay.as_ref()?.event;
+        (self.gets_vblanks() && (is_busy || self.is_awaited(event))).then(|| gsp.beat.next())
+    }
+
+    pub(in crate::services) fn deliver_due_vblanks(&mut self) -> Result<(), String> {
+        let due = self.services.gsp.beat.advance(self.now);
+        if due == 0 || !self.gets_vblanks() {
+            return Ok(());
+        }
+        self.services.gsp.vblanks += due;
+        self.show_presented_frames()?;
+        for _ in 0..due.min(MOST_WAITING_VBLANKS.into()) {
+            for screen in Screen::BOTH {
+                self.queue_vblank(screen)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn show_presented_frames(&mut self) -> Result<(), String> {
+        let gsp = &self.services.gsp;
+        if !gsp.has_right() || gsp.relay.is_none() {
+            return Ok(());
+        }
+        let (block, area) = (gsp.block, FRAMEBUFFERS + 0x80 * gsp.client_index);
+        for screen in Screen::BOTH {
+            let offset = area + 0x40 * screen as u32;
+            let [header] = self.read_shared(block, offset);
+            let [index, is_new, ..] = header.to_le_bytes();
+            match (index, is_new) {
+                (_, 0) => continue,
+                (0 | 1, 1) => {}
+                _ => stop_run!("the framebuffers' header {header:#x} has a byte above 1"),
+            }
+            let record = self.read_shared(block, offset + 4 + RECORD_SIZE * u32::from(index));
+            self.show(screen, record)?;
+            self.write_shared(block, offset, &[header & !0xFF00]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn show(&mut self, screen: Screen, record: [u32; 7]) -> Result<(), String> {
+        let display = &mut self.services.gsp.displays[screen as usize];
+        display.framebuffer = Some(Framebuffer::from_record(screen, record, &self.pages)?);
+        display.frames += 1;
+        self.note_progress();
+        Ok(())
+    }
+
+    fn queue_vblank(&mut self, screen: Screen) -> Result<(), String> {
+        let gsp = &self.services.gsp;
+        let (block, queue) = (gsp.block, QUEUE_SIZE * gsp.client_index);
+        let [header] = self.read_shared(block, queue);
+        let [position, count, overflowed, flags] = header.to_le_bytes();
+        if u32::from(position) >= QUEUE_LENGTH || u32::from(count) > QUEUE_LENGTH {
+            stop_run!("the interrupt queue's header {header:#x} points beyond its 0x34 entries");
+        }
+        if count >= MOST_WAITING_VBLANKS || flags & SKIP_VBLANKS != 0 {
+            return Ok(());
+        }
+        if let Some(relay) = &gsp.relay {
+            self.set_event(relay.event);
+        }
+        let entry = queue + QUEUE_ENTRIES + u32::from(position + count) % QUEUE_LENGTH;
+        self.write_shared_bytes(block, entry, &[TOP_VBLANK + screen as u8]);
+        self.write_shared_bytes(block, queue, &[position, count + 1, overflowed, flags]);
+        Ok(())
+    }
+}
