@@ -33,6 +33,12 @@ settings! {
     IPC_STATIC_BYTES = 1024, 4..=0x3_FFFC;
     #[cfg(feature = "embassy-time")]
     EMBASSY_TIMERS = 64, 1..=4096;
+    LIFE_CYCLE_STACK = 6144, STACK_SIZES;
+    #[cfg(feature = "log")]
+    LOG_STACK = 4096, STACK_SIZES;
+    #[cfg(feature = "log")]
+    LOG_BYTES = 4096, 512..=1 << 24;
+    EXIT_MILLIS = 3000, 1..=1 << 30;
     SHUTDOWN_MILLIS = 3000, 0..=1 << 30;
 }
 

@@ -149,6 +149,13 @@ impl fmt::Debug for Error {
 
 impl core::error::Error for Error {}
 
+/// Lets `?` follow drawing on a screen, which cannot fail.
+impl From<core::convert::Infallible> for Error {
+    fn from(never: core::convert::Infallible) -> Self {
+        match never {}
+    }
+}
+
 #[cfg(feature = "embedded-io-async")]
 impl embedded_io_async::Error for Error {
     fn kind(&self) -> embedded_io_async::ErrorKind {

@@ -26,15 +26,20 @@
 #[cfg(not(target_os = "horizon"))]
 extern crate std;
 
+pub mod app;
 mod config;
 mod const_text;
 mod error;
 mod executor;
 pub mod horizon;
+pub mod input;
 pub mod ipc;
+#[cfg(feature = "log")]
+pub mod logger;
 mod primitives;
 pub mod reactor;
 mod rt;
+pub mod screen;
 pub mod sync;
 pub mod task;
 pub mod test;

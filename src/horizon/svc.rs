@@ -242,7 +242,18 @@ pub(crate) fn output_debug_string(text: &str) {
 
 /// The index of a handle that was signalled, the lowest if several were.
 pub(crate) fn wait_any(handles: &[RawHandle]) -> Result<usize> {
-    let [low, high] = KernelTimeout::FOREVER.words();
+    value(wait_many(handles, KernelTimeout::FOREVER)).map(|index| index as usize)
+}
+
+/// As [`wait_any`], but gives `None` after `timeout`.
+pub(crate) fn wait_any_for(handles: &[RawHandle], timeout: KernelTimeout) -> Result<Option<usize>> {
+    let outputs = wait_many(handles, timeout);
+    let timed_out = ResultCode::from_bits(outputs[0]) == ResultCode::TIMEOUT;
+    value(outputs).map(|index| (!timed_out).then_some(index as usize))
+}
+
+fn wait_many(handles: &[RawHandle], timeout: KernelTimeout) -> [u32; 3] {
+    let [low, high] = timeout.words();
     let inputs = [
         low,
         address_of(handles.as_ptr()),
@@ -251,7 +262,7 @@ pub(crate) fn wait_any(handles: &[RawHandle]) -> Result<usize> {
         high,
     ];
     // SAFETY: the kernel only reads the list.
-    value(unsafe { call::<0x25, _>(inputs) }).map(|index| index as usize)
+    unsafe { call::<0x25, _>(inputs) }
 }
 
 /// An unnamed port: its server's end, then its client's.

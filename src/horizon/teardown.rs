@@ -18,6 +18,8 @@ pub(crate) const PATIENCE: Duration = Duration::from_millis(SHUTDOWN_MILLIS as u
 #[derive(Clone, Copy)]
 pub(crate) enum Stage {
     BlockingWorkers,
+    #[cfg(feature = "log")]
+    Log,
     #[allow(dead_code)]
     Files,
     #[allow(dead_code)]

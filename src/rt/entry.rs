@@ -2,10 +2,13 @@
 
 use core::convert::Infallible;
 use core::fmt::Display;
+use core::pin::pin;
 
+use super::print::{Tone, print_in};
+use crate::app::program::supervise;
 use crate::task::layout::bytes_for_future;
-use crate::task::{Pool, PoolLayout};
-use crate::{Executor, Spawner, println};
+use crate::task::{JoinHandle, Pool, PoolLayout};
+use crate::{Executor, Spawner};
 
 /// The exit status after an `Err`.
 const FAILURE: u8 = 1;
@@ -88,25 +91,53 @@ impl<P: PoolLayout> Seat for Pool<P> {
     where
         F: Future + 'static,
     {
-        let Ok(slot) = self.try_reserve() else {
-            unreachable!()
-        };
-        let task = slot.spawn(executor.spawner(), make);
+        let task = spawn_main(self, executor, make);
         executor.finish(task)
     }
 }
 
-/// For a desktop test, whose stack is the host's.
-#[cfg(not(target_os = "horizon"))]
+fn spawn_main<P: PoolLayout, F: Future + 'static>(
+    pool: Pool<P>,
+    executor: &Executor,
+    make: impl FnOnce() -> F,
+) -> JoinHandle<F::Output> {
+    let Ok(slot) = pool.try_reserve() else {
+        unreachable!()
+    };
+    slot.spawn(executor.spawner(), make)
+}
+
+/// For a test, whose stack is large.
 pub(crate) struct OnStack;
 
-#[cfg(not(target_os = "horizon"))]
 impl Seat for OnStack {
     fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
     where
         F: Future + 'static,
     {
         Some(executor.block_on(make()))
+    }
+}
+
+/// A seat whose future is dropped when the program is to exit.
+pub(crate) struct Supervised<S>(pub(crate) S);
+
+impl<P: PoolLayout> Seat for Supervised<Pool<P>> {
+    fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
+    where
+        F: Future + 'static,
+    {
+        let task = pin!(spawn_main(self.0, executor, make));
+        executor.block_on(supervise(task))?.ok()
+    }
+}
+
+impl Seat for Supervised<OnStack> {
+    fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
+    where
+        F: Future + 'static,
+    {
+        executor.block_on(supervise(pin!(make())))
     }
 }
 
@@ -127,7 +158,7 @@ impl<T: Termination, E: Display> Termination for Result<T, E> {
         match self {
             Ok(value) => value.report(),
             Err(error) => {
-                println!("error: {error}");
+                print_in(Tone::Error, format_args!("error: {error}"));
                 FAILURE
             }
         }

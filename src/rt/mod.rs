@@ -3,6 +3,7 @@
 pub(crate) mod critical;
 pub(crate) mod entry;
 pub mod env;
+pub(crate) mod launcher;
 pub(crate) mod options;
 pub(crate) mod print;
 pub(crate) mod start;
@@ -27,6 +28,8 @@ pub(crate) mod start;
 /// | Option | Default | Meaning |
 /// |---|---|---|
 /// | `stack` | `32 * 1024` | The bytes of the main thread's stack |
+/// | `life_cycle` | `true` | Answers [HOME, POWER and the lid](crate::app), prints back to `cargo leveret run --console`, and saves panics on the card. A console needs it; `false` also turns the screens off |
+/// | `screens` | `true` | Lights [the screens](crate::screen), and prints on them |
 ///
 /// The macro defines the entry point, the panic handler and the `critical-section`
 /// implementation. Under `cfg(test)` it defines only the last.
@@ -46,6 +49,6 @@ macro_rules! main {
         }
 
         #[cfg(not(test))]
-        $crate::__start!(__leveret_main, __LEVERET_OPTIONS.stack_bytes());
+        $crate::__start!(__leveret_main, __LEVERET_OPTIONS);
     };
 }

@@ -21,8 +21,10 @@
 pub(crate) mod harness;
 mod model;
 mod outcome;
+mod program;
 
 pub use model::{Counters, Model, Switch};
+pub use program::{Action, Life, Side, with_life_cycle};
 
 #[cfg(not(target_os = "horizon"))]
 use crate::rt::entry::Entry;

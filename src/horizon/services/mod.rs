@@ -1,4 +1,7 @@
 //! The system's services, one to a file.
 
 pub(crate) mod apt;
+pub(crate) mod gsp;
+mod gsp_setup;
+pub(crate) mod hid;
 pub(crate) mod srv;

@@ -17,6 +17,10 @@ commands! {
         name: [u8; 8],
         length: u32,
     } -> bool;
+    struct EnableNotification = 0x0002_0000 {} -> Handle;
+    struct Subscribe = 0x0009_0040 { id: u32 };
+    struct ReceiveNotification = 0x000B_0000 {} -> u32;
+    struct PublishToSubscriber = 0x000C_0080 { id: u32, flags: u32 };
 }
 
 /// What to do while a service has no session to spare.
@@ -53,6 +57,24 @@ impl Manager {
     pub(crate) fn is_registered(&self, name: &str) -> Result<bool> {
         let (name, length) = pad(name)?;
         self.0.blocking_call(IsServiceRegistered { name, length })
+    }
+
+    /// Has Luma3DS start the launcher once this process has ended, and waits for its order to end.
+    pub(crate) fn ask_luma_to_restart(&self) -> Result<()> {
+        const TERMINATE: u32 = 0x100;
+        const RESTART_HOMEBREW: u32 = 0x3000;
+        let arrivals = self.0.blocking_call(EnableNotification {})?;
+        self.0.blocking_call(Subscribe { id: TERMINATE })?;
+        self.0.blocking_call(PublishToSubscriber {
+            id: RESTART_HOMEBREW,
+            flags: 0,
+        })?;
+        loop {
+            arrivals.blocking_wait_timeout(core::time::Duration::from_secs(3))?;
+            if self.0.blocking_call(ReceiveNotification {})? == TERMINATE {
+                return Ok(());
+            }
+        }
     }
 }
 

@@ -1,19 +1,21 @@
 //! Start-up on the 3DS, with no C library.
 
 use core::arch::asm;
+use core::fmt;
 use core::panic::PanicInfo;
-use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicBool, AtomicU32};
 
 use crate::horizon::svc;
 use crate::println;
 use crate::rt::env;
+use crate::rt::launcher::Launcher;
 use crate::thread::{self, Stack, StackInfo};
 
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __start {
-    ($main:path, $stack_bytes:expr) => {
+    ($main:path, $options:expr) => {
         ::core::arch::global_asm!(
             ".pushsection .leveret.entry, \"ax\", %progbits",
             ".arm",
@@ -35,6 +37,8 @@ macro_rules! __start {
             "    cmp r0, r1",
             "    blo 3b",
             "    adr r0, 1b",
+            "    mov r1, lr",
+            "    mov r2, sp",
             "    b {start}",
             ".ltorg",
             ".size _start, . - _start",
@@ -42,16 +46,28 @@ macro_rules! __start {
             start = sym __leveret_start,
         );
 
-        unsafe extern "C" fn __leveret_start(launch: *const $crate::__private::Launch) -> ! {
+        unsafe extern "C" fn __leveret_start(
+            launch: *const $crate::__private::Launch,
+            return_address: u32,
+            first_stack: u32,
+        ) -> ! {
             #[unsafe(link_section = ".bss.leveret.main_stack")]
-            static MAIN_STACK: $crate::thread::Stack<{ $stack_bytes }> = $crate::thread::Stack::new();
+            static MAIN_STACK: $crate::thread::Stack<{ $options.stack_bytes() }> = $crate::thread::Stack::new();
+            if const { $options.has_life_cycle() } {
+                // SAFETY: `_start` passes its own block, and the registers that it was given.
+                unsafe { $crate::__private::remember_launcher(launch, return_address, first_stack) };
+            }
             // SAFETY: only `_start` calls this, with its own block.
             unsafe { $crate::__private::start(launch, &MAIN_STACK, $main) }
         }
 
         #[panic_handler]
         fn __leveret_panic(info: &::core::panic::PanicInfo<'_>) -> ! {
-            $crate::__private::report_panic(info)
+            if const { $options.has_life_cycle() } {
+                $crate::__private::report_panic_in_full(info)
+            } else {
+                $crate::__private::report_panic(info)
+            }
         }
     };
 }
@@ -66,6 +82,61 @@ pub struct Launch {
     linear_heap_bytes: u32,
     arguments: *const u32,
     run_flags: u32,
+}
+
+static APPLET_ID: AtomicU32 = AtomicU32::new(0);
+static RUN_FLAGS: AtomicU32 = AtomicU32::new(0);
+/// Where the launcher called from, or 0, and its stack pointer.
+static CALLER: [AtomicU32; 2] = [const { AtomicU32::new(0) }; _];
+
+/// Keeps what the life cycle needs to know of the launcher.
+///
+/// # Safety
+///
+/// Only for `_start`, with its own block and the first values of lr and sp.
+pub unsafe fn remember_launcher(launch: *const Launch, return_address: u32, stack: u32) {
+    // SAFETY: the caller's promise.
+    let launch = unsafe { launch.read_volatile() };
+    APPLET_ID.store(launch.applet_id, Relaxed);
+    RUN_FLAGS.store(launch.run_flags, Relaxed);
+    // Without a launcher, lr is whatever the kernel left there.
+    if !launch.services.is_null() {
+        CALLER[0].store(return_address, Relaxed);
+        CALLER[1].store(stack, Relaxed);
+    }
+}
+
+pub(crate) fn launcher() -> Launcher {
+    Launcher {
+        applet: APPLET_ID.load(Relaxed),
+        flags: RUN_FLAGS.load(Relaxed),
+    }
+}
+
+/// Returns only if no launcher is waiting for that.
+pub(crate) fn return_to_launcher() {
+    let [address, stack] = CALLER.each_ref().map(|word| word.load(Relaxed));
+    if address != 0 {
+        // SAFETY: the launcher gave both for this, and nothing has used its stack since.
+        unsafe { asm!("mov sp, {}", "bx {}", in(reg) stack, in(reg) address, options(noreturn)) };
+    }
+}
+
+/// Calls `function` on another stack.
+///
+/// # Safety
+///
+/// `stack` must be the calling thread's alone from now on, and end on a multiple of 8.
+pub(crate) unsafe fn continue_on<T>(
+    stack: *mut [u8],
+    function: extern "C" fn(&T) -> !,
+    argument: &T,
+) -> ! {
+    let top = stack.cast::<u8>().wrapping_add(stack.len());
+    // SAFETY: the caller's promise. The old stack stays as it is, with all that it holds.
+    unsafe {
+        asm!("mov sp, {}", "bx {}", in(reg) top, in(reg) function, in("r0") argument, options(noreturn))
+    }
 }
 
 /// Leaves the kernel's 4 KiB stack for `stack`, runs `main`, and ends the process.
@@ -109,9 +180,28 @@ pub fn report_panic(info: &PanicInfo<'_>) -> ! {
     static REPORTED: AtomicBool = AtomicBool::new(false);
     // Formatting the message may panic in turn.
     if !REPORTED.swap(true, Relaxed) {
-        println!("thread '{}' {info}", thread::name().unwrap_or("unnamed"));
-        #[cfg(leveret_test)]
-        println!("test result: FAILED. A test panicked, which ends the run");
+        println!("{}", PanicReport(info));
+        fail_the_tests();
     }
     svc::break_on_panic()
+}
+
+/// Who panicked, where and why.
+pub(crate) struct PanicReport<'a>(pub(crate) &'a PanicInfo<'a>);
+
+impl fmt::Display for PanicReport<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "thread '{}' {}",
+            thread::name().unwrap_or("unnamed"),
+            self.0
+        )
+    }
+}
+
+/// Gives a file of tests its verdict after a panic.
+pub(crate) fn fail_the_tests() {
+    #[cfg(leveret_test)]
+    println!("test result: FAILED. A test panicked, which ends the run");
 }

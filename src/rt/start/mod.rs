@@ -6,16 +6,37 @@ mod platform;
 
 pub use platform::*;
 
-use super::entry::{Entry, Seat};
+#[cfg(target_os = "horizon")]
+pub use crate::app::failure::panic::report_panic_in_full;
+
+use super::entry::{Entry, Supervised};
 use super::options::Options;
-use crate::println;
+use crate::app::devices::Screens;
+use crate::app::program;
+use crate::screen;
+use crate::task::{Pool, PoolLayout};
 
 /// Runs the program, and gives its exit status.
+///
+/// `options` is a constant, so what it turns off is not linked.
 #[inline(always)]
-pub fn run_main<Shape>(_options: Options, entry: impl Entry<Shape>, seat: impl Seat) -> u8 {
-    let status = entry.run(seat);
-    if let Err(stuck) = crate::shutdown() {
-        println!("{stuck}");
+pub fn run_main<Shape, P: PoolLayout>(
+    options: Options,
+    entry: impl Entry<Shape>,
+    seat: Pool<P>,
+) -> u8 {
+    if options.has_life_cycle() {
+        let screens: &dyn Screens = &screen::Driver;
+        let screens = options.has_screens().then_some(screens);
+        return program::run(screens, || entry.run(Supervised(seat)));
     }
+    let status = entry.run(seat);
+    shut_down();
     status
+}
+
+pub(crate) fn shut_down() {
+    if let Err(stuck) = crate::shutdown() {
+        crate::println!("{stuck}");
+    }
 }

@@ -6,18 +6,19 @@ use std::vec::Vec;
 
 use crate::horizon::svc;
 use crate::rt::env;
+use crate::rt::launcher::Launcher;
 use crate::thread::Stack;
 
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __start {
-    ($main:path, $stack_bytes:expr) => {
+    ($main:path, $options:expr) => {
         #[unsafe(export_name = "main")]
         unsafe extern "C" fn __leveret_start(
             count: ::core::ffi::c_int,
             arguments: *const *const ::core::ffi::c_char,
         ) -> ::core::ffi::c_int {
-            const _: usize = $stack_bytes;
+            const _: usize = $options.stack_bytes();
             // SAFETY: these are the arguments of C's `main`.
             unsafe { $crate::__private::start(count, arguments, $main) }
         }
@@ -57,3 +58,13 @@ pub(crate) fn run_as_main_thread(main: impl FnOnce() -> u8) {
     };
     svc::exit_process(stack.run_thread(main))
 }
+
+/// The desktop has none, so this is what the `_prm` block holds by default.
+pub(crate) fn launcher() -> Launcher {
+    Launcher {
+        applet: 0x300,
+        flags: 0,
+    }
+}
+
+pub(crate) fn return_to_launcher() {}

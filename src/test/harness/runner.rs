@@ -4,11 +4,12 @@ use core::slice;
 
 use super::Case;
 use super::outcome::SKIPPED;
+use crate::rt::options::Options;
 use crate::{env, println};
 
-const STACK_BYTES: usize = 128 * 1024;
+const OPTIONS: Options = Options::DEFAULT.stack(128 * 1024).life_cycle(true);
 
-crate::__start!(main, STACK_BYTES);
+crate::__start!(main, OPTIONS);
 
 fn main() -> u8 {
     let mut arguments = env::args().skip(1);

@@ -1,0 +1,89 @@
+//! The visit to the HOME Menu.
+
+use core::time::Duration;
+
+use super::applet::Applet;
+use super::{State, devices, status};
+use crate::horizon::clock::KernelTimeout;
+use crate::horizon::ipc::Static;
+use crate::horizon::services::apt::{self, parameter};
+
+const RETRY_AFTER: KernelTimeout = KernelTimeout::from_duration(Duration::from_millis(10));
+
+impl Applet {
+    /// Hands the console to the menu, and returns when the menu hands it back or closes the program.
+    pub(super) fn visit_menu(&mut self) {
+        let screens = devices::screens();
+        self.allow_sleep(false);
+        self.expects_stray_wake_up = false;
+        self.send(apt::PrepareToJumpToHomeMenu {});
+        status::update(|status| status.enter(State::InMenu));
+
+        let formats = screens.map_or([0; 2], |screens| screens.save());
+        self.hand_picture_over(&capture_record(formats));
+        screens.inspect(|screens| screens.release());
+        self.send(apt::JumpToHomeMenu {
+            size: 0,
+            handle: None,
+            contents: Static(&[]),
+        });
+        self.begin_waiting();
+        self.apt.sleep_if_lid_is_shut();
+
+        let command = self.wake_up();
+        if command == parameter::WAKE_UP_TO_JUMP {
+            return;
+        }
+        self.finish_with_home();
+        if command != parameter::WAKE_UP_TO_CLOSE {
+            status::update(|status| status.enter(State::Running));
+        }
+    }
+
+    fn hand_picture_over(&mut self, record: &[u8; 32]) {
+        let menu = self.menu();
+        while !self.is_registered(menu) {
+            self.answer_one(RETRY_AFTER);
+        }
+        let sender = self.launcher.applet;
+        let request = || apt::SendParameter {
+            sender,
+            receiver: menu,
+            command: parameter::CAPTURE_REQUEST,
+            size: record.len() as u32,
+            handle: None,
+            contents: Static(record),
+        };
+        while self.send(request()).is_none() {
+            self.answer_one(RETRY_AFTER);
+        }
+        self.receive(|command| command == parameter::RESPONSE);
+        self.send(apt::SendCaptureBufferInfo {
+            size: record.len() as u32,
+            record: Static(record),
+        });
+    }
+
+    pub(super) fn menu(&self) -> u32 {
+        let applets = self.send(apt::GetAppletManInfo { position: -1 });
+        applets.map_or(0, |[_, _, menu, _]| menu)
+    }
+
+    pub(super) fn is_registered(&self, applet: u32) -> bool {
+        self.send(apt::IsRegistered { applet }) == Some(true)
+    }
+}
+
+/// How the menu is to lay out its copy of the two screens, neither of which is in 3D.
+fn capture_record(formats: [u32; 2]) -> [u8; 32] {
+    let [top, bottom] = formats.map(|format| format & 7);
+    let pixel_bytes = |format| match format {
+        0 => 4,
+        1 => 3,
+        _ => 2,
+    };
+    let top_offset = 0x14000 * pixel_bytes(bottom);
+    let size = top_offset + 0x20000 * pixel_bytes(top);
+    let words: [u32; 8] = [size, 0, top_offset, top_offset, top, 0, 0, bottom];
+    core::array::from_fn(|index| words[index / 4].to_le_bytes()[index % 4])
+}

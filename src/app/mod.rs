@@ -1,0 +1,137 @@
+//! The program's life cycle: HOME, POWER, the lid, and the exit.
+//!
+//! [`main!`](crate::main) answers the system on a thread of its own, however busy the program is.
+//! A program needs this module only to take part.
+//!
+//! ```no_run
+//! use leveret::app::LifeCycle;
+//! use leveret::{Result, Spawner, println, task_pool};
+//!
+//! async fn save_at_exit(life: LifeCycle) {
+//!     let guard = life.delay_exit();
+//!     guard.requested().await;
+//!     println!("saving");
+//! }
+//!
+//! task_pool!(static SAVE: [save_at_exit; 1]);
+//!
+//! async fn app(spawner: Spawner) -> Result<()> {
+//!     let life = LifeCycle::get()?;
+//!     SAVE.spawn(spawner, move || save_at_exit(life))?;
+//!     # leveret::task::yield_now().await;
+//!     // Play here. `SAVE` runs when this returns, or when the player closes the program.
+//!     Ok(())
+//! }
+//! # leveret::test::run(|| leveret::test::with_life_cycle(app));
+//! ```
+
+mod applet;
+pub(crate) mod devices;
+pub(crate) mod failure;
+mod guards;
+mod leaving;
+pub(crate) mod link;
+mod menu;
+pub(crate) mod program;
+pub(crate) mod status;
+mod thread;
+
+pub use guards::{ExitGuard, Forbidden};
+use status::Veto;
+
+use crate::{Error, ErrorKind, Result};
+
+/// Where the program stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum State {
+    /// It has the screens and the buttons.
+    Running,
+    /// The HOME Menu has them. Tasks and threads run on, but there is no vblank and no input.
+    InMenu,
+    /// The lid is shut. No thread runs, from a few milliseconds after this state begins.
+    Asleep,
+}
+
+/// Proof that Leveret runs the program's life cycle. Any thread may use it.
+#[derive(Clone, Copy, Debug)]
+pub struct LifeCycle(());
+
+impl LifeCycle {
+    /// The program's life cycle.
+    ///
+    /// # Errors
+    ///
+    /// [`Unsupported`](ErrorKind::Unsupported) if Leveret does not run it: in a program on
+    /// libctru, after `life_cycle = false`, and in a test outside
+    /// [`with_life_cycle`](crate::test::with_life_cycle).
+    pub fn get() -> Result<Self> {
+        if !status::get().is_started {
+            let message = "Leveret does not run this program's life cycle, screens or buttons: \
+                           that takes `leveret::main!` without `life_cycle = false`, \
+                           or in a test `leveret::test::with_life_cycle`";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        Ok(Self(()))
+    }
+
+    /// The present state.
+    pub fn state(self) -> State {
+        status::get().state
+    }
+
+    /// Waits until the program is in the menu or asleep, and says which.
+    ///
+    /// The system does not wait for the task. A suspension counts from this call on, even if it
+    /// is over by the time the task runs.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping the future loses a suspension that has already ended.
+    pub fn suspended(self) -> impl Future<Output = State> {
+        let seen = status::get().suspensions;
+        async move {
+            let is_news = |now: &status::Status| now.suspensions != seen;
+            let now = status::until(|now| now.state != State::Running || is_news(now)).await;
+            now.last_suspension
+        }
+    }
+
+    /// Waits until the program is [`Running`](State::Running). It never is again once it has been
+    /// closed from the menu.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping the future loses nothing.
+    pub async fn resumed(self) {
+        status::until(|now| now.state == State::Running).await;
+    }
+
+    /// Begins the exit, as the player does by closing the program.
+    pub fn exit(self) {
+        status::update(status::Status::ask_for_exit);
+        devices::ring();
+    }
+
+    /// Whether the exit has begun. A `main` that is not `async` must then return.
+    pub fn is_exiting(self) -> bool {
+        status::get().is_exiting()
+    }
+
+    /// Keeps the main executor's tasks running after the exit has begun, until the guard is
+    /// dropped, and for 3 s at most.
+    pub fn delay_exit(self) -> ExitGuard {
+        ExitGuard::new()
+    }
+
+    /// Keeps the console awake with its lid shut, until the guard is dropped. It still sleeps
+    /// while the HOME Menu is in front.
+    pub fn forbid_sleep(self) -> Forbidden {
+        Forbidden::new(Veto::Sleep)
+    }
+
+    /// Declines presses of HOME, until the guard is dropped. POWER still works.
+    pub fn forbid_home(self) -> Forbidden {
+        Forbidden::new(Veto::Home)
+    }
+}

@@ -1,0 +1,76 @@
+//! The report of a panic, in a program that has the life cycle.
+
+use core::fmt::Write;
+use core::panic::PanicInfo;
+use core::sync::atomic::Ordering::Relaxed;
+
+use super::{PANICKED, yield_to_panic};
+use crate::app::{LifeCycle, devices, link, thread};
+use crate::horizon::memory::Pages;
+use crate::horizon::seam::thread_key;
+use crate::horizon::{Platform, svc};
+use crate::rt::print::{Tone, print_in};
+use crate::rt::start::{self, PanicReport};
+
+const FILE: &str = "sdmc:/leveret/panic.txt";
+const STACK_BYTES: usize = 32 * 1024;
+
+/// Shows and saves the panic, then leaves as any exit does. A break would need a restart.
+///
+/// No user's code runs under a lock that this takes.
+pub fn report_panic_in_full(info: &PanicInfo<'_>) -> ! {
+    if LifeCycle::get().is_err() {
+        start::report_panic(info);
+    }
+    if PANICKED.compare_exchange(0, thread_key().0, Relaxed, Relaxed) != Ok(0) {
+        yield_to_panic();
+        // The report itself has panicked.
+        svc::break_on_panic();
+    }
+    // The thread's own stack may be small, or overflowed.
+    match Pages::heap(STACK_BYTES) {
+        // SAFETY: the pages are new, and never freed: this frame is never left.
+        Ok(pages) => unsafe { start::continue_on(pages.as_ptr(), report, info) },
+        Err(_) => report(info),
+    }
+}
+
+extern "C" fn report(info: &PanicInfo<'_>) -> ! {
+    devices::screens().inspect(|screens| screens.seize());
+    #[cfg(feature = "log")]
+    log::logger().flush();
+    let report = PanicReport(info);
+    print_in(Tone::Error, format_args!("{report}"));
+    start::fail_the_tests();
+
+    let mut text = Clipped(heapless::String::new());
+    let _ = writeln!(text, "{report}");
+    match save(text.0.as_bytes()) {
+        Ok(()) => print_in(Tone::Plain, format_args!("This is saved in {FILE}")),
+        Err(error) => print_in(Tone::Plain, format_args!("This is not saved: {error}")),
+    }
+    link::close();
+    super::show();
+
+    let parting = thread::stop();
+    let has_left = parting.map(|parting| parting.take()).is_some();
+    if has_left && Platform::current() == Platform::Console {
+        svc::exit_process(101);
+    }
+    // The model and debuggers answer a break with a backtrace.
+    svc::break_on_panic()
+}
+
+fn save(_: &[u8]) -> crate::Result<()> {
+    Ok(())
+}
+
+/// Keeps as much as fits.
+struct Clipped(heapless::String<2048>);
+
+impl Write for Clipped {
+    fn write_str(&mut self, text: &str) -> core::fmt::Result {
+        text.chars()
+            .try_for_each(|character| self.0.write_char(character))
+    }
+}

@@ -1,0 +1,109 @@
+//! A program's run under the life cycle, from the start of APT to the exit.
+
+use core::pin::Pin;
+
+use embassy_futures::select::{Either, select};
+
+use super::applet::Applet;
+use super::devices::{self, Screens};
+use super::status::{self, Exit, Progress, Status};
+use super::{LifeCycle, failure, link, thread};
+use crate::horizon::{Event, Reset};
+use crate::rt::entry::Termination;
+use crate::rt::print::{self, Mirror, Tone};
+use crate::rt::start::shut_down;
+use crate::{Error, ErrorKind, Result};
+
+/// Runs `main` under the life cycle, and gives its exit status.
+pub(crate) fn run(screens: Option<&'static dyn Screens>, main: impl FnOnce() -> u8) -> u8 {
+    match start(screens) {
+        Ok(()) => finish(main()),
+        error => error.report(),
+    }
+}
+
+/// As [`run`], inside a program whose life cycle may be running already.
+pub(crate) fn run_nested(screens: &'static dyn Screens, main: impl FnOnce() -> u8) -> u8 {
+    if LifeCycle::get().is_err() {
+        return run(Some(screens), main);
+    }
+    let exit_status = main();
+    status::update(|status| {
+        if !status.is_ordered_to_close {
+            status.exit = Exit::NotAsked;
+        }
+    });
+    devices::ring();
+    exit_status
+}
+
+fn start(screens: Option<&'static dyn Screens>) -> Result<()> {
+    // Guards may have outlived an earlier run.
+    status::update(|status| {
+        *status = Status {
+            vetoes: status.vetoes,
+            ..Status::NEW
+        }
+    });
+    let bell = Event::new(Reset::OneShot)?;
+    let applet = Applet::start()?;
+    let raw_bell = bell.as_raw();
+    devices::open(bell, screens);
+    let opened = if status::get().is_ordered_to_close {
+        let message = "the system closed the program as it started";
+        Err(Error::new(ErrorKind::Closed, message))
+    } else {
+        screens.map_or(Ok(()), Screens::open)
+    };
+    if opened.is_err() {
+        thread::leave(applet).take();
+        return opened;
+    }
+    status::update(|status| status.is_started = true);
+    thread::start(applet, raw_bell)?;
+    print::set_mirror(&(mirror as Mirror));
+    link::open();
+    Ok(())
+}
+
+fn mirror(line: &str, tone: Tone) {
+    if failure::silences_this_thread() {
+        return;
+    }
+    devices::screens().inspect(|screens| screens.print(line, tone));
+    link::send(line);
+}
+
+fn finish(exit_status: u8) -> u8 {
+    failure::yield_to_panic();
+    status::update(|status| {
+        status.progress = Progress::ShuttingDown;
+        status.ask_for_exit();
+    });
+    shut_down();
+    link::close();
+    if exit_status != 0 {
+        failure::show();
+    }
+    failure::yield_to_panic();
+    match thread::stop() {
+        Some(parting) => {
+            // The life cycle's own waits may have opened the shared kernel objects again.
+            crate::horizon::shared_objects::close_unused();
+            parting.take();
+        }
+        None => failure::yield_to_panic(),
+    }
+    exit_status
+}
+
+/// Runs `main` until it ends or the exit cuts it short, then waits for the exit's guards.
+pub(crate) async fn supervise<F: Future>(main: Pin<&mut F>) -> Option<F::Output> {
+    let dismissed = || status::until(Status::is_dismissed);
+    let Either::First(output) = select(main, dismissed()).await else {
+        return None;
+    };
+    LifeCycle(()).exit();
+    dismissed().await;
+    Some(output)
+}

@@ -1,0 +1,147 @@
+//! The thread that answers the system, and serves those who wait on the screens or the buttons.
+
+use core::time::Duration;
+
+use super::applet::{self, Applet};
+use super::devices::{self, KINDS, Kind};
+use super::leaving::Parting;
+use super::link;
+use super::status::{self, Exit, Progress, Status, Veto};
+use crate::config::{EXIT_MILLIS, LIFE_CYCLE_STACK};
+use crate::horizon::clock::{Instant, KernelTimeout};
+use crate::horizon::lock::Lock;
+use crate::horizon::{RawHandle, svc};
+use crate::primitives::shared_static;
+use crate::screen::FRAME;
+use crate::thread::{Builder, JoinHandle, Priority, Stack};
+use crate::{Result, StuckThread, println};
+
+const GRACE: Duration = Duration::from_millis(EXIT_MILLIS as u64);
+const NEVER: Instant = Instant::from_ticks(u64::MAX);
+
+shared_static! {
+    static THREAD: Lock<Option<JoinHandle<Parting>>> = Lock::new(None);
+}
+static STACK: Stack<LIFE_CYCLE_STACK> = Stack::new();
+
+/// Takes the applet. If the thread cannot start, the program has left APT.
+pub(super) fn start(applet: Applet, bell: RawHandle) -> Result<()> {
+    let settings = Builder::new()
+        .name("leveret life cycle")
+        .priority(Priority::WAITING);
+    match settings.spawn(&STACK, move || run(applet, bell)) {
+        Ok(thread) => *THREAD.lock() = Some(thread),
+        Err(rejected) => {
+            let error = rejected.error();
+            status::update(|status| status.progress = Progress::Done);
+            rejected.into_inner()().take();
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+/// Waits until the program is in front or told to close, then closes the devices and leaves APT.
+///
+/// `None` if another thread is doing so, or this is the life cycle's own.
+pub(super) fn stop() -> Option<Parting> {
+    let thread = THREAD.lock().take_if(|thread| !thread.is_current())?;
+    status::update(|status| status.progress = Progress::Done);
+    devices::ring();
+    Some(thread.join())
+}
+
+pub(super) fn leave(applet: Applet) -> Parting {
+    status::update(|status| status.is_started = false);
+    devices::close();
+    applet.leave()
+}
+
+fn run(mut applet: Applet, bell: RawHandle) -> Parting {
+    let mut countdown = Countdown::IDLE;
+    loop {
+        STACK.check();
+        let status = status::get();
+        if applet.owes_a_jump() && !status.is_ordered_to_close {
+            applet.visit_menu();
+            continue;
+        }
+        applet.allow_sleep(status.allows(Veto::Sleep));
+        let may_leave = !applet.is_asleep() || status.is_ordered_to_close;
+        if status.progress == Progress::Done && may_leave {
+            return leave(applet);
+        }
+        match countdown.advance(&status) {
+            Some(timeout) => serve_one(&mut applet, bell, timeout),
+            None => leave_without_main(applet),
+        }
+    }
+}
+
+fn serve_one(applet: &mut Applet, bell: RawHandle, timeout: KernelTimeout) {
+    let [notification, parameter] = applet.events();
+    let mut handles = heapless::Vec::<_, 5>::from([notification, parameter, bell]);
+    let mut heard = heapless::Vec::<Kind, 2>::new();
+    for kind in KINDS {
+        if let Some(event) = devices::listen(kind) {
+            handles.extend([event]);
+            heard.extend([kind]);
+        }
+    }
+    match applet::wait(&handles, timeout) {
+        Some(index @ (0 | 1)) => applet.answer(index),
+        Some(2) | None => {}
+        Some(index) => devices::serve(heard[index - 3]),
+    }
+}
+
+/// The system is waiting, and would wait for ever.
+fn leave_without_main(applet: Applet) -> ! {
+    println!("{}", StuckThread { name: "main" });
+    crate::rt::start::shut_down();
+    link::close();
+    leave(applet).take();
+    svc::exit_process(1)
+}
+
+/// The times that run once the exit has begun.
+struct Countdown {
+    guards_expire: Option<Instant>,
+    main_expires: Option<Instant>,
+    next_frame: Instant,
+}
+
+impl Countdown {
+    const IDLE: Self = Self {
+        guards_expire: None,
+        main_expires: None,
+        next_frame: Instant::from_ticks(0),
+    };
+
+    /// Does what is due, and says how long it is until the next. `None` if `main` is overdue.
+    fn advance(&mut self, status: &Status) -> Option<KernelTimeout> {
+        if !status.is_exiting() {
+            *self = Self::IDLE;
+            return Some(KernelTimeout::FOREVER);
+        }
+        let (now, mut next) = (Instant::now(), NEVER);
+        if status.exit == Exit::Asked {
+            match *self.guards_expire.get_or_insert(now + GRACE) {
+                expiry if now < expiry => next = expiry,
+                _ => status::update(|status| status.exit = Exit::Overdue),
+            }
+        }
+        if status.is_ordered_to_close {
+            let expiry = *self.main_expires.get_or_insert(now + GRACE + GRACE);
+            if now >= expiry && status.progress == Progress::InMain {
+                return None;
+            }
+            if now >= self.next_frame {
+                self.next_frame = now + FRAME;
+                devices::screens().inspect(|screens| screens.stand_in_for_vblank());
+            }
+            next = next.min(self.next_frame);
+        }
+        Some(KernelTimeout::between(now, next))
+    }
+}

@@ -1,0 +1,115 @@
+//! What the controls can be, and how that changes.
+
+/// A button, or a direction of the D-pad.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is named as on the console")]
+pub enum Button {
+    A,
+    B,
+    Select,
+    Start,
+    Right,
+    Left,
+    Up,
+    Down,
+    R,
+    L,
+    X,
+    Y,
+}
+
+impl Button {
+    const ALL: [Self; 12] = {
+        use Button::*;
+        [A, B, Select, Start, Right, Left, Up, Down, R, L, X, Y]
+    };
+
+    /// Its bit in the service's word.
+    pub(crate) const fn mask(self) -> u16 {
+        1 << self as u16
+    }
+}
+
+/// One change of the controls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the coordinates are those of `State`")]
+pub enum Event {
+    /// A button went down.
+    Pressed(Button),
+    /// A button came up.
+    Released(Button),
+    /// The stylus came down. See [`State::touch`].
+    Touched { x: u16, y: u16 },
+    /// The stylus moved.
+    Dragged { x: u16, y: u16 },
+    /// The stylus was lifted.
+    Lifted,
+    /// The circle pad moved. See [`State::circle_pad`].
+    CirclePad { x: i16, y: i16 },
+}
+
+/// The controls at one moment. By default nothing is held.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct State {
+    held: u16,
+    circle_pad: [i16; 2],
+    touch: Option<[u16; 2]>,
+}
+
+impl State {
+    pub(super) const RELEASED: Self = Self::new(0, [0; 2], None);
+
+    pub(super) const fn new(bits: u32, circle_pad: [i16; 2], touch: Option<[u16; 2]>) -> Self {
+        Self {
+            held: bits as u16 & ((1 << Button::ALL.len()) - 1),
+            circle_pad,
+            touch,
+        }
+    }
+
+    /// Whether `button` is down.
+    pub fn is_held(&self, button: Button) -> bool {
+        self.held & button.mask() != 0
+    }
+
+    /// How far the circle pad is to the right and up, each from about -156 to 156. At rest it is
+    /// rarely at exactly 0.
+    pub fn circle_pad(&self) -> (i16, i16) {
+        self.circle_pad.into()
+    }
+
+    /// Where the bottom screen is touched, in pixels from its top left.
+    pub fn touch(&self) -> Option<(u16, u16)> {
+        self.touch.map(Into::into)
+    }
+
+    /// Whether the two differ by more than a movement.
+    pub(super) fn has_edge_to(&self, other: &Self) -> bool {
+        self.held != other.held || self.touch.is_some() != other.touch.is_some()
+    }
+
+    /// Makes one change that brings it nearer to `goal`, and says which.
+    pub(super) fn step_towards(&mut self, goal: &Self) -> Option<Event> {
+        let differs = |&button: &Button| self.is_held(button) != goal.is_held(button);
+        if let Some(button) = Button::ALL.into_iter().find(differs) {
+            self.held ^= button.mask();
+            return Some(match goal.is_held(button) {
+                true => Event::Pressed(button),
+                false => Event::Released(button),
+            });
+        }
+        if self.touch != goal.touch {
+            let before = core::mem::replace(&mut self.touch, goal.touch);
+            return Some(match (before, goal.touch) {
+                (_, None) => Event::Lifted,
+                (None, Some([x, y])) => Event::Touched { x, y },
+                (Some(_), Some([x, y])) => Event::Dragged { x, y },
+            });
+        }
+        let before = core::mem::replace(&mut self.circle_pad, goal.circle_pad);
+        let [x, y] = goal.circle_pad;
+        (before != goal.circle_pad).then_some(Event::CirclePad { x, y })
+    }
+}
