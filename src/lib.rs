@@ -31,6 +31,7 @@ mod config;
 mod const_text;
 mod error;
 mod executor;
+pub mod fs;
 pub mod horizon;
 pub mod input;
 pub mod ipc;

@@ -1,6 +1,7 @@
 //! The system's services, one to a file.
 
 pub(crate) mod apt;
+pub(crate) mod fs;
 pub(crate) mod gsp;
 mod gsp_setup;
 pub(crate) mod hid;

@@ -1,0 +1,61 @@
+//! One thread's session with the file service. It opens on first use.
+
+use crate::horizon::services::fs::{ArchiveHandle, Card, FileService};
+use crate::{ErrorKind, Result};
+
+#[derive(Default)]
+pub(super) struct Connection {
+    service: Option<FileService>,
+    card: Option<ArchiveHandle>,
+}
+
+impl Connection {
+    pub(super) fn service(&mut self) -> Result<&FileService> {
+        connected(&mut self.service)
+    }
+
+    /// Calls `work` with the card. If that has been pulled since the last call, it looks for a
+    /// new one and calls `work` again.
+    pub(super) fn with_card<T>(
+        &mut self,
+        mut work: impl FnMut(Card<'_>) -> Result<T>,
+    ) -> Result<T> {
+        loop {
+            let may_be_stale = self.card.is_some();
+            let outcome = work(self.card()?);
+            if !matches!(&outcome, Err(error) if error.kind() == ErrorKind::NoCard) {
+                return outcome;
+            }
+            self.close_card();
+            if !may_be_stale {
+                return outcome;
+            }
+        }
+    }
+
+    fn card(&mut self) -> Result<Card<'_>> {
+        let service = connected(&mut self.service)?;
+        let handle = match &mut self.card {
+            Some(handle) => handle,
+            none => none.insert(service.open_card()?),
+        };
+        Ok(service.card(handle))
+    }
+
+    fn close_card(&mut self) {
+        if let (Some(service), Some(handle)) = (&self.service, self.card.take()) {
+            service.close_card(handle);
+        }
+    }
+
+    pub(super) fn close(mut self) {
+        self.close_card();
+    }
+}
+
+fn connected(service: &mut Option<FileService>) -> Result<&FileService> {
+    match service {
+        Some(service) => Ok(service),
+        none => Ok(none.insert(FileService::connect()?)),
+    }
+}
