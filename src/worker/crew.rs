@@ -15,7 +15,7 @@ use crate::primitives::const_fn;
 use crate::thread::{self, Builder, JoinHandle, Stack};
 use crate::{Error, ErrorKind, Result, StuckThread};
 
-const MOST_WORKERS: usize = 8;
+pub(crate) const MOST_WORKERS: usize = 8;
 
 pub(crate) struct Crew {
     pub(super) books: Lock<Books>,
@@ -33,6 +33,9 @@ pub(super) struct Books {
     keys: Vec<ThreadKey, MOST_WORKERS>,
     bell: RawHandle,
     is_stopping: bool,
+    /// What a summoned worker calls, and how many such calls are owed.
+    duty: Option<fn()>,
+    summons: usize,
 }
 
 struct Threads {
@@ -48,6 +51,16 @@ impl Books {
 
     pub(super) fn includes_this_thread(&self) -> bool {
         self.keys.contains(&thread_key())
+    }
+
+    pub(super) fn summon(&mut self, duty: fn()) {
+        self.duty = Some(duty);
+        self.summons = self.members.min(self.summons + 1);
+    }
+
+    fn take_summons(&mut self) -> Option<fn()> {
+        self.summons = self.summons.checked_sub(1)?;
+        self.duty
     }
 }
 
@@ -73,6 +86,8 @@ impl Crew {
                     keys: Vec::new(),
                     bell: RawHandle::NONE,
                     is_stopping: false,
+                    duty: None,
+                    summons: 0,
                 }),
                 slots: Slots::new(),
                 threads: Lock::new(Threads {
@@ -104,6 +119,10 @@ impl Crew {
                 drop(books);
                 // SAFETY: this worker has just taken the request.
                 unsafe { run(self, slot) };
+                stack.inspect(|stack| stack.check());
+            } else if let Some(duty) = books.take_summons() {
+                drop(books);
+                duty();
                 stack.inspect(|stack| stack.check());
             } else if books.is_stopping {
                 books.keys.retain(|&key| key != thread_key());

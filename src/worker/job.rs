@@ -133,7 +133,7 @@ impl<F, T> Progress<F, T> {
     }
 }
 
-fn books_with_workers(workers: &'static Workers) -> Result<Guard<'static, Books>> {
+pub(super) fn books_with_workers(workers: &'static Workers) -> Result<Guard<'static, Books>> {
     loop {
         let books = (workers.crew)().books.lock();
         if books.has_workers() {

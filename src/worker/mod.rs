@@ -23,7 +23,7 @@ mod requests;
 
 use core::fmt;
 
-pub(crate) use crew::{Crew, Hiring};
+pub(crate) use crew::{Crew, Hiring, MOST_WORKERS};
 pub use job::{Job, Urgency};
 
 use crate::config::{BLOCKING_STACK, SERVICE_STACK};
@@ -55,7 +55,6 @@ macro_rules! workers {
         }
     };
 }
-#[allow(unused_imports)]
 pub(crate) use workers;
 
 /// The workers of [`spawn_blocking`]. By default they rank below the main thread, so a long
@@ -135,6 +134,17 @@ impl Workers {
         stack: &'static Stack<BYTES>,
     ) -> Result<()> {
         Hiring::begin(self).hire(settings, stack)
+    }
+
+    /// Has a worker call `duty`, for a set that keeps a queue of its own and has this one duty.
+    ///
+    /// It needs no slot and never waits, so a destructor may call it. At least one call of `duty`
+    /// begins after it.
+    pub(crate) fn summon(&'static self, duty: fn()) -> Result<()> {
+        let mut books = job::books_with_workers(self)?;
+        books.summon(duty);
+        crew::rouse(books, 1);
+        Ok(())
     }
 
     pub(crate) fn stop(&self) -> Result<(), StuckThread> {
