@@ -16,7 +16,6 @@ macro_rules! settings {
         );
     )*};
 }
-#[allow(unused_imports)]
 pub(crate) use settings;
 
 pub(crate) const STACK_SIZES: core::ops::RangeInclusive<usize> = 2048..=1 << 24;

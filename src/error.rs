@@ -109,7 +109,6 @@ impl Error {
     }
 
     /// The same error, with a cause that only its service's own code can tell.
-    #[allow(dead_code)]
     pub(crate) const fn with_kind(self, kind: ErrorKind) -> Self {
         Self { kind, ..self }
     }

@@ -1,12 +1,76 @@
-//! Files on the SD card.
-#![allow(dead_code)]
+//! Files on the SD card and in the program's RomFS, with the names of `std::fs`.
+//!
+//! ```
+//! use leveret::fs::{self, File};
+//!
+//! # leveret::test::run(async || -> leveret::Result<()> {
+//! fs::create_dir_all("sdmc:/saves").await?;
+//! let mut file = File::create("sdmc:/saves/1.txt").await?;
+//! file.write_all(b"level 3").await?;
+//! file.close().await?;
+//!
+//! let mut buffer = [0; 64];
+//! assert_eq!(fs::read("/saves/1.txt", &mut buffer).await?, b"level 3");
+//! # Ok(()) });
+//! ```
+//!
+//! Workers make the blocking calls, so nothing here holds up an executor. They start on first
+//! use. `docs/files.md` has the rules of order and urgency, and the costs.
+//!
+//! # Paths
+//!
+//! A path that starts with `romfs:` is in the RomFS, where case matters. Any other is on the
+//! card, where it does not. There is no current folder, so `sdmc:` and the first `/` are
+//! optional. `\` counts as `/`, `.` and `..` are followed, and white space at the end is ignored.
+//!
+//! # Errors
+//!
+//! | [`ErrorKind`](crate::ErrorKind) | Cause |
+//! |---|---|
+//! | `InvalidFilename` | The path has over 255 UTF-16 units, climbs above the root, or has a name that the card cannot hold |
+//! | `NotFound`, `AlreadyExists` | |
+//! | `IsADirectory`, `NotADirectory`, `DirectoryNotEmpty` | |
+//! | `InUse` | The file is open for writing, or is open and was to be written, renamed or removed |
+//! | `StorageFull`, `FileTooLarge`, `NoCard` | The card is full, the file would reach 4 GiB, or the card is out |
+//! | `ReadOnlyFilesystem`, `InvalidData` | The RomFS was to be changed, or is damaged |
+//! | `Closed`, `Aborted` | [`shutdown`](crate::shutdown) closed the file, or ended the request |
 
+mod buf_reader;
+mod buf_writer;
 mod card;
+mod card_file;
+mod config;
 mod connection;
+mod descriptor;
+#[cfg(feature = "embedded-io-async")]
+mod embedded_io;
+mod errand;
+mod file;
+mod memory;
 mod metadata;
+mod operation;
+mod options;
 mod path;
+mod queue;
+mod read_dir;
 mod rescue;
+mod romfs;
+mod source;
+mod tree;
+mod workers;
 
+pub use buf_reader::BufReader;
+pub use buf_writer::BufWriter;
+pub use file::{File, SeekFrom};
 pub use metadata::Metadata;
+pub use options::OpenOptions;
+pub use read_dir::{DirEntry, ReadDir, read_dir};
 #[allow(unused_imports)]
 pub(crate) use rescue::save_blocking;
+pub use tree::{
+    create_dir, create_dir_all, exists, free_space, metadata, read, remove_dir, remove_dir_all,
+    remove_file, rename, write,
+};
+pub use workers::add_worker;
+
+pub use crate::worker::Urgency;

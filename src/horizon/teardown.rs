@@ -20,9 +20,7 @@ pub(crate) enum Stage {
     BlockingWorkers,
     #[cfg(feature = "log")]
     Log,
-    #[allow(dead_code)]
     Files,
-    #[allow(dead_code)]
     FileWorkers,
     #[allow(dead_code)]
     Network,

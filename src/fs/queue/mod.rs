@@ -1,0 +1,142 @@
+//! Everything that is open or asked for, under one lock, and what a worker is to do next.
+//!
+//! Each open file has a slot with room for its one [`Operation`], so its requests keep their
+//! order, and closing it never needs room. A request on a path is an [`Errand`], and has a slot
+//! of another kind. Futures only wait: all that they start lies here, so dropping or leaking one
+//! loses nothing.
+
+mod errand_slot;
+mod file_slot;
+
+use core::cmp::Reverse;
+use core::task::Waker;
+
+pub(super) use errand_slot::ErrandId;
+use errand_slot::ErrandSlot;
+pub(super) use file_slot::FileId;
+use file_slot::FileSlot;
+use heapless::Vec;
+
+use super::config::{OPEN_FILES, PATH_REQUESTS};
+use super::memory::Memory;
+use super::operation::Operation;
+use super::source::Source;
+use crate::horizon::lock::Lock;
+use crate::primitives::shared_static;
+use crate::worker::Urgency;
+
+shared_static! {
+    static QUEUE: Lock<Queue> = Lock::new(Queue::new());
+}
+
+/// Slots are added as they are needed, so the static starts as zeros and scans stay short.
+pub(super) struct Queue {
+    files: Vec<FileSlot, OPEN_FILES>,
+    errands: Vec<ErrandSlot, PATH_REQUESTS>,
+    last_ticket: Ticket,
+    later: Later,
+}
+
+/// What must wait until the lock is released. One change leaves at most one of each.
+#[derive(Default)]
+struct Later {
+    wake: Option<Waker>,
+    stale_waker: Option<Waker>,
+    memory: Option<Memory>,
+}
+
+/// Makes one change to the queue.
+pub(super) fn with<T>(change: impl FnOnce(&mut Queue) -> T) -> T {
+    let mut queue = QUEUE.lock();
+    let value = change(&mut queue);
+    let later = core::mem::take(&mut queue.later);
+    drop(queue);
+    later.happen();
+    value
+}
+
+impl Later {
+    #[inline(never)]
+    fn happen(self) {
+        drop((self.memory, self.stale_waker));
+        if let Some(waker) = self.wake {
+            waker.wake();
+        }
+    }
+}
+
+/// When something was asked for.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Ticket(u64);
+
+/// A place in line. The greatest is served first.
+type Rank = (Urgency, Reverse<Ticket>);
+
+#[derive(Clone, Copy)]
+enum Candidate {
+    File(FileId),
+    Errand(ErrandId),
+}
+
+/// What a worker has taken.
+pub(super) enum Work {
+    Step {
+        file: FileId,
+        source: Source,
+        operation: Operation,
+        is_abandoned: bool,
+    },
+    Close(FileId, Source),
+    Errand(ErrandId),
+}
+
+impl Queue {
+    const fn new() -> Self {
+        Self {
+            files: Vec::new(),
+            errands: Vec::new(),
+            last_ticket: Ticket(0),
+            later: Later {
+                wake: None,
+                stale_waker: None,
+                memory: None,
+            },
+        }
+    }
+
+    fn ticket(&mut self) -> Ticket {
+        self.last_ticket.0 += 1;
+        self.last_ticket
+    }
+
+    /// The oldest of the most urgent requests that may start.
+    fn best(&self) -> Option<Candidate> {
+        let files = self.ready_files();
+        let files = files.map(|(rank, file)| (rank, Candidate::File(file)));
+        let errands = self.ready_errands();
+        let errands = errands.map(|(rank, errand)| (rank, Candidate::Errand(errand)));
+        let (_, best) = files.chain(errands).max_by_key(|&(rank, _)| rank)?;
+        Some(best)
+    }
+
+    pub(super) fn has_work(&self) -> bool {
+        self.best().is_some()
+    }
+
+    pub(super) fn take_work(&mut self) -> Option<Work> {
+        Some(match self.best()? {
+            Candidate::File(file) => self.begin_file(file),
+            Candidate::Errand(errand) => self.begin_errand(errand),
+        })
+    }
+}
+
+/// Refuses the errands that have not begun, and has everything that is open closed.
+pub(super) fn close_everything() {
+    for errand in (0..PATH_REQUESTS).map(ErrandId) {
+        with(|queue| queue.refuse_errand(errand));
+    }
+    for file in (0..OPEN_FILES).map(FileId) {
+        with(|queue| queue.close_for_shutdown(file));
+    }
+}
