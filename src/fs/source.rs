@@ -33,10 +33,10 @@ impl Source {
         !matches!(self, Self::Closed)
     }
 
-    /// Takes `operation` one step further, or ends it if nobody waits for it any more.
-    pub(super) fn step(&mut self, operation: &mut Operation, is_abandoned: bool) -> Progress {
+    /// Takes `operation` one step further, or cuts it short if it must end and may.
+    pub(super) fn step(&mut self, operation: &mut Operation, must_end: bool) -> Progress {
         let has_begun = mem::replace(&mut operation.has_begun, true);
-        let progress = if is_abandoned && has_begun && operation.may_be_cut() {
+        let progress = if must_end && has_begun && operation.may_be_cut() {
             Err(CUT_SHORT)
         } else {
             self.try_step(operation)

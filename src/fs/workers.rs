@@ -96,9 +96,9 @@ fn serve() {
                 file,
                 mut source,
                 mut operation,
-                is_abandoned,
+                must_end,
             } => {
-                let progress = source.step(&mut operation, is_abandoned);
+                let progress = source.step(&mut operation, must_end);
                 queue::with(|queue| {
                     queue.put_back(file, source);
                     queue.end_step(file, operation, progress);

@@ -140,7 +140,6 @@ impl Queue {
     pub(super) fn close_for_shutdown(&mut self, file: FileId) {
         let ticket = self.ticket();
         if let Some(slot) = self.files.get_mut(file.0).filter(|slot| slot.is_open()) {
-            slot.is_abandoned = true;
             slot.closing_since.get_or_insert(ticket);
         }
     }
@@ -187,7 +186,7 @@ impl Queue {
                 file,
                 source,
                 operation,
-                is_abandoned: slot.is_abandoned,
+                must_end: slot.is_abandoned || slot.closing_since.is_some(),
             },
             request => {
                 slot.request = request;
@@ -217,7 +216,7 @@ impl Queue {
             (slot.request, slot.ticket) = (Request::Queued(operation), ticket);
         } else if slot.is_owned {
             self.later.wake = slot.waker.take();
-            if self.later.wake.is_none() && slot.is_abandoned || operation.is_write() {
+            if slot.is_abandoned || operation.is_write() {
                 self.later.memory = operation.take_stand_in();
             }
             slot.request = Request::Done(operation);

@@ -84,7 +84,8 @@ pub(super) enum Work {
         file: FileId,
         source: Source,
         operation: Operation,
-        is_abandoned: bool,
+        /// Nobody waits for it any more, or the runtime is shutting down.
+        must_end: bool,
     },
     Close(FileId, Source),
     Errand(ErrandId),
