@@ -16,6 +16,7 @@
 //! is a process of its own, so statics start afresh. `LEVERET_SEEDS=100` repeats each test under
 //! 100 schedules, and a failure names the seed that repeats it.
 
+mod card;
 #[cfg_attr(target_os = "horizon", path = "harness/arm.rs")]
 #[cfg_attr(not(target_os = "horizon"), path = "harness/native.rs")]
 pub(crate) mod harness;
@@ -23,7 +24,8 @@ mod model;
 mod outcome;
 mod program;
 
-pub use model::{Counters, Model, Switch};
+pub use card::{CardDelays, CardUse};
+pub use model::{Counters, Model, Service, Switch};
 pub use program::{Action, Life, Side, with_life_cycle};
 
 #[cfg(not(target_os = "horizon"))]

@@ -3,7 +3,7 @@
 use super::outcome::mark_skipped;
 use crate::horizon::ipc::{Client, Command};
 use crate::horizon::{Platform, svc};
-use crate::time::Instant;
+use crate::time::{Duration, Instant};
 use crate::{Error, ErrorKind, Result, commands};
 
 commands! {
@@ -14,6 +14,9 @@ commands! {
     struct Seed = 0x0005_0000 {} -> u64;
     struct SetNoise = 0x0006_0040 { on: bool };
     struct ReadCounters = 0x0007_0000 {} -> (u64, u64);
+    struct CountRequests = 0x0009_0080 { service: u32, command: u32 } -> u32;
+    struct SlowRequests = 0x000A_00C0 { service: u32, command: u16, micros: u32 };
+    struct CountSessions = 0x000D_0040 { service: u32 } -> u32;
 }
 
 /// The controls of the model. Using them takes no virtual time, and is left out of every count.
@@ -38,6 +41,32 @@ pub enum Switch {
     WokenThreadGoesFirst = 6,
     /// Waiting for a server's session takes its request.
     WaitTakesRequest = 9,
+    /// Reading beyond the end of a file gives 0 bytes, and not an error.
+    ReadingPastTheEndGivesNothing = 10,
+    /// What a file gains without being written holds stale bytes.
+    GapsHoldStaleData = 11,
+    /// The card serves one request at a time, over all sessions.
+    CardServesOneRequest = 12,
+}
+
+/// A system service that the model has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Service {
+    /// `srv:`, the service manager.
+    Manager = 1,
+    /// `APT:U`.
+    Applets = 2,
+    /// `fs:USER`, which gets the requests on paths.
+    FileSystem = 3,
+    /// All open files.
+    Files = 4,
+    /// All open directories.
+    Directories = 5,
+    /// `soc:U`.
+    Sockets = 6,
+    /// `ndm:u`.
+    NetworkDaemons = 7,
 }
 
 /// The work that one thread has done. On the desktop, which runs no ARM code, all is zero.
@@ -96,6 +125,37 @@ impl Model {
             number: svc_number.into(),
             thread: 0,
         })
+    }
+
+    /// How many requests have reached `service`.
+    pub fn requests(&self, service: Service) -> u32 {
+        self.call(CountRequests {
+            service: service as u32,
+            command: u32::MAX,
+        })
+    }
+
+    /// How many of them had this command id, which is the upper half of the header.
+    pub fn requests_of(&self, service: Service, command: u16) -> u32 {
+        self.call(CountRequests {
+            service: service as u32,
+            command: command.into(),
+        })
+    }
+
+    /// Makes each later request with this command id take `extra` longer, up to an hour.
+    pub fn slow_requests(&self, service: Service, command: u16, extra: Duration) {
+        self.call(SlowRequests {
+            service: service as u32,
+            command,
+            micros: extra.as_micros().try_into().unwrap_or(u32::MAX),
+        });
+    }
+
+    /// How many sessions the program has with `service`.
+    pub fn sessions(&self, service: Service) -> u32 {
+        let service = service as u32;
+        self.call(CountSessions { service })
     }
 
     /// How many handles the program has open.
