@@ -13,8 +13,8 @@ use crate::horizon::roster::{Entry, MOST_THREADS};
 use crate::horizon::seam::{ThreadKey, thread_key};
 use crate::horizon::shared_objects::{self, MutexGuard};
 use crate::horizon::{RawHandle, svc};
-use crate::primitives::Ordering::{Acquire, Relaxed, Release};
-use crate::primitives::{Cell, const_fn, shared_static};
+use crate::primitives::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use crate::primitives::{Cell, const_fn, fence, shared_static};
 
 shared_static! {
     static SLEEPERS: Sleepers = Sleepers::new();
@@ -94,9 +94,11 @@ impl Sleepers {
     }
 }
 
+/// A panic in here must end the program, hence the ABI. Destructors take locks to leave lists, and
+/// one that unwound instead would leave a dangling node.
 #[cold]
 #[inline(never)]
-pub(super) fn acquire(lock: &RawLock) {
+pub(super) extern "C" fn acquire(lock: &RawLock) {
     assert!(
         !lock.is_held_by_this_thread(),
         "deadlock: a waker or value was cloned under a lock, and its `clone` took the same lock"
@@ -121,7 +123,8 @@ fn sleep_until_released(lock: &RawLock, mutex: &shared_objects::Lease) {
     };
     let mut held = MutexGuard::lock(mutex);
     let mark = |word| (word != 0).then_some(word | CONTENDED);
-    if lock.0.fetch_update(Acquire, Relaxed, mark).is_err() {
+    // Shows us the holder's roster entry, and the holder our lease.
+    if lock.0.fetch_update(AcqRel, Relaxed, mark).is_err() {
         return;
     }
     // From here the holder cannot release without the mutex, so it stays the holder.
@@ -139,6 +142,8 @@ fn sleep_until_released(lock: &RawLock, mutex: &shared_objects::Lease) {
 #[cold]
 #[inline(never)]
 pub(super) fn release(lock: &RawLock) {
+    // Pairs with the sleeper's mark, which the caller has seen.
+    fence(Acquire);
     let Some(mutex) = shared_objects::mutex() else {
         unreachable!("a sleeper keeps the mutex open");
     };
