@@ -11,8 +11,15 @@ use crate::horizon::svc::{self, Waited};
 use crate::horizon::{Handle, seam};
 use crate::{Error, ErrorKind, Rejected, Result, StuckThread};
 
-/// The least that must be left of a stack beside the closure.
-const LEAST_ROOM: usize = 1024;
+/// The least stack for a closure `F` and its result `T`. They take turns at the top, and the first
+/// frame has a copy of each.
+const fn bytes_to_start<F, T>() -> usize {
+    const LEAST_ROOM: usize = 1024;
+    let closure = size_of::<F>() + align_of::<F>();
+    let result = size_of::<T>() + align_of::<T>();
+    let top = if closure > result { closure } else { result };
+    top + closure + result + LEAST_ROOM
+}
 
 /// A running thread. A task can await it. Dropping the handle lets the thread run on.
 ///
@@ -40,9 +47,9 @@ impl<T: Send + 'static> JoinHandle<T> {
     {
         const {
             assert!(
-                size_of::<F>() + align_of::<F>() + LEAST_ROOM <= BYTES
-                    && size_of::<T>() + align_of::<T>() + LEAST_ROOM <= BYTES,
-                "the stack is too small: it must hold the thread's closure or result, and 1 KiB more"
+                bytes_to_start::<F, T>() <= BYTES,
+                "the stack is too small: it must hold the thread's closure and its result, \
+                 the larger of them again, and 1 KiB more"
             );
         }
         let Some(stack) = stack.claim(settings.name) else {
