@@ -3,6 +3,7 @@
 //! Mailboxes are static, since the reactor may write to one just as its connection is dropped.
 
 use core::cell::UnsafeCell;
+use core::mem;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Release};
 
@@ -44,7 +45,7 @@ pub(super) struct Mailbox {
 
 pub(super) struct Letter {
     pub(super) request: Received,
-    /// Whether all its static buffers fitted. If not, its descriptors must not be followed.
+    /// Whether all its static buffers were kept. If not, its descriptors must not be followed.
     pub(super) is_whole: bool,
 }
 
@@ -85,7 +86,7 @@ impl Mailbox {
         self.is_busy.store(false, Release);
     }
 
-    /// Moves the static buffers of `message` out of the landing, and says whether they fitted.
+    /// Moves the static buffers of `message` out of the landing, and says whether all are whole.
     ///
     /// # Safety
     ///
@@ -93,8 +94,13 @@ impl Mailbox {
     unsafe fn rescue_static_buffers(&self, message: &mut Message) -> Option<()> {
         // SAFETY: the caller's promise.
         let mut room: &mut [u8] = unsafe { &mut *self.incoming.0.get() };
+        let mut is_used = [false; RECEIVE_SLOTS];
         for (descriptor, words) in message.clone().descriptors() {
             if let Descriptor::Static { slot, bytes } = descriptor {
+                if mem::replace(&mut is_used[slot], true) {
+                    // The second has overwritten the first.
+                    return None;
+                }
                 // SAFETY: the caller's promise.
                 let landed = unsafe { &*LANDING[slot].0.get() }.get(..bytes)?;
                 let place = room.split_off_mut(..bytes)?;

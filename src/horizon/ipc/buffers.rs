@@ -4,6 +4,8 @@ use super::message::{Descriptor, RECEIVE_SLOTS};
 use super::{Decode, Field, Reader, Writer};
 
 /// Bytes that the kernel copies into the server's receive slot `SLOT`, from 0 to 15.
+///
+/// A Leveret server refuses a request that uses one of its slots, or one of the client's, twice.
 #[derive(Clone, Copy, Debug)]
 pub struct Static<'a, const SLOT: usize>(pub &'a [u8]);
 
@@ -58,6 +60,7 @@ unsafe impl<const SLOT: usize, Bytes: AsMut<[u8]> + Sealed + ?Sized> Field
     for StaticMut<'_, SLOT, Bytes>
 {
     const PLAIN_WORDS: usize = 0;
+    const RETURNED_WORDS: usize = 2;
 
     fn encode(&mut self, writer: &mut Writer) {
         writer.receive_static(const { checked(SLOT) }, self.0.as_mut());
@@ -82,6 +85,7 @@ macro_rules! mapped_fields {
         unsafe impl Field for $type<'_> {
             const PLAIN_WORDS: usize = 0;
             const TRANSLATED_WORDS: usize = 2;
+            const RETURNED_WORDS: usize = 2;
 
             fn encode(&mut self, writer: &mut Writer) {
                 writer.map($access, core::ptr::$pointer(self.0));

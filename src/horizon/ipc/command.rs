@@ -1,6 +1,6 @@
 //! Declaring a service's commands.
 
-use super::message::{WORDS, make_header};
+use super::message::{NO_REPLY_ID, WORDS, make_header};
 use super::{Decode, Field};
 
 /// A request, and the type of its reply. [`commands!`](crate::commands) implements it.
@@ -16,12 +16,16 @@ pub trait Command: Field {
 /// The header of `C`. It fails the build if `C` is too long, or `stated` is another header.
 pub const fn header<C: Command>(stated: u32) -> u32 {
     assert!(
+        C::ID != NO_REPLY_ID,
+        "no command can have the number 0xFFFF, which tells the kernel that there is no reply"
+    );
+    assert!(
         C::PLAIN_WORDS + C::TRANSLATED_WORDS < WORDS,
         "a request holds at most 63 words"
     );
     assert!(
-        C::Reply::PLAIN_WORDS + C::Reply::TRANSLATED_WORDS + C::TRANSLATED_WORDS < WORDS - 1,
-        "a reply holds at most 62 words, with the buffers that it repeats"
+        C::Reply::PLAIN_WORDS + C::Reply::TRANSLATED_WORDS + C::RETURNED_WORDS < WORDS - 1,
+        "a reply holds at most 62 words, with the buffers that it returns"
     );
     let header = make_header(C::ID, C::PLAIN_WORDS, C::TRANSLATED_WORDS);
     assert!(
@@ -69,6 +73,7 @@ macro_rules! commands {
         unsafe impl $(<$lifetime>)? $crate::ipc::Field for $name $(<$lifetime>)? {
             const PLAIN_WORDS: usize = 0 $(+ <$type as $crate::ipc::Field>::PLAIN_WORDS)*;
             const TRANSLATED_WORDS: usize = 0 $(+ <$type as $crate::ipc::Field>::TRANSLATED_WORDS)*;
+            const RETURNED_WORDS: usize = 0 $(+ <$type as $crate::ipc::Field>::RETURNED_WORDS)*;
 
             fn encode(&mut self, _writer: &mut $crate::__private::Writer) {
                 $($crate::ipc::Field::encode(&mut self.$field, _writer);)*

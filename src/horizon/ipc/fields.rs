@@ -14,6 +14,9 @@ pub unsafe trait Field {
     const PLAIN_WORDS: usize;
     #[doc(hidden)]
     const TRANSLATED_WORDS: usize = 0;
+    /// What a field of a request adds to the reply.
+    #[doc(hidden)]
+    const RETURNED_WORDS: usize = 0;
 
     /// Names only memory and handles that `self` holds.
     #[doc(hidden)]
@@ -160,6 +163,8 @@ macro_rules! tuples {
             const PLAIN_WORDS: usize = 0 $(+ $first::PLAIN_WORDS $(+ $rest::PLAIN_WORDS)*)?;
             const TRANSLATED_WORDS: usize =
                 0 $(+ $first::TRANSLATED_WORDS $(+ $rest::TRANSLATED_WORDS)*)?;
+            const RETURNED_WORDS: usize =
+                0 $(+ $first::RETURNED_WORDS $(+ $rest::RETURNED_WORDS)*)?;
 
             fn encode(&mut self, writer: &mut Writer) {
                 let ($($first, $($rest),*)?) = self;

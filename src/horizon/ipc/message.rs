@@ -8,6 +8,8 @@ use crate::horizon::seam::{address_of, thread_block};
 
 pub(super) const WORDS: usize = 64;
 pub(crate) const RECEIVE_SLOTS: usize = 16;
+/// In a server's header, it tells the kernel that there is no reply to send.
+pub(super) const NO_REPLY_ID: u16 = 0xFFFF;
 
 const MESSAGE_OFFSET: usize = 0x80;
 const SLOTS_OFFSET: usize = 0x180;
@@ -80,8 +82,8 @@ impl Descriptor {
     pub(super) fn decode(word: u32) -> Option<Self> {
         let field = |shift: u32| (word >> shift) as usize;
         Some(match word & 0xE {
-            0 if word & 0x20 != 0 => Self::ProcessId,
-            0 => Self::Handles {
+            0 if word == Self::ProcessId.encode() => Self::ProcessId,
+            0 if word & 0x20 == 0 => Self::Handles {
                 count: field(26) + 1,
                 moved: word & 0x10 != 0,
             },

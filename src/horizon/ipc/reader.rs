@@ -160,6 +160,9 @@ impl<'a> Reader<'a> {
     /// Zeroed memory that the reply will copy into the client's `slot`.
     pub(super) fn lend(&mut self, slot: usize, bytes: usize) -> Option<&'a mut [u8]> {
         let scratch = self.scratch.as_mut()?;
+        if scratch.lent[slot].get().is_some() {
+            return None;
+        }
         let (buffer, rest) = mem::take(&mut scratch.free).split_at_mut_checked(bytes)?;
         scratch.free = rest;
         buffer.fill(0);

@@ -1,6 +1,6 @@
 //! Encoding a message.
 
-use super::message::{Descriptor, Message, ReceiveSlots, make_header};
+use super::message::{Descriptor, Message, NO_REPLY_ID, ReceiveSlots, make_header};
 use crate::horizon::ResultCode;
 use crate::horizon::seam::address_of;
 
@@ -35,6 +35,8 @@ impl Writer {
 
     /// A reply that starts with `result`, which `plain` does not count.
     pub(crate) fn reply(id: u16, result: ResultCode, plain: usize) -> Self {
+        // Under that number it would never be sent.
+        let id = if id == NO_REPLY_ID { 0 } else { id };
         let mut writer = Self::new(id, 1 + plain);
         writer.is_reply = true;
         writer.plain(result.bits());

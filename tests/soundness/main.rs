@@ -1,0 +1,8 @@
+//! What hostile but safe code can try. `tests/misuse` has what must not build.
+#![no_std]
+
+#[cfg(not(target_os = "horizon"))]
+extern crate std;
+
+mod ipc;
+mod reentry;
