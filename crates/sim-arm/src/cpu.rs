@@ -71,8 +71,8 @@ pub struct Cpu {
 
 impl Cpu {
     /// `code` is the only memory that will ever be executed.
-    pub fn new(code: &Area) -> Result<Self, uc_error> {
-        let meter = Meter::new(code.address, &code.bytes);
+    pub fn new(code: &Area, is_profiled: bool) -> Result<Self, uc_error> {
+        let meter = Meter::new(code.address, &code.bytes, is_profiled);
         let mut engine = Unicorn::new_with_data(Arch::ARM, Mode::ARM, meter)?;
         engine.ctl_set_cpu_model(ArmCpuModel::Model_11MPCORE as i32)?;
         // Otherwise Unicorn invalidates the code at an end address after every turn.
@@ -80,7 +80,11 @@ impl Cpu {
 
         // A range that ends before it begins means every address.
         let (first, last) = (1, 0);
-        engine.add_code_hook(first, last, meter::before_instruction)?;
+        if is_profiled {
+            engine.add_code_hook(first, last, meter::before_profiled_instruction)?;
+        } else {
+            engine.add_code_hook(first, last, meter::before_instruction)?;
+        }
         engine.add_mem_hook(HookType::MEM_INVALID, first, last, meter::on_bad_access)?;
         engine.add_intr_hook(meter::on_exception)?;
 
@@ -89,6 +93,10 @@ impl Cpu {
         engine.reg_write(RegisterARM::CPSR, USER_MODE.into())?;
         let pristine = engine.context_init()?;
         Ok(Self { engine, pristine })
+    }
+
+    pub fn meter(&mut self) -> &mut Meter {
+        self.engine.get_data_mut()
     }
 
     pub fn map(&mut self, pages: Buffer, permission: Permission) -> Result<(), uc_error> {

@@ -1,17 +1,19 @@
 //! The emulated processor and its memory, as the model's [`Machine`].
 
 use std::collections::BTreeMap;
+use std::io::{self, BufWriter};
 
 use fastrand::Rng;
 use leveret_sim::driver::{
-    Access, Address, Buffer, CallRegisters, Counters, Machine, SegmentKind, THREAD_BLOCK_SIZE,
-    ThreadId, ThreadStart, Ticks, Turn,
+    Access, Address, Buffer, CallRegisters, Counters, Machine, ProfileMark, SegmentKind,
+    THREAD_BLOCK_SIZE, ThreadId, ThreadStart, Ticks, Turn,
 };
 
 use crate::cpu::{Cpu, Registers, Suspended, USER_MODE};
 use crate::instruction::{LR, PC, SP};
 use crate::memory::{Area, MemoryMap, Permission, THREAD_BLOCKS, pages_around};
 use crate::meter::{Exit, Trace, Trap};
+use crate::profile::ProfileOptions;
 use crate::symbols::Symbols;
 
 /// The scratch register that every call may destroy, beside r0 to r3.
@@ -52,8 +54,13 @@ fn segment(area: &Area) -> (Buffer, SegmentKind) {
 
 impl Arm {
     /// The first of `areas` is the code.
-    pub fn new(areas: &[Area], symbols: Symbols, garbage: Rng) -> Result<Self, String> {
-        let cpu = Cpu::new(&areas[0]);
+    pub fn new(
+        areas: &[Area],
+        symbols: Symbols,
+        garbage: Rng,
+        is_profiled: bool,
+    ) -> Result<Self, String> {
+        let cpu = Cpu::new(&areas[0], is_profiled);
         let mut arm = Self {
             cpu: cpu.map_err(|error| format!("Unicorn could not start: {error:?}"))?,
             memory: MemoryMap::default(),
@@ -104,6 +111,22 @@ impl Arm {
             self.cpu.set_register(number, value);
         }
         self.cpu.set_register(R12, self.garbage.u32(..));
+    }
+
+    /// Charges the profile for the call that ended the latest turn.
+    pub fn profile_call(&mut self, cost: Ticks) {
+        if let Some(tally) = self.cpu.meter().latest_tally() {
+            tally.add_call(cost);
+        }
+    }
+
+    pub fn print_profile(&mut self, options: &ProfileOptions) {
+        // The reader may have had enough, as `head` does.
+        let _ = options.report(
+            self.cpu.meter(),
+            &self.symbols,
+            &mut BufWriter::new(io::stderr()),
+        );
     }
 
     /// Puts into words what ended the latest turn.
@@ -287,6 +310,12 @@ impl Machine for Arm {
 
     fn counters(&self, thread: ThreadId) -> Counters {
         self.threads[&thread].trace.counters
+    }
+
+    fn mark_profile(&mut self, mark: ProfileMark) {
+        if let Some(profile) = &mut self.cpu.meter().profile {
+            profile.mark(mark);
+        }
     }
 
     fn locate(&self, id: ThreadId) -> Vec<String> {

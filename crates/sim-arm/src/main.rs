@@ -9,6 +9,7 @@ mod launch;
 mod machine;
 mod memory;
 mod meter;
+mod profile;
 mod run;
 mod symbols;
 
@@ -22,6 +23,7 @@ use leveret_sim::driver::{Address, Config, Kernel, Launch, Stop};
 use crate::image::Image;
 use crate::launch::{Handover, Launcher};
 use crate::machine::Arm;
+use crate::profile::ProfileOptions;
 use crate::symbols::Symbols;
 
 /// Runs a .3dsx on an emulated ARM11, against a strict model of the Nintendo 3DS kernel.
@@ -66,6 +68,9 @@ struct Options {
     #[arg(long)]
     stats: bool,
 
+    #[command(flatten)]
+    profile: ProfileOptions,
+
     /// What the person does, as in '1s press A; +200ms home', or a file of such steps
     #[arg(long, value_name = "SCRIPT")]
     input: Option<String>,
@@ -95,6 +100,7 @@ fn main() {
     let options = Options::parse();
     let mut kernel = boot(&options).unwrap_or_else(|stop| stop.exit());
     let stop = run::run(&mut kernel, options.max_instructions.unwrap_or(u64::MAX));
+    kernel.machine().print_profile(&options.profile);
     if options.stats {
         let totals = kernel.machine().totals();
         eprintln!(
@@ -150,5 +156,10 @@ fn load(options: &Options, config: &mut Config) -> Result<Arm, Box<dyn std::erro
         run_flags: options.run_flags,
     });
     let areas = launch::lay_out(image, handover.as_ref(), &mut garbage)?;
-    Ok(Arm::new(&areas, symbols, garbage)?)
+    Ok(Arm::new(
+        &areas,
+        symbols,
+        garbage,
+        options.profile.is_wanted(),
+    )?)
 }

@@ -8,6 +8,7 @@ use unicorn_engine::{MemType, RegisterARM, Unicorn};
 
 use crate::cpu::{general_register, read_register};
 use crate::instruction::{Instruction, Kind};
+use crate::profile::{Profile, Tally};
 
 const SVC_EXCEPTION: u32 = 2;
 const BREAKPOINT_EXCEPTION: u32 = 7;
@@ -50,6 +51,7 @@ pub struct Meter {
     pub spent: Ticks,
     pub trace: Trace,
     pub exit: Option<Exit>,
+    pub profile: Option<Profile>,
 }
 
 type Engine<'a> = Unicorn<'a, Meter>;
@@ -65,8 +67,9 @@ impl Trace {
 }
 
 impl Meter {
-    pub fn new(code_start: Address, code: &[u8]) -> Self {
+    pub fn new(code_start: Address, code: &[u8], is_profiled: bool) -> Self {
         let (words, _) = code.as_chunks();
+        let profile = is_profiled.then(|| Profile::new(words.len()));
         let words = words.iter().copied().map(u32::from_le_bytes);
         Self {
             code_start,
@@ -75,12 +78,28 @@ impl Meter {
             spent: Ticks(0),
             trace: Trace::new(code_start),
             exit: None,
+            profile,
         }
     }
 
+    fn index_of(&self, address: Address) -> usize {
+        address.0.wrapping_sub(self.code_start.0) as usize / 4
+    }
+
     fn instruction_at(&self, address: Address) -> Option<Instruction> {
-        let index = address.0.wrapping_sub(self.code_start.0) / 4;
-        self.code.get(index as usize).copied()
+        self.code.get(self.index_of(address)).copied()
+    }
+
+    /// Each word of the code, with its address.
+    pub fn words(&self) -> impl Iterator<Item = (Address, u32)> {
+        let addresses = (self.code_start.0..).step_by(4).map(Address);
+        addresses.zip(self.code.iter().map(|instruction| instruction.word))
+    }
+
+    /// That of the latest instruction, while the profile is counting.
+    pub fn latest_tally(&mut self) -> Option<&mut Tally> {
+        let index = self.index_of(self.trace.latest);
+        self.profile.as_mut()?.tally(index)
     }
 
     /// Whether the latest instruction was NOP, YIELD, WFE, WFI or SEV.
@@ -100,7 +119,7 @@ fn finish(engine: &mut Engine, exit: Exit) {
     engine.emu_stop().expect("a running engine can be stopped");
 }
 
-#[inline]
+#[inline(always)]
 pub fn before_instruction(engine: &mut Engine, address: u64, size: u32) {
     let address = Address(address as u32);
     let meter = engine.get_data_mut();
@@ -117,6 +136,19 @@ pub fn before_instruction(engine: &mut Engine, address: u64, size: u32) {
     meter.trace.latest = address;
     if instruction.kind != Kind::Plain {
         inspect(engine, instruction);
+    }
+}
+
+/// Takes the place of [`before_instruction`], so that a run without a profile pays nothing.
+pub fn before_profiled_instruction(engine: &mut Engine, address: u64, size: u32) {
+    let (before, spent_before) = (engine.get_data().trace.counters, engine.get_data().spent);
+    before_instruction(engine, address, size);
+    let meter = engine.get_data_mut();
+    let (after, spent) = (meter.trace.counters, meter.spent - spent_before);
+    if let Some(tally) = meter.latest_tally() {
+        tally.instructions += after.instructions - before.instructions;
+        tally.barriers += after.barriers - before.barriers;
+        tally.own_ticks += spent.0;
     }
 }
 

@@ -1,6 +1,6 @@
 //! The loop that hands the kernel's turns to the processor.
 
-use leveret_sim::driver::{Kernel, Stop, Ticks};
+use leveret_sim::driver::{Kernel, Stop, Ticks, call_cost};
 
 use crate::machine::Arm;
 use crate::meter::Exit;
@@ -28,8 +28,9 @@ fn take_turn(kernel: &mut Kernel<Arm>, max_instructions: u64) -> Result<(), Stop
         Exit::TimeUp => kernel.end_turn(turn.thread, spent),
         Exit::Call(number) => {
             let arguments = kernel.machine().call_registers();
-            if let Some(results) = kernel.call(turn.thread, spent, number, arguments)? {
-                kernel.machine().return_from_call(results);
+            match kernel.call(turn.thread, spent, number, arguments)? {
+                Some(results) => kernel.machine().return_from_call(results),
+                None => kernel.machine().profile_call(call_cost(number)),
             }
         }
         Exit::Trap(trap) => {

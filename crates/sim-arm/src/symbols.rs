@@ -16,6 +16,13 @@ pub struct Symbols {
     debug_info: OnceCell<Result<DebugInfo, String>>,
 }
 
+/// A symbol of the ELF file, or all the code that has none.
+#[derive(PartialEq, Eq)]
+pub struct Function {
+    pub name: String,
+    pub start: Option<Address>,
+}
+
 struct DebugInfo {
     loader: Loader,
     /// What to add to an address in the run to get the one in the file.
@@ -33,7 +40,7 @@ impl Symbols {
 
     /// Lines that say where `pc` is, and where the call that set `lr` was made.
     pub fn describe(&self, pc: Address, lr: Address) -> Vec<String> {
-        let info = match self.debug_info.get_or_init(|| self.open()) {
+        let info = match self.debug_info() {
             Ok(info) => info,
             Err(reason) => return vec![format!("pc {pc}, lr {lr} (no names: {reason})")],
         };
@@ -48,6 +55,49 @@ impl Symbols {
             lines.extend(frames.map(|frame| format!("   inlined into {frame}")));
         }
         lines
+    }
+
+    pub fn why_nameless(&self) -> Option<&String> {
+        self.debug_info().err()
+    }
+
+    pub fn function_at(&self, address: Address) -> Function {
+        let known = self.debug_info().ok().and_then(|info| {
+            let symbol = info.loader.find_symbol_info(info.in_file(address))?;
+            Some(Function {
+                name: addr2line::demangle_auto(symbol.name().into(), None).into_owned(),
+                start: Some(Address((symbol.address() as u32).wrapping_sub(info.slide))),
+            })
+        });
+        known.unwrap_or_else(|| Function {
+            name: "?".to_owned(),
+            start: None,
+        })
+    }
+
+    /// The innermost line outside Rust's own library, which is the one that can be changed.
+    pub fn source_of(&self, address: Address) -> Option<String> {
+        let info = self.debug_info().ok()?;
+        let mut frames = info.loader.find_frames(info.in_file(address)).ok()?;
+        while let Ok(Some(frame)) = frames.next() {
+            let Some(Location {
+                file: Some(file),
+                line: Some(line),
+                ..
+            }) = frame.location
+            else {
+                continue;
+            };
+            if !file.contains("/library/") {
+                let in_package = file.rsplit_once("/src/").map_or(file, |(_, rest)| rest);
+                return Some(format!("{in_package}:{line}"));
+            }
+        }
+        None
+    }
+
+    fn debug_info(&self) -> Result<&DebugInfo, &String> {
+        self.debug_info.get_or_init(|| self.open()).as_ref()
     }
 
     fn open(&self) -> Result<DebugInfo, String> {
@@ -70,9 +120,13 @@ impl DebugInfo {
         })
     }
 
+    fn in_file(&self, address: Address) -> u64 {
+        address.offset(self.slide).0.into()
+    }
+
     /// The innermost first. Without debug information there is at most the symbol.
     fn frames(&self, address: Address) -> Vec<String> {
-        let probe = u64::from(address.offset(self.slide).0);
+        let probe = self.in_file(address);
         let text = self.loader.get_section_range(b".text");
         if text.is_some_and(|text| !(text.begin..text.end).contains(&probe)) {
             return Vec::new();

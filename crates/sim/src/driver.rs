@@ -14,6 +14,8 @@ pub use crate::kernel::Kernel;
 pub use crate::stop::Stop;
 pub use crate::time::Ticks;
 
+use crate::kernel::calls::Svc;
+
 /// The size in bytes of each thread's own block.
 pub const THREAD_BLOCK_SIZE: u32 = 0x200;
 
@@ -102,6 +104,22 @@ pub struct Counters {
     pub barriers: u64,
 }
 
+/// What a program asks of a machine that keeps a profile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProfileMark<'a> {
+    /// Count what follows towards the region of this name, which may be empty.
+    Start(&'a str),
+    /// Count nothing until the next start.
+    Stop,
+    /// Forget all that was counted.
+    Reset,
+}
+
+/// What the kernel charges for the supervisor call of this number, if it knows it.
+pub fn call_cost(number: u8) -> Ticks {
+    Svc::from_number(number).map_or(Ticks(0), Svc::cost)
+}
+
 /// The kernel's order to run one thread.
 #[derive(Clone, Copy, Debug)]
 pub struct Turn {
@@ -170,8 +188,8 @@ pub trait Machine {
     /// What a live thread has executed, or zeros if the machine cannot count.
     fn counters(&self, thread: ThreadId) -> Counters;
 
-    /// The program marks the start, or the end, of a stretch that it wants profiled.
-    fn mark_profile(&mut self, _is_start: bool) {}
+    /// The program says what it wants profiled.
+    fn mark_profile(&mut self, _mark: ProfileMark) {}
 
     /// Lines for a report that say where a live thread is in the program.
     fn locate(&self, thread: ThreadId) -> Vec<String>;

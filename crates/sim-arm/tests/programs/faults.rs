@@ -106,7 +106,7 @@ fn a_deadlock_places_every_thread_by_name() {
 }
 
 /// Its entry point is 0, so the offsets are also addresses.
-fn elf_with_functions(functions: &[(&str, u64)]) -> Vec<u8> {
+pub fn elf_with_functions(functions: &[(&str, u64)]) -> Vec<u8> {
     let mut elf = Object::new(BinaryFormat::Elf, Architecture::Arm, Endianness::Little);
     let text = elf.section_id(StandardSection::Text);
     elf.append_section_data(text, &[0; 0x100], 4);

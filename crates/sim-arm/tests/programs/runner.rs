@@ -56,6 +56,8 @@ impl Installed {
             .current_dir(&self.0)
             .env("LEVERET_SEED", seed.to_string())
             .env_remove("LEVERET_OLD_3DS")
+            .env_remove("LEVERET_LISTING")
+            .env_remove("LEVERET_REGION")
             .env("LEVERET_TEST", "1")
             .arg("demo.3dsx")
             .args(arguments)

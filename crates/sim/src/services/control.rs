@@ -1,7 +1,8 @@
 //! `leveret:sim`, the port through which tests inspect and steer the model. No console has it.
 
 use super::{Service, unknown_request};
-use crate::driver::{Address, CallRegisters, Machine, ThreadId, Ticks};
+use crate::driver::{Address, CallRegisters, Machine, ProfileMark, ThreadId, Ticks};
+use crate::ipc::Rights;
 use crate::ipc::message::Message;
 use crate::kernel::Kernel;
 use crate::kernel::calls::{CallResult, Outcome, Svc, flag};
@@ -25,6 +26,7 @@ const SLOW_REQUESTS: u32 = 0x000A_00C0;
 const COUNT_WAKES: u32 = 0x000B_0040;
 const MARK_PROFILE: u32 = 0x000C_0040;
 const COUNT_SESSIONS: u32 = 0x000D_0040;
+const START_REGION: u32 = 0x000E_0042;
 
 /// The high byte of a command's id says which part of the model it is for.
 const CARD_COMMANDS: u16 = 1;
@@ -100,7 +102,14 @@ impl<M: Machine> Kernel<M> {
                 let delay = Ticks::from_micros(micros.into());
                 self.services.log.extra_delays.insert(key, delay);
             }
-            (MARK_PROFILE, &[is_start]) => self.machine.mark_profile(flag(is_start)?),
+            (MARK_PROFILE, [0]) => self.machine.mark_profile(ProfileMark::Stop),
+            (MARK_PROFILE, [1]) => self.machine.mark_profile(ProfileMark::Start("")),
+            (MARK_PROFILE, [2]) => self.machine.mark_profile(ProfileMark::Reset),
+            (START_REGION, &[size]) => {
+                let name = self.read_bytes(request.mapped_buffer(Rights::Read, size)?)?;
+                let name = String::from_utf8_lossy(&name);
+                self.machine.mark_profile(ProfileMark::Start(&name));
+            }
             (SET_CLOCK, &[low, high]) => {
                 self.tick_offset = join_words(low, high).wrapping_sub(self.now.0);
             }
