@@ -4,6 +4,7 @@
 //! waiter, off the core for as long as it liked. The books are kept under the shared kernel
 //! mutex, whose own holder the kernel raises.
 
+use core::cmp::Reverse;
 use core::{iter, ptr};
 
 use super::{CONTENDED, RawLock};
@@ -26,6 +27,8 @@ struct Sleeper {
     lock: *const RawLock,
     /// Its priority, or a better one on loan to it.
     priority: Cell<u32>,
+    /// Whether it was woken before, and found the lock taken again.
+    was_overtaken: bool,
     /// Cleared by the holder, on release.
     waiting: Cell<bool>,
     parker: Parker,
@@ -103,20 +106,23 @@ pub(super) extern "C" fn acquire(lock: &RawLock) {
         !lock.is_held_by_this_thread(),
         "deadlock: a waker or value was cloned under a lock, and its `clone` took the same lock"
     );
-    while !lock.try_acquire() {
+    let mut was_overtaken = false;
+    while !lock.try_acquire() && !lock.is_held_by_this_thread() {
         match shared_objects::mutex() {
-            Some(mutex) => sleep_until_released(lock, &mutex),
+            Some(mutex) => sleep_until_released(lock, &mutex, was_overtaken),
             None => svc::sleep_thread(shared_objects::RETRY_AFTER),
         }
+        was_overtaken = true;
     }
 }
 
-fn sleep_until_released(lock: &RawLock, mutex: &shared_objects::Lease) {
+fn sleep_until_released(lock: &RawLock, mutex: &shared_objects::Lease, was_overtaken: bool) {
     let priority = svc::thread_priority(RawHandle::CURRENT_THREAD).unwrap_or(u32::MAX);
     let sleeper = Sleeper {
         thread: thread_key(),
         lock,
         priority: Cell::new(priority),
+        was_overtaken,
         waiting: Cell::new(true),
         parker: Parker::new(),
         next: Cell::new(ptr::null()),
@@ -148,9 +154,17 @@ pub(super) fn release(lock: &RawLock) {
         unreachable!("a sleeper keeps the mutex open");
     };
     let held = MutexGuard::lock(&mutex);
-    lock.0.store(0, Release);
-    // All are woken: each that loses the race then raises the new holder.
-    for sleeper in SLEEPERS.iter(&held).filter(|s| ptr::eq(s.lock, lock)) {
+    let waiters = || {
+        let waits_for_it = |s: &&Sleeper| s.waiting.get() && ptr::eq(s.lock, lock);
+        SLEEPERS.iter(&held).filter(waits_for_it)
+    };
+    // Waking takes long, so a loop on another core could win every race. Whoever lost one is
+    // handed the lock: the best of them, and of equals the last in the list, who came first.
+    let overtaken = waiters().filter(|s| s.was_overtaken);
+    let heir = overtaken.max_by_key(|s| Reverse(s.priority.get()));
+    lock.0.store(heir.map_or(0, |s| s.thread.0), Release);
+    // All are woken: each that does not get the lock then raises the new holder.
+    for sleeper in waiters() {
         sleeper.waiting.set(false);
         sleeper.parker.unpark();
     }
