@@ -29,6 +29,8 @@ extern crate std;
 pub mod app;
 mod config;
 mod const_text;
+#[cfg(feature = "diagnostics")]
+pub mod diagnostics;
 mod error;
 mod executor;
 pub mod fs;

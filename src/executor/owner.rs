@@ -12,10 +12,10 @@ use crate::thread::{self, Adopted};
 use crate::{Error, ErrorKind, Result, task_pool};
 
 // An executor has one root task at a time, which is at most two pointers into its thread's stack.
-task_pool!(static ROOTS: [(2 * size_of::<usize>()) bytes; MOST_EXECUTORS]);
+task_pool!(static BLOCK_ON: [(2 * size_of::<usize>()) bytes; MOST_EXECUTORS]);
 
-fn reserve_root() -> Reservation<ROOTS> {
-    let Ok(slot) = ROOTS.try_reserve() else {
+fn reserve_root() -> Reservation<BLOCK_ON> {
+    let Ok(slot) = BLOCK_ON.try_reserve() else {
         unreachable!("each executor has a root slot");
     };
     slot
@@ -24,7 +24,7 @@ fn reserve_root() -> Reservation<ROOTS> {
 /// Runs tasks on the thread that made it, whenever that thread calls one of its methods.
 ///
 /// Dropping it stops it: its tasks are dropped and its handles closed. The thread can then make
-/// another.
+/// another. Do not leak one: a later thread that is given this thread's block would inherit it.
 ///
 /// ```
 /// use leveret::time::{Duration, Instant, sleep};

@@ -13,7 +13,7 @@ use crate::horizon::seam::thread_key;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicBool, AtomicU32, Cell, array_of, const_fn, shared_static};
 use crate::task::header::TaskRef;
-use crate::task::slots::Slots;
+use crate::task::slots::OpenPool;
 use crate::thread::{self, StackInfo};
 use crate::{Error, ErrorKind, Result};
 
@@ -63,7 +63,7 @@ pub(crate) struct Scheduler {
     stopping: Cell<bool>,
     ready: RunQueue,
     deadlines: Deadlines,
-    /// The task that is being polled, or was last.
+    /// The task that is being polled, or was last while tasks are being run.
     current: Cell<Option<TaskRef>>,
     clock_interval: Cell<u32>,
     polls_until_clock: Cell<u32>,
@@ -183,6 +183,11 @@ impl Local {
         self.0.polls_until_clock.set(polls.max(1));
     }
 
+    /// The task that is being polled or dropped.
+    pub(crate) fn current_task(self) -> Option<TaskRef> {
+        self.0.current.get()
+    }
+
     /// Whether `waker` is that of the task that this executor is polling.
     pub(crate) fn is_polling_with(self, waker: &Waker) -> bool {
         self.0.current.get().is_some_and(|task| {
@@ -246,7 +251,7 @@ impl Local {
 
     /// Runs until `task`, whose handle the caller holds, has finished.
     pub(super) unsafe fn run_to_end_of(self, task: TaskRef) {
-        let abort = AbortOnUnwind;
+        let running = Running(self);
         while !task.state.is_finished() {
             // SAFETY: the caller's promise.
             if unsafe { self.run_one() }.is_none() {
@@ -259,11 +264,11 @@ impl Local {
                 self.wake_sleepers();
             }
         }
-        core::mem::forget(abort);
+        running.end();
     }
 
     pub(super) unsafe fn run_until(self, limit: Instant) {
-        let abort = AbortOnUnwind;
+        let running = Running(self);
         loop {
             let now = Instant::now();
             if now >= limit {
@@ -276,12 +281,12 @@ impl Local {
                 self.park(KernelTimeout::between(now, nearest));
             }
         }
-        core::mem::forget(abort);
+        running.end();
     }
 
     /// Runs the tasks that are ready now, once each, and says how many they were.
     pub(super) unsafe fn run_ready(self) -> usize {
-        let abort = AbortOnUnwind;
+        let running = Running(self);
         self.collect_mail();
         self.wake_sleepers();
         let mut polls = 0;
@@ -293,7 +298,7 @@ impl Local {
             }
         }
         self.check_stack();
-        core::mem::forget(abort);
+        running.end();
         polls
     }
 
@@ -333,7 +338,7 @@ impl Local {
 
     /// Drops every task and gives the scheduler back. `self` is not used afterwards.
     pub(super) unsafe fn stop(self) {
-        let abort = AbortOnUnwind;
+        let running = Running(self);
         self.0.stopping.set(true);
         let admission = self.0.admission.lock();
         let generation = self.0.generation.fetch_add(1, Relaxed) + 1;
@@ -349,17 +354,17 @@ impl Local {
             while unsafe { self.run_one() }.is_some() {}
         }
         self.0.deadlines.evict_all();
+        running.end();
         self.0.inbox.close();
         self.0.thread.store(0, Relaxed);
         // Retired before its generations could repeat, which would revive a stale spawner.
         self.0.claimed.store(generation == u32::MAX, Release);
-        core::mem::forget(abort);
     }
 
     /// Says whether there was a task to abort.
     fn abort_all(self) -> bool {
         let mut found = false;
-        for (_, task) in Slots::all() {
+        for task in OpenPool::all().flat_map(OpenPool::tasks) {
             // Only this thread finishes its tasks, so the slot cannot change hands meanwhile.
             if task.state.is_unfinished_on(self.id()) {
                 task.abort();
@@ -371,9 +376,16 @@ impl Local {
 }
 
 /// Ends the program if a task's panic unwinds, since it would leave borrowed futures in slots.
-struct AbortOnUnwind;
+struct Running(Local);
 
-impl Drop for AbortOnUnwind {
+impl Running {
+    fn end(self) {
+        self.0.0.current.set(None);
+        core::mem::forget(self);
+    }
+}
+
+impl Drop for Running {
     fn drop(&mut self) {
         panic!("a task panicked, which ends the program");
     }

@@ -53,7 +53,7 @@ impl Notify {
     /// # Cancellation
     ///
     /// Dropping the future loses its place in line. What [`notify_one`](Self::notify_one) granted
-    /// it goes to the next, or is kept.
+    /// it goes to the next, or is kept, and then merges with no other.
     #[inline]
     pub fn notified(&self) -> impl Future<Output = ()> {
         Waiter::new(&self.0).drive(|waiter, context| {

@@ -3,7 +3,7 @@
 use core::{fmt, ptr};
 
 use super::header::TaskRef;
-use super::slots::Slots;
+use super::slots::OpenPool;
 use super::wait_list::{Queue, WaitList, Waiter};
 use crate::horizon::lock::{Guard, Lock};
 use crate::primitives::Ordering::Relaxed;
@@ -58,12 +58,12 @@ impl Group {
         }
     }
 
-    /// How many of its tasks have not finished.
+    /// How many tasks it holds. One leaves a moment after its handle has learnt that it finished.
     pub fn len(&self) -> usize {
         self.0.enter().members
     }
 
-    /// Whether all its tasks have finished.
+    /// Whether it holds no task.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -73,14 +73,16 @@ impl Group {
     /// It looks at every slot of every pool that has been used.
     pub fn abort_all(&self) {
         let is_member = |task: TaskRef| ptr::eq(task.group.load(Relaxed), self);
-        for (pool, task) in Slots::all().filter(|&(_, task)| is_member(task)) {
-            // The lock keeps the slot from passing to another task between the check and the mark.
-            let books = pool.books.lock();
-            if is_member(task) {
-                task.state.abort();
+        for pool in OpenPool::all() {
+            for task in pool.tasks().filter(|&task| is_member(task)) {
+                // The lock keeps the slot from passing to another task after the check.
+                let books = pool.slots.books.lock();
+                if is_member(task) {
+                    task.state.abort();
+                }
+                drop(books);
+                task.wake();
             }
-            drop(books);
-            task.wake();
         }
     }
 

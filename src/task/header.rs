@@ -5,6 +5,7 @@ use core::ptr::{self, NonNull};
 use core::task::Waker;
 
 use super::Group;
+use super::record::Record;
 use super::state::State;
 use crate::executor::{Local, Scheduler};
 use crate::primitives::Ordering::Relaxed;
@@ -35,9 +36,10 @@ pub(crate) struct Header {
     /// Guarded by the pool's lock.
     pub(super) joiner: Cell<Option<Waker>>,
     pub(super) group: AtomicPtr<Group>,
+    pub(crate) record: Record,
 }
 
-#[cfg(target_os = "horizon")]
+#[cfg(all(target_os = "horizon", not(feature = "diagnostics")))]
 const _: () = assert!(size_of::<Header>() == 40);
 
 impl Header {
@@ -51,6 +53,7 @@ impl Header {
             waker,
             joiner: Cell::new(None),
             group: AtomicPtr::new(ptr::null_mut()),
+            record: Record::default(),
         }
     }
 }
@@ -102,6 +105,7 @@ impl TaskRef {
     /// Has the occupant polled again. Harmless if there is none.
     #[inline]
     pub(super) fn wake(self) {
+        self.record.woken();
         // SAFETY: it is null or came from a `&'static Scheduler`.
         let home = unsafe { self.home.load(Relaxed).as_ref() };
         match home.and_then(Scheduler::if_local) {

@@ -66,7 +66,8 @@ pub(super) unsafe fn poll<P: PoolLayout, F: Future>(task: TaskRef, executor: Loc
     }
     // SAFETY: only this thread touches the future, and it is dropped where it lies.
     let pinned = unsafe { Pin::new_unchecked(&mut *future) };
-    if let Poll::Ready(output) = pinned.poll(&mut Context::from_waker(&task.waker)) {
+    let poll = || pinned.poll(&mut Context::from_waker(&task.waker));
+    if let Poll::Ready(output) = task.record.time(poll) {
         // SAFETY: the output, which the spawner checked to fit, takes the future's place.
         unsafe {
             future.drop_in_place();

@@ -12,6 +12,7 @@ mod join;
 pub(crate) mod layout;
 mod life;
 pub(crate) mod pool;
+pub(crate) mod record;
 mod reservation;
 pub(crate) mod slots;
 mod state;
@@ -30,4 +31,14 @@ pub use reservation::Reservation;
 /// Dropping it loses nothing.
 pub fn yield_now() -> impl Future<Output = ()> {
     embassy_futures::yield_now()
+}
+
+/// The name of the pool whose task is running on this thread.
+///
+/// That is `MAIN` for the function given to [`main!`](crate::main), and `BLOCK_ON` for the future
+/// given to [`block_on`](crate::block_on).
+pub fn current_name() -> Option<&'static str> {
+    let task = crate::executor::Scheduler::current()?.current_task()?;
+    let pool = slots::OpenPool::all().find(|pool| pool.holds(task))?;
+    Some(pool.shape.name)
 }

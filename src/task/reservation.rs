@@ -58,6 +58,7 @@ impl<P: PoolLayout> Reservation<P> {
         // Asked only now, since `make` may have stopped the executor.
         if let Some(executor) = spawner.executor() {
             task.step.set(life::poll::<P, F>);
+            task.record.spawned::<F>();
             let membership = spawner.group().map(|group| group.enter(task));
             task.state.start(executor.id());
             executor.adopt(task);
@@ -99,6 +100,7 @@ impl<P: PoolLayout> Reservation<P> {
         // SAFETY: the slot is empty and ours, and a `C` fits.
         unsafe { task.place_of::<C>().write(make) };
         task.step.set(life::build::<P, C, F>);
+        task.record.spawned::<F>();
         let membership = spawner.group().map(|group| group.enter(task));
         task.state.start_mailed(executor);
         // From here the task itself keeps the executor from stopping.

@@ -9,7 +9,7 @@ use super::layout::{PoolLayout, stride};
 use super::wait_list::{Queue, WaitList};
 use crate::horizon::lock::{Guard, Lock};
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
-use crate::primitives::{AtomicPtr, const_fn, shared_static};
+use crate::primitives::{AtomicPtr, Cell, const_fn, shared_static};
 
 shared_static! {
     /// Every pool that has been used. Stopping an executor and aborting a group search them,
@@ -21,17 +21,29 @@ shared_static! {
 pub struct Slots {
     /// The first slot, once the headers are written. Wakers read it without the lock.
     first: AtomicPtr<Header>,
+    /// Set with `first`.
+    shape: Cell<Option<&'static Shape>>,
     next_pool: AtomicPtr<Slots>,
     pub(super) books: Lock<Books>,
+}
+
+// SAFETY: `shape` is written once, before the pool is listed, and read only through that list.
+unsafe impl Sync for Slots {}
+
+/// What a pool's type says of it.
+pub(crate) struct Shape {
+    pub(crate) name: &'static str,
+    pub(crate) capacity: usize,
+    pub(crate) stride: usize,
+    vtable: RawWakerVTable,
 }
 
 pub(crate) struct Books {
     first_free: Option<TaskRef>,
     free: usize,
     waiters: WaitList,
-    /// 0 until the pool's first use.
-    capacity: usize,
-    stride: usize,
+    #[cfg(feature = "diagnostics")]
+    fewest_free: usize,
 }
 
 impl Slots {
@@ -41,13 +53,14 @@ impl Slots {
         pub const fn new() -> Self {
             Self {
                 first: AtomicPtr::new(ptr::null_mut()),
+                shape: Cell::new(None),
                 next_pool: AtomicPtr::new(ptr::null_mut()),
                 books: Lock::new(Books {
                     first_free: None,
                     free: 0,
                     waiters: WaitList::new(),
-                    capacity: 0,
-                    stride: 0,
+                    #[cfg(feature = "diagnostics")]
+                    fewest_free: 0,
                 }),
             }
         }
@@ -57,27 +70,26 @@ impl Slots {
     ///
     /// # Safety
     ///
-    /// `arena` must be this pool's own, aligned for a header, with `capacity` slots of `stride`.
+    /// `arena` must be this pool's own, aligned for a header, and of that `shape`.
     #[cold]
     #[inline(never)]
-    unsafe fn open(
-        &'static self,
-        books: &mut Books,
-        arena: *mut Header,
-        (capacity, stride): (usize, usize),
-        vtable: &'static RawWakerVTable,
-    ) {
-        for index in (0..capacity).rev() {
+    unsafe fn open(&'static self, books: &mut Books, arena: *mut Header, shape: &'static Shape) {
+        for index in (0..shape.capacity).rev() {
             // SAFETY: the vtable's functions take any index below the capacity.
-            let waker = unsafe { Waker::new(ptr::without_provenance(index), vtable) };
+            let waker = unsafe { Waker::new(ptr::without_provenance(index), &shape.vtable) };
             // SAFETY: the slot lies in the arena, which nobody else has.
             books.first_free = Some(unsafe {
-                let slot = arena.byte_add(index * stride);
+                let slot = arena.byte_add(index * shape.stride);
                 slot.write(Header::new(waker, books.first_free));
                 TaskRef::from_ptr(slot)
             });
         }
-        (books.free, books.capacity, books.stride) = (capacity, capacity, stride);
+        books.free = shape.capacity;
+        #[cfg(feature = "diagnostics")]
+        {
+            books.fewest_free = shape.capacity;
+        }
+        self.shape.set(Some(shape));
         self.first.store(arena, Relaxed);
 
         let enlist = |next_pool| {
@@ -99,19 +111,6 @@ impl Slots {
         Self::choose_next(books);
     }
 
-    /// Every slot of every pool that has been used, free ones too.
-    pub(crate) fn all() -> impl Iterator<Item = (&'static Slots, TaskRef)> {
-        // SAFETY: each link is null or came from a `&'static Slots`.
-        let follow = |link: &AtomicPtr<Slots>| unsafe { link.load(Acquire).as_ref() };
-        iter::successors(follow(&POOLS), move |pool| follow(&pool.next_pool)).flat_map(|pool| {
-            let Books {
-                capacity, stride, ..
-            } = *pool.books.lock();
-            // SAFETY: the pool is open, and the index is below its capacity.
-            (0..capacity).map(move |index| (pool, unsafe { pool.slot(index, stride) }))
-        })
-    }
-
     /// # Safety
     ///
     /// The pool must be open, with this stride and a capacity above `index`.
@@ -119,6 +118,44 @@ impl Slots {
     unsafe fn slot(&self, index: usize, stride: usize) -> TaskRef {
         // SAFETY: the slot lies in the arena, and `open` wrote its header.
         unsafe { TaskRef::from_ptr(self.first.load(Relaxed).byte_add(index * stride)) }
+    }
+}
+
+/// A pool that has been used.
+#[derive(Clone, Copy)]
+pub(crate) struct OpenPool {
+    pub(crate) slots: &'static Slots,
+    pub(crate) shape: &'static Shape,
+}
+
+impl OpenPool {
+    /// It takes no lock, so a panic report can use it.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        let follow = |link: &AtomicPtr<Slots>| {
+            // SAFETY: each link is null or came from a `&'static Slots`.
+            let slots = unsafe { link.load(Acquire).as_ref() }?;
+            let shape = slots.shape.get()?;
+            Some(Self { slots, shape })
+        };
+        iter::successors(follow(&POOLS), move |pool| follow(&pool.slots.next_pool))
+    }
+
+    /// Every slot, free ones too.
+    pub(crate) fn tasks(self) -> impl Iterator<Item = TaskRef> {
+        // SAFETY: the pool is open, and the index is below its capacity.
+        let slot = move |index| unsafe { self.slots.slot(index, self.shape.stride) };
+        (0..self.shape.capacity).map(slot)
+    }
+
+    pub(super) fn holds(self, task: TaskRef) -> bool {
+        ptr::eq(task.waker.vtable(), &self.shape.vtable)
+    }
+
+    /// How many slots are taken, and the most that ever were.
+    #[cfg(feature = "diagnostics")]
+    pub(crate) fn usage(self) -> (usize, usize) {
+        let (books, capacity) = (self.slots.books.lock(), self.shape.capacity);
+        (capacity - books.free, capacity - books.fewest_free)
     }
 }
 
@@ -131,6 +168,10 @@ impl Books {
         };
         self.first_free = slot.next.take();
         self.free -= 1;
+        #[cfg(feature = "diagnostics")]
+        {
+            self.fewest_free = self.fewest_free.min(self.free);
+        }
         slot
     }
 
@@ -163,10 +204,9 @@ impl Queue for Slots {
 pub(super) fn open_books<P: PoolLayout>() -> Guard<'static, Books> {
     let slots = P::slots();
     let mut books = slots.books.lock();
-    if books.capacity == 0 {
-        let (arena, size) = (P::take_arena().cast(), (P::SLOTS, const { stride::<P>() }));
+    if slots.first.load(Relaxed).is_null() {
         // SAFETY: `PoolLayout` promises such an arena.
-        unsafe { slots.open(&mut books, arena, size, Wakers::<P>::VTABLE) };
+        unsafe { slots.open(&mut books, P::take_arena().cast(), Wakers::<P>::SHAPE) };
     }
     books
 }
@@ -175,8 +215,12 @@ pub(super) fn open_books<P: PoolLayout>() -> Guard<'static, Books> {
 struct Wakers<P>(PhantomData<P>);
 
 impl<P: PoolLayout> Wakers<P> {
-    const VTABLE: &'static RawWakerVTable =
-        &RawWakerVTable::new(Self::clone, Self::wake, Self::wake, |_| ());
+    const SHAPE: &'static Shape = &Shape {
+        name: P::NAME,
+        capacity: P::SLOTS,
+        stride: stride::<P>(),
+        vtable: RawWakerVTable::new(Self::clone, Self::wake, Self::wake, |_| ()),
+    };
 
     /// # Safety
     ///

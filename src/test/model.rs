@@ -13,7 +13,7 @@ commands! {
     struct SetSwitch = 0x0004_0080 { id: u32, on: bool };
     struct Seed = 0x0005_0000 {} -> u64;
     struct SetNoise = 0x0006_0040 { on: bool };
-    struct ReadCounters = 0x0007_0000 {} -> (u64, u64);
+    struct ReadCounters = 0x0007_0000 {} -> (u64, u64, u64, u64);
     struct CountRequests = 0x0009_0080 { service: u32, command: u32 } -> u32;
     struct SlowRequests = 0x000A_00C0 { service: u32, command: u16, micros: u32 };
     struct CountSessions = 0x000D_0040 { service: u32 } -> u32;
@@ -69,7 +69,7 @@ pub enum Service {
     NetworkDaemons = 7,
 }
 
-/// The work that one thread has done. On the desktop, which runs no ARM code, all is zero.
+/// The work that one thread has done. The desktop runs no ARM code, so it counts only kernel calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counters {
@@ -77,6 +77,10 @@ pub struct Counters {
     pub instructions: u64,
     /// Memory barriers.
     pub barriers: u64,
+    /// Kernel calls.
+    pub kernel_calls: u64,
+    /// The ticks for which it ran, its kernel calls included.
+    pub ticks: u64,
 }
 
 impl Model {
@@ -165,10 +169,12 @@ impl Model {
 
     /// The work of the calling thread.
     pub fn counters(&self) -> Counters {
-        let (instructions, barriers) = self.call(ReadCounters {});
+        let (instructions, barriers, kernel_calls, ticks) = self.call(ReadCounters {});
         Counters {
             instructions,
             barriers,
+            kernel_calls,
+            ticks,
         }
     }
 

@@ -96,6 +96,8 @@ pub(crate) struct StackInfo {
     bottom: AtomicPtr<u32>,
     size: AtomicUsize,
     name: UnsafeCell<Option<&'static str>>,
+    #[cfg(feature = "diagnostics")]
+    pub(crate) listing: crate::diagnostics::Listing,
 }
 
 // SAFETY: `name` is written only by a claimant, before its thread starts.
@@ -110,6 +112,8 @@ impl StackInfo {
             bottom: AtomicPtr::new(ptr::null_mut()),
             size: AtomicUsize::new(0),
             name: UnsafeCell::new(None),
+            #[cfg(feature = "diagnostics")]
+            listing: crate::diagnostics::Listing::new(),
         }
     }
 
@@ -176,7 +180,7 @@ impl StackInfo {
         (0..most).take_while(is_painted).count()
     }
 
-    pub(super) fn usage(&self) -> Option<StackUsage> {
+    pub(crate) fn usage(&self) -> Option<StackUsage> {
         let size = self.size.load(Relaxed);
         USES_GIVEN_STACKS.then(|| StackUsage {
             peak: size - 4 * self.untouched_words(size / 4),
@@ -205,6 +209,8 @@ impl StackInfo {
     pub(crate) fn run_thread<T>(&'static self, body: impl FnOnce() -> T) -> T {
         seam::reset_floating_point();
         label_thread(self.name());
+        #[cfg(feature = "diagnostics")]
+        crate::diagnostics::list_thread(self, self.name());
         // Without an entry the thread loses only its loans of priority and its name.
         let _adopted = Adopted::new(Some(self));
         let result = body();

@@ -78,6 +78,7 @@ fn stop() -> Result<(), StuckThread> {
 
 fn run() {
     while !THREAD.is_stopping() {
+        STACK.check();
         let now = Instant::now();
         let nearest = DEADLINES.lock().nearest();
         match nearest {

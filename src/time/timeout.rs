@@ -28,7 +28,8 @@ pub fn timeout_at<F: IntoFuture>(deadline: Instant, future: F) -> Timeout<F::Int
 ///
 /// # Cancellation
 ///
-/// Dropping it drops the inner future, whose own rules then apply. So does running out of time.
+/// Dropping it drops the inner future, whose own rules then apply. After the time has run out, the
+/// inner future lives until then: awaiting the timeout by value drops it at once.
 #[must_use = "a timeout does nothing unless it is awaited"]
 #[derive(Debug)]
 pub struct Timeout<F> {
