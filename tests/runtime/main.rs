@@ -1,0 +1,15 @@
+//! Tasks, executors, time and threads.
+#![no_std]
+
+mod executors;
+mod groups;
+// Diagnostics read the clock at every wake and poll.
+#[cfg(not(feature = "diagnostics"))]
+mod kernel_calls;
+mod life_of_a_task;
+mod pools;
+mod scheduling;
+#[path = "../support/mod.rs"]
+mod support;
+mod threads;
+mod time;

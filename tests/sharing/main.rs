@@ -1,0 +1,15 @@
+//! What tasks and threads share: locks, channels, kernel handles, workers and IPC.
+#![no_std]
+
+mod channels;
+mod critical_sections;
+#[cfg(feature = "embassy-time")]
+mod embassy_time;
+mod handles;
+mod ipc;
+mod kernel_objects;
+mod locks;
+mod signals;
+#[path = "../support/mod.rs"]
+mod support;
+mod workers;
