@@ -1,0 +1,43 @@
+//! The benchmark: builds the programs, runs them on the ARM model, and prints or checks the rows.
+
+mod programs;
+mod record;
+mod results;
+mod rows;
+mod table;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::programs::Programs;
+
+/// Measures Leveret beside Embassy and beside raw kernel calls, on the ARM model.
+#[derive(Parser)]
+struct Args {
+    /// Print a list of rows as JSON, in place of the table
+    #[arg(long)]
+    json: bool,
+    /// Fail if a row is more than 3% worse than in recorded.json
+    #[arg(long, conflicts_with = "record")]
+    check: bool,
+    /// Write the rows to recorded.json
+    #[arg(long)]
+    record: bool,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let figures = Programs::build()?.measure()?.into_figures()?;
+    if args.json {
+        println!("{}", serde_json::to_string_pretty(&figures)?);
+    } else {
+        print!("{}", table::render(&figures));
+    }
+    if args.record {
+        record::write(&figures)?;
+    }
+    if args.check {
+        record::check(&figures)?;
+    }
+    Ok(())
+}
