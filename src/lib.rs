@@ -39,6 +39,7 @@ pub mod input;
 pub mod ipc;
 #[cfg(feature = "log")]
 pub mod logger;
+pub mod net;
 mod primitives;
 pub mod reactor;
 mod rt;

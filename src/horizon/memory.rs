@@ -126,6 +126,10 @@ impl Drop for Mapping {
     }
 }
 
+pub(crate) fn is_heap(address: u32) -> bool {
+    HEAP.contains(&address)
+}
+
 const NO_ROOM: Error = Error::new(
     ErrorKind::LimitReached,
     "there is no room for that much memory",

@@ -36,6 +36,11 @@ impl Parker {
         self.0.swap(IDLE, Acquire);
     }
 
+    /// Drops a wake that came first. Only for the thread that parks.
+    pub(crate) fn forget_wake(&self) {
+        self.0.swap(IDLE, Acquire);
+    }
+
     /// Makes a kernel call only if the thread is asleep.
     pub(crate) fn unpark(&self) {
         if self.0.swap(WOKEN, AcqRel) == ASLEEP

@@ -22,7 +22,6 @@ pub(crate) enum Stage {
     Log,
     Files,
     FileWorkers,
-    #[allow(dead_code)]
     Network,
     ServiceWorkers,
     Reactor,

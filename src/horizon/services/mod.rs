@@ -5,4 +5,6 @@ pub(crate) mod fs;
 pub(crate) mod gsp;
 mod gsp_setup;
 pub(crate) mod hid;
+pub(crate) mod ndm;
+pub(crate) mod soc;
 pub(crate) mod srv;

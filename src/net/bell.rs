@@ -1,0 +1,138 @@
+//! Cutting a poll short, where the console allows it.
+//!
+//! No command interrupts a poll. But a datagram that a socket sends to itself ends a poll that
+//! lists that socket, if the system has a loopback. That is unconfirmed, so the poll thread probes
+//! for it, and nothing but speed depends on it.
+//!
+//! The bell is made once a waiter has had to sit out a poll. It is closed when it is the last
+//! socket, or when the program needs its place.
+
+use core::net::{Ipv4Addr, SocketAddrV4};
+use core::time::Duration;
+
+use super::socket::Socket;
+use super::table::{self, BellState, Slots};
+use super::{service, waiting};
+use crate::horizon::clock::Instant;
+use crate::horizon::services::soc::{Protocol, Receive, Session};
+use crate::{ErrorKind, Result};
+
+/// How long the first datagram may take to come back.
+const PROBE_MILLIS: u32 = 1;
+/// The rest after a bell has failed or given way.
+const PAUSE: Duration = Duration::from_secs(10);
+
+pub(super) fn ring() {
+    // The lock keeps the socket open.
+    let service = service::lock();
+    let mut table = table::lock();
+    let Some(BellState { slot, address, .. }) = table.bell else {
+        return;
+    };
+    let number = table.entry(slot).number;
+    drop(table);
+    if let Some(session) = service.any_session() {
+        // A lost ring costs only time.
+        let _ = session.send(number, &[0], Some(address));
+    }
+}
+
+/// Has the bell give up its socket. [`Closings`](waiting::Closings) tells when it has.
+pub(super) fn dismiss() {
+    let mut table = table::lock();
+    if let Some(bell) = &mut table.bell {
+        bell.must_go = true;
+        waiting::rouse(table);
+    }
+}
+
+/// The poll thread's hold on the bell.
+pub(super) struct Bell {
+    socket: Option<Socket>,
+    rests_until: Instant,
+}
+
+impl Bell {
+    pub(super) const fn new() -> Self {
+        Self {
+            socket: None,
+            rests_until: Instant::from_ticks(0),
+        }
+    }
+
+    /// Makes or closes the socket, as the table asks. Only between polls.
+    pub(super) fn tend(&mut self, session: &Session) {
+        let mut table = table::lock();
+        let must_go = table.bell.is_some_and(|bell| bell.must_go);
+        let is_last = table.has_only_the_bell();
+        let is_wanted = core::mem::take(&mut table.was_missed) && table.open != Slots::NONE;
+        drop(table);
+        if must_go {
+            self.give_up();
+        } else if is_last {
+            self.close();
+        } else if is_wanted && self.socket.is_none() && Instant::now() >= self.rests_until {
+            let outcome = self.open(session);
+            if outcome != Ok(true) {
+                self.give_up();
+            }
+        }
+    }
+
+    /// Takes the ring that a poll has found.
+    pub(super) fn silence(&mut self, session: &Session) {
+        let Some(socket) = &self.socket else { return };
+        let outcome = session.receive(socket.number(), &mut [0], Receive::Take);
+        if outcome.is_err_and(|error| error.kind() != ErrorKind::WouldBlock) {
+            // Wi-Fi was lost, say. It would now end every poll at once.
+            self.give_up();
+        }
+    }
+
+    /// Gives whether a ring arrives.
+    fn open(&mut self, session: &Session) -> Result<bool> {
+        // Published with the service held, so a task that finds no socket to spare sees this one.
+        let mut service = service::lock();
+        let socket = Socket::open_under(&mut service, Protocol::Udp)?;
+        let anywhere = SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0);
+        table::lock().bell = Some(BellState {
+            slot: socket.slot(),
+            address: anywhere,
+            is_rung: true,
+            must_go: false,
+        });
+        drop(service);
+
+        let socket = self.socket.insert(socket);
+        let address = socket.bind(anywhere)?;
+        if let Some(bell) = &mut table::lock().bell {
+            bell.address = address;
+        }
+        session.send(socket.number(), &[0], Some(address))?;
+        Ok(session.is_readable(socket.number(), PROBE_MILLIS)?
+            && session.receive(socket.number(), &mut [0], Receive::Take)? == 1)
+    }
+
+    fn give_up(&mut self) {
+        self.rests_until = Instant::now() + PAUSE;
+        self.close();
+    }
+
+    fn close(&mut self) {
+        let Some(socket) = self.socket.take() else {
+            return;
+        };
+        // Under one hold of the service, so that no task sees a socket in use and no bell.
+        let service = service::lock();
+        table::lock().bell = None;
+        socket.close_under(&service);
+        drop(service);
+        waiting::Closings::release();
+    }
+}
+
+impl Drop for Bell {
+    fn drop(&mut self) {
+        self.close();
+    }
+}

@@ -1,0 +1,59 @@
+//! TCP, UDP and name look-up, with the names of `std::net`.
+//!
+//! ```
+//! use leveret::net::{TcpListener, TcpStream};
+//!
+//! # leveret::test::run(async || -> leveret::Result<()> {
+//! let listener = TcpListener::bind("127.0.0.1:0").await?;
+//! let mut client = TcpStream::connect(listener.local_addr()?).await?;
+//! let (mut server, _) = listener.accept().await?;
+//!
+//! client.write_all(b"hello").await?;
+//! let mut greeting = [0; 5];
+//! server.read_exact(&mut greeting).await?;
+//! assert_eq!(&greeting, b"hello");
+//! # Ok(()) });
+//! ```
+//!
+//! A task makes its transfers itself, with calls that do not block, so buffers are borrowed and
+//! not copied. When a socket is not ready, one thread waits for it and for all others; see
+//! [`set_poll_interval`]. The socket service starts on first use, and takes 1 MiB until
+//! [`shutdown`](crate::shutdown).
+//!
+//! The console has only IPv4, and 64 sockets for the whole system. `docs/network.md` has more.
+
+mod address;
+mod bell;
+#[allow(dead_code)]
+pub(crate) mod blocking;
+pub mod host;
+mod lookup;
+mod memory;
+mod options;
+mod poller;
+mod service;
+mod socket;
+mod table;
+mod tcp;
+mod udp;
+mod waiting;
+mod wifi;
+
+pub use core::net::{IpAddr, Ipv4Addr, SocketAddr, SocketAddrV4};
+
+pub use address::{Addresses, ToSocketAddrs, lookup_host};
+pub use poller::set_poll_interval;
+pub use tcp::{ReadHalf, TcpListener, TcpStream, WriteHalf};
+pub use udp::UdpSocket;
+pub use wifi::{WifiGuard, keep_wifi_up, local_ip, wait_for_wifi};
+
+use crate::config::{STACK_SIZES, settings};
+pub use crate::horizon::services::soc::Shutdown;
+
+settings! {
+    SOCKETS = 64, 1..=64;
+    SOCKET_MEMORY = 0x10_0000, memory::LEAST_BYTES..=1 << 25;
+    SOCKET_TRANSFER = 0x8000, 512..=1 << 20;
+    SOCKET_POLL_STACK = 6144, STACK_SIZES;
+    CONNECT_MILLIS = 30_000, 1..=1 << 30;
+}

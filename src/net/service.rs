@@ -1,0 +1,148 @@
+//! Starting and stopping the socket service, and the session that all transfers use.
+//!
+//! The lock is held during each call on that session. The session would serialise the calls
+//! anyway, and so no socket is closed, and its number reused, under a call.
+
+use core::time::Duration;
+
+use super::memory::{Gift, Loan};
+use super::table::Slot;
+use super::{poller, table, waiting, wifi};
+use crate::horizon::clock::Instant;
+use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::services::soc::Session;
+use crate::horizon::teardown::{self, PATIENCE, Stage, Stop};
+use crate::primitives::shared_static;
+use crate::{Error, ErrorKind, Result, StuckThread, thread};
+
+shared_static! {
+    /// It is taken before the table.
+    static SERVICE: Lock<Service> = Lock::new(Service {
+        running: None,
+        era: Era(0),
+        is_hosts: false,
+        gift: None,
+        visitor: None,
+    });
+}
+
+const STOPPED: Error = Error::new(
+    ErrorKind::Closed,
+    "the socket was closed by `leveret::shutdown`",
+);
+
+/// Counts shutdowns, to tell which sockets they have closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Era(u32);
+
+pub(super) struct Service {
+    running: Option<Running>,
+    era: Era,
+    /// The host program initialises and finalises the service.
+    pub(super) is_hosts: bool,
+    pub(super) gift: Option<Gift>,
+    /// The name of the thread that is in a call on a session of its own.
+    visitor: Option<&'static str>,
+}
+
+struct Running {
+    session: Session,
+    /// `None` if other code has initialised the service.
+    loan: Option<Loan>,
+}
+
+pub(super) fn lock() -> Guard<'static, Service> {
+    SERVICE.lock()
+}
+
+pub(super) fn register_stop() {
+    teardown::register(Stage::Network, &(stop as Stop));
+}
+
+impl Service {
+    pub(super) fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    /// Starts the service, unless it runs.
+    pub(super) fn start(&mut self) -> Result<(&Session, Era)> {
+        let running = match &mut self.running {
+            Some(running) => running,
+            stopped => {
+                register_stop();
+                let session = Session::open()?;
+                let loan = match self.is_hosts {
+                    true => None,
+                    false => Loan::begin(&session, &mut self.gift)?,
+                };
+                stopped.insert(Running { session, loan })
+            }
+        };
+        Ok((&running.session, self.era))
+    }
+
+    pub(super) fn any_session(&self) -> Option<&Session> {
+        self.running.as_ref().map(|running| &running.session)
+    }
+
+    /// The session, unless the service has been stopped since `era`.
+    pub(super) fn session(&self, era: Era) -> Result<&Session> {
+        let session = self.any_session().filter(|_| era == self.era);
+        session.ok_or(STOPPED)
+    }
+
+    /// Frees a slot that no poll lists, and closes its socket. Only for the poll thread.
+    pub(super) fn close(&self, slot: Slot) {
+        let socket = table::lock().vacate(slot);
+        if let (Some(socket), Some(session)) = (socket, self.any_session()) {
+            session.close(socket);
+        }
+    }
+}
+
+/// Makes a call that may block, on a session that is opened for it. Only one at a time.
+pub(super) fn visit<T>(era: Era, call: impl FnOnce(&Session) -> Result<T>) -> Result<T> {
+    let mut service = lock();
+    service.session(era)?;
+    service.visitor = Some(thread::name().unwrap_or("unnamed"));
+    drop(service);
+    let outcome = Session::open().and_then(|session| call(&session));
+    lock().visitor = None;
+    outcome
+}
+
+fn stop() -> Result<(), StuckThread> {
+    wifi::let_go();
+    let outcome = poller::stop().and(wait_for_visitor());
+
+    let mut service = lock();
+    service.era.0 = service.era.0.wrapping_add(1);
+    if let Some(running) = &service.running {
+        let sockets = table::lock().end_all();
+        (sockets.into_iter()).for_each(|socket| running.session.close(socket));
+    }
+    // The service's memory must stay while a thread is in a call.
+    if outcome.is_ok()
+        && service.visitor.is_none()
+        && let Some(Running { session, loan }) = service.running.take()
+        && let Some(loan) = loan
+    {
+        service.gift = loan.end(&session);
+    }
+    drop(service);
+    waiting::release_everyone();
+    outcome
+}
+
+fn wait_for_visitor() -> Result<(), StuckThread> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let Some(name) = lock().visitor else {
+            return Ok(());
+        };
+        if Instant::now() >= deadline {
+            return Err(StuckThread { name });
+        }
+        thread::sleep(Duration::from_millis(1));
+    }
+}

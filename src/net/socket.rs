@@ -1,0 +1,202 @@
+//! What TCP and UDP sockets share: a place in the table, calls that are retried, and closing.
+
+use core::net::SocketAddrV4;
+use core::ops::RangeInclusive;
+use core::sync::atomic::AtomicU8;
+use core::sync::atomic::Ordering::Relaxed;
+use core::{fmt, mem};
+
+use super::bell;
+use super::service::{self, Era, Service};
+use super::table::{self, Direction, Slot};
+use super::waiting::{self, Closings, Line};
+use crate::horizon::clock::Instant;
+use crate::horizon::services::soc::{Protocol, Session, SocketNumber};
+use crate::task::yield_now;
+use crate::{Error, ErrorKind, Result};
+
+/// Calls in a row that did not wait, after which a task lets the others run.
+const LONGEST_STREAK: u8 = 4;
+
+const AUTOMATIC_PORTS: RangeInclusive<u16> = 49_152..=65_535;
+/// More than there can be sockets.
+const PORTS_TO_TRY: u64 = 128;
+
+const TABLE_FULL: Error = Error::new(
+    ErrorKind::LimitReached,
+    "the program has all the sockets that it may: 64, or LEVERET_SOCKETS",
+);
+
+/// A non-blocking socket. It is closed when the last value that shares it is dropped.
+pub(super) struct Socket {
+    number: SocketNumber,
+    era: Era,
+    slot: Slot,
+    streak: AtomicU8,
+}
+
+impl Socket {
+    /// Waits only for sockets that are being closed, whose ports and places it may need.
+    pub(super) async fn open(protocol: Protocol) -> Result<Self> {
+        Closings::wait().await;
+        match Self::open_now(protocol) {
+            Err(error) if error.kind() == ErrorKind::LimitReached => {}
+            outcome => return outcome,
+        }
+        bell::dismiss();
+        Closings::wait().await;
+        Self::open_now(protocol)
+    }
+
+    pub(super) fn open_now(protocol: Protocol) -> Result<Self> {
+        Self::open_under(&mut service::lock(), protocol)
+    }
+
+    pub(super) fn open_under(service: &mut Service, protocol: Protocol) -> Result<Self> {
+        let (session, era) = service.start()?;
+        let slot = table::lock().free_slot().ok_or(TABLE_FULL)?;
+        Self::adopt(session, session.socket(protocol)?, slot, era)
+    }
+
+    /// A client stays in the backlog if there is no room for it.
+    pub(super) fn accept_now(&self) -> Result<(Self, SocketAddrV4)> {
+        self.call(|session, listener| {
+            let free_slot = table::lock().free_slot();
+            let Some(slot) = free_slot else {
+                let has_client = session.is_readable(listener, 0)?;
+                let idle = Error::new(ErrorKind::WouldBlock, "no client is waiting");
+                return Err(if has_client { TABLE_FULL } else { idle });
+            };
+            let (number, peer) = session.accept(listener)?;
+            Ok((Self::adopt(session, number, slot, self.era)?, peer))
+        })
+    }
+
+    /// The caller holds the service, so `slot` is still free.
+    fn adopt(session: &Session, number: SocketNumber, slot: Slot, era: Era) -> Result<Self> {
+        // Whether an accepted socket inherits the mode is unknown.
+        (session.set_nonblocking(number)).inspect_err(|_| session.close(number))?;
+        table::lock().fill(slot, number);
+        Ok(Self {
+            number,
+            era,
+            slot,
+            streak: AtomicU8::new(0),
+        })
+    }
+
+    /// Another owner of the same socket.
+    pub(super) fn share(&self) -> Self {
+        let mut table = table::lock();
+        let entry = table.entry(self.slot);
+        // Only leaked owners can add up to this, and then the socket is never closed.
+        entry.owners = entry.owners.saturating_add(1);
+        Self {
+            streak: AtomicU8::new(0),
+            ..*self
+        }
+    }
+
+    pub(super) fn number(&self) -> SocketNumber {
+        self.number
+    }
+
+    pub(super) fn slot(&self) -> Slot {
+        self.slot
+    }
+
+    /// Makes calls that do not block.
+    pub(super) fn call<T>(
+        &self,
+        call: impl FnOnce(&Session, SocketNumber) -> Result<T>,
+    ) -> Result<T> {
+        call(service::lock().session(self.era)?, self.number)
+    }
+
+    /// Repeats `attempt` until it no longer would block. Nothing is awaited after one that
+    /// succeeds, so dropping the future loses nothing.
+    pub(super) async fn when_ready<T>(
+        &self,
+        direction: Direction,
+        mut attempt: impl FnMut() -> Result<T>,
+    ) -> Result<T> {
+        let mut streak = self.streak.load(Relaxed);
+        if streak >= LONGEST_STREAK {
+            streak = 0;
+            self.streak.store(streak, Relaxed);
+            yield_now().await;
+        }
+        loop {
+            match attempt() {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                outcome => {
+                    self.streak.store(streak + 1, Relaxed);
+                    return outcome;
+                }
+            }
+            streak = 0;
+            Line(self.slot, direction).wait().await?;
+        }
+    }
+
+    /// Gives the address with its port. The service refuses port 0, so a free one is sought here.
+    pub(super) fn bind(&self, mut address: SocketAddrV4) -> Result<SocketAddrV4> {
+        let bind = |address| self.call(|session, socket| session.bind(socket, address));
+        if address.port() != 0 {
+            return bind(address).map(|()| address);
+        }
+        let start = Instant::now().ticks();
+        for step in start..start + PORTS_TO_TRY {
+            let offset = step % AUTOMATIC_PORTS.len() as u64;
+            address.set_port(AUTOMATIC_PORTS.start() + offset as u16);
+            match bind(address) {
+                Err(error) if error.kind() == ErrorKind::AddrInUse => {}
+                outcome => return outcome.map(|()| address),
+            }
+        }
+        Err(Error::new(ErrorKind::AddrInUse, "no free port was found"))
+    }
+
+    /// Closes a socket that has one owner and is in no poll.
+    pub(super) fn close_under(self, service: &Service) {
+        service.close(self.slot);
+        mem::forget(self);
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        let service = service::lock();
+        let mut table = table::lock();
+        let entry = table.entry(self.slot);
+        entry.owners -= usize::from(entry.owners != usize::MAX);
+        if entry.owners > 0 {
+            return;
+        }
+        // What the service does if a socket is closed under a poll is unknown.
+        let is_left = table.open.contains(self.slot) && table.all_listed().contains(self.slot);
+        let was_expected = table.expected.contains(self.slot);
+        table.expected.remove(self.slot);
+        // Vacated at once, before the poll thread can list it.
+        let number = if is_left {
+            None
+        } else {
+            table.vacate(self.slot)
+        };
+        let concerns_poller = is_left || was_expected || table.has_only_the_bell();
+        drop(table);
+        if let (Some(number), Ok(session)) = (number, service.session(self.era)) {
+            session.close(number);
+        }
+        drop(service);
+        if concerns_poller {
+            waiting::rouse(table::lock());
+        }
+    }
+}
+
+impl fmt::Debug for Socket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.number.fmt(f)
+    }
+}

@@ -1,0 +1,187 @@
+//! Every open socket, who waits for it, and what the poll thread knows of that.
+
+use core::iter;
+use core::net::SocketAddrV4;
+
+use heapless::Vec;
+
+use super::SOCKETS;
+use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::services::soc::SocketNumber;
+use crate::primitives::shared_static;
+use crate::task::wait_list::WaitList;
+
+shared_static! {
+    static TABLE: Lock<Table> = Lock::new(Table {
+        entries: [const { Entry::new() }; _],
+        taken: Slots::NONE,
+        open: Slots::NONE,
+        listed: [Slots::NONE; _],
+        expected: Slots::NONE,
+        has_news: false,
+        was_missed: false,
+        bell: None,
+        closings: WaitList::new(),
+    });
+}
+
+pub(super) fn lock() -> Guard<'static, Table> {
+    TABLE.lock()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Slot(u8);
+
+impl Slot {
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        (0..SOCKETS as u8).map(Self)
+    }
+}
+
+/// A set of slots.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Slots(u64);
+
+impl Slots {
+    pub(super) const NONE: Self = Self(0);
+
+    pub(super) fn contains(self, slot: Slot) -> bool {
+        self.0 >> slot.0 & 1 != 0
+    }
+
+    pub(super) fn insert(&mut self, slot: Slot) {
+        self.0 |= 1 << slot.0;
+    }
+
+    pub(super) fn remove(&mut self, slot: Slot) {
+        self.0 &= !(1 << slot.0);
+    }
+
+    pub(super) fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub(super) fn iter(mut self) -> impl Iterator<Item = Slot> {
+        iter::from_fn(move || {
+            let slot = (self != Self::NONE).then(|| Slot(self.0.trailing_zeros() as u8))?;
+            self.0 &= self.0 - 1;
+            Some(slot)
+        })
+    }
+}
+
+/// Accepting counts as reading, and connecting as writing.
+#[derive(Clone, Copy)]
+pub(super) enum Direction {
+    Read = 0,
+    Write = 1,
+}
+
+impl Direction {
+    pub(super) const BOTH: [Self; 2] = [Self::Read, Self::Write];
+}
+
+pub(super) struct Entry {
+    pub(super) number: SocketNumber,
+    /// How many [`Socket`](super::socket::Socket) values share it.
+    pub(super) owners: usize,
+    /// For each direction.
+    pub(super) waiters: [WaitList; 2],
+}
+
+impl Entry {
+    const fn new() -> Self {
+        Self {
+            number: SocketNumber::ZERO,
+            owners: 0,
+            waiters: [const { WaitList::new() }; _],
+        }
+    }
+}
+
+/// The socket through which a task cuts a poll short. See [`bell`](super::bell).
+#[derive(Clone, Copy)]
+pub(super) struct BellState {
+    pub(super) slot: Slot,
+    pub(super) address: SocketAddrV4,
+    /// Set by whoever rings it; cleared when the next poll begins.
+    pub(super) is_rung: bool,
+    /// Set by a task that found no socket to spare.
+    pub(super) must_go: bool,
+}
+
+/// A slot that is taken and open has owners, or is left for the poll thread to close. One that is
+/// taken and not open was closed by a shutdown, and is kept until its owners are dropped.
+pub(super) struct Table {
+    entries: [Entry; SOCKETS],
+    /// Slots are taken and freed only under the service's lock too.
+    taken: Slots,
+    pub(super) open: Slots,
+    /// What the running poll asks, for each direction. These sockets must not be closed.
+    pub(super) listed: [Slots; 2],
+    /// Sockets whose waiters were just woken, and will probably wait again at once.
+    pub(super) expected: Slots,
+    /// A waiter has come that the running poll does not know. Cleared when the next one begins.
+    pub(super) has_news: bool,
+    /// That has happened with no bell to ring. Cleared by the poll thread.
+    pub(super) was_missed: bool,
+    pub(super) bell: Option<BellState>,
+    /// Those who wait until the poll thread has closed what it has been left.
+    pub(super) closings: WaitList,
+}
+
+impl Table {
+    pub(super) fn entry(&mut self, slot: Slot) -> &mut Entry {
+        &mut self.entries[usize::from(slot.0)]
+    }
+
+    pub(super) fn free_slot(&self) -> Option<Slot> {
+        let first = self.taken.0.trailing_ones() as u8;
+        (usize::from(first) < SOCKETS).then_some(Slot(first))
+    }
+
+    pub(super) fn fill(&mut self, slot: Slot, number: SocketNumber) {
+        self.taken.insert(slot);
+        self.open.insert(slot);
+        let entry = self.entry(slot);
+        (entry.number, entry.owners) = (number, 1);
+    }
+
+    /// Frees a slot, and gives the socket that the caller must close.
+    pub(super) fn vacate(&mut self, slot: Slot) -> Option<SocketNumber> {
+        let number = self.open.contains(slot).then_some(self.entry(slot).number);
+        self.taken.remove(slot);
+        self.open.remove(slot);
+        number
+    }
+
+    pub(super) fn all_listed(&self) -> Slots {
+        self.listed[0].union(self.listed[1])
+    }
+
+    /// A socket that was dropped while a poll listed it.
+    pub(super) fn orphan(&self) -> Option<Slot> {
+        let is_orphan = |slot: &Slot| self.entries[usize::from(slot.0)].owners == 0;
+        self.open.iter().find(is_orphan)
+    }
+
+    /// Whether the poll thread is about to close a socket.
+    pub(super) fn is_closing(&self) -> bool {
+        self.bell.is_some_and(|bell| bell.must_go) || self.orphan().is_some()
+    }
+
+    pub(super) fn has_only_the_bell(&self) -> bool {
+        self.bell.is_some() && self.open.0.is_power_of_two()
+    }
+
+    /// Gives every open socket, for the caller to close.
+    pub(super) fn end_all(&mut self) -> Vec<SocketNumber, SOCKETS> {
+        let number = |slot: Slot| self.entries[usize::from(slot.0)].number;
+        let numbers = self.open.iter().map(number).collect();
+        while let Some(orphan) = self.orphan() {
+            self.vacate(orphan);
+        }
+        (self.open, self.bell) = (Slots::NONE, None);
+        numbers
+    }
+}

@@ -1,0 +1,177 @@
+//! Reading and writing, for a stream and for its halves.
+
+use core::mem;
+
+use crate::horizon::services::soc::Receive;
+use crate::net::socket::Socket;
+use crate::net::table::Direction;
+use crate::net::{SOCKET_TRANSFER, Shutdown};
+use crate::{Error, ErrorKind, Result};
+
+impl Socket {
+    pub(in crate::net) fn try_read(&self, buffer: &mut [u8], how: Receive) -> Result<usize> {
+        match buffer.len().min(SOCKET_TRANSFER) {
+            0 => Ok(0),
+            most => self.call(|session, socket| session.receive(socket, &mut buffer[..most], how)),
+        }
+    }
+
+    pub(in crate::net) fn read(
+        &self,
+        buffer: &mut [u8],
+        how: Receive,
+    ) -> impl Future<Output = Result<usize>> {
+        self.when_ready(Direction::Read, move || self.try_read(buffer, how))
+    }
+
+    pub(in crate::net) fn readable(&self) -> impl Future<Output = Result<()>> {
+        let peek = || self.try_read(&mut [0], Receive::Peek).map(drop);
+        self.when_ready(Direction::Read, peek)
+    }
+
+    pub(super) async fn fill(&self, rest: &mut &mut [u8]) -> Result<()> {
+        while !rest.is_empty() {
+            let count = self.read(rest, Receive::Take).await?;
+            if count == 0 {
+                let message = "the peer ended the stream before all the bytes had come";
+                return Err(Error::new(ErrorKind::UnexpectedEof, message));
+            }
+            *rest = &mut mem::take(rest)[count..];
+        }
+        Ok(())
+    }
+
+    pub(super) fn try_write(&self, bytes: &[u8]) -> Result<usize> {
+        match bytes.len().min(SOCKET_TRANSFER) {
+            0 => Ok(0),
+            most => self.call(|session, socket| session.write(socket, &bytes[..most])),
+        }
+    }
+
+    pub(in crate::net) fn write(&self, bytes: &[u8]) -> impl Future<Output = Result<usize>> {
+        self.when_ready(Direction::Write, || self.try_write(bytes))
+    }
+
+    pub(super) async fn drain(&self, rest: &mut &[u8]) -> Result<()> {
+        while !rest.is_empty() {
+            *rest = &rest[self.write(rest).await?..];
+        }
+        Ok(())
+    }
+
+    pub(in crate::net) fn shutdown(&self, how: Shutdown) -> Result<()> {
+        self.call(|session, socket| session.shutdown(socket, how))
+    }
+}
+
+/// The methods of a type that has a `socket` to read.
+macro_rules! reading_methods {
+    () => {
+        /// Waits for bytes, and gives how many it put in `buffer`: at most 32 KiB, and 0 at the
+        /// end of the stream or if `buffer` is empty.
+        ///
+        /// # Errors
+        ///
+        /// [`ConnectionReset`](crate::ErrorKind::ConnectionReset) or
+        /// [`NetworkDown`](crate::ErrorKind::NetworkDown), as for every transfer.
+        ///
+        /// # Cancellation
+        ///
+        /// Dropping the future loses nothing.
+        pub fn read(&mut self, buffer: &mut [u8]) -> impl Future<Output = Result<usize>> {
+            (self.socket).read(buffer, $crate::horizon::services::soc::Receive::Take)
+        }
+
+        /// As [`read`](Self::read), but leaves the bytes to be read again.
+        ///
+        /// # Cancellation
+        ///
+        /// Dropping the future loses nothing.
+        pub fn peek(&mut self, buffer: &mut [u8]) -> impl Future<Output = Result<usize>> {
+            (self.socket).read(buffer, $crate::horizon::services::soc::Receive::Peek)
+        }
+
+        /// As [`read`](Self::read), but gives [`WouldBlock`](crate::ErrorKind::WouldBlock) instead
+        /// of waiting.
+        pub fn try_read(&self, buffer: &mut [u8]) -> Result<usize> {
+            (self.socket).try_read(buffer, $crate::horizon::services::soc::Receive::Take)
+        }
+
+        /// Waits until a read would not wait.
+        ///
+        /// # Cancellation
+        ///
+        /// Dropping the future loses nothing.
+        pub fn readable(&self) -> impl Future<Output = Result<()>> {
+            self.socket.readable()
+        }
+
+        /// Fills `buffer`, of any size, or gives
+        /// [`UnexpectedEof`](crate::ErrorKind::UnexpectedEof).
+        ///
+        /// # Cancellation
+        ///
+        /// Dropping the future loses the count of what is in `buffer`.
+        /// [`read_exact_buf`](Self::read_exact_buf) keeps it.
+        pub async fn read_exact(&mut self, mut buffer: &mut [u8]) -> Result<()> {
+            self.socket.fill(&mut buffer).await
+        }
+
+        /// As [`read_exact`](Self::read_exact), and moves the start of `rest` past what is read.
+        ///
+        /// # Cancellation
+        ///
+        /// Dropping the future loses nothing: call it again with the same `rest`.
+        pub fn read_exact_buf(&mut self, rest: &mut &mut [u8]) -> impl Future<Output = Result<()>> {
+            self.socket.fill(rest)
+        }
+    };
+}
+pub(super) use reading_methods;
+
+/// The methods of a type that has a `socket` to write.
+macro_rules! writing_methods {
+    () => {
+        /// Waits until the service takes some of `bytes`, and gives how many: at most 32 KiB, and
+        /// 0 only if there are none.
+        ///
+        /// # Errors
+        ///
+        /// [`BrokenPipe`](crate::ErrorKind::BrokenPipe),
+        /// [`ConnectionReset`](crate::ErrorKind::ConnectionReset) or
+        /// [`NetworkDown`](crate::ErrorKind::NetworkDown).
+        ///
+        /// # Cancellation
+        ///
+        /// If the future is dropped, nothing has been written.
+        pub fn write(&mut self, bytes: &[u8]) -> impl Future<Output = Result<usize>> {
+            self.socket.write(bytes)
+        }
+
+        /// As [`write`](Self::write), but gives [`WouldBlock`](crate::ErrorKind::WouldBlock)
+        /// instead of waiting.
+        pub fn try_write(&self, bytes: &[u8]) -> Result<usize> {
+            self.socket.try_write(bytes)
+        }
+
+        /// Writes all of `bytes`, of any size.
+        ///
+        /// # Cancellation
+        ///
+        /// Dropping the future loses the count of what has been written.
+        /// [`write_all_buf`](Self::write_all_buf) keeps it.
+        pub async fn write_all(&mut self, mut bytes: &[u8]) -> Result<()> {
+            self.socket.drain(&mut bytes).await
+        }
+
+        /// As [`write_all`](Self::write_all), and moves the start of `rest` past what is written.
+        ///
+        /// # Cancellation
+        ///
+        /// Dropping the future loses nothing: call it again with the same `rest`.
+        pub fn write_all_buf(&mut self, rest: &mut &[u8]) -> impl Future<Output = Result<()>> {
+            self.socket.drain(rest)
+        }
+    };
+}
+pub(super) use writing_methods;

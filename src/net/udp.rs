@@ -1,0 +1,207 @@
+//! UDP.
+
+use core::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
+
+use super::options::common_methods;
+use super::socket::Socket;
+use super::table::Direction;
+use super::{ToSocketAddrs, address};
+use crate::horizon::services::soc::{Protocol, Receive, SocketOption};
+use crate::{Error, ErrorKind, Result};
+
+const LONGEST_DATAGRAM: usize = 65_507;
+
+/// A UDP socket. Any number of tasks can use it at once.
+///
+/// Broadcasting needs no option: send to 255.255.255.255, or to the subnet's broadcast address.
+/// A datagram that is longer than the buffer for it loses its end.
+///
+/// Each `try_` method gives [`WouldBlock`](ErrorKind::WouldBlock) instead of waiting. They need no
+/// executor, and a program that uses only them never starts the poll thread.
+#[derive(Debug)]
+pub struct UdpSocket {
+    socket: Socket,
+}
+
+impl UdpSocket {
+    /// Opens a socket at `address`, which may be a port alone. For port 0 a free one is picked.
+    ///
+    /// # Errors
+    ///
+    /// [`AddrInUse`](ErrorKind::AddrInUse), [`NetworkDown`](ErrorKind::NetworkDown), or
+    /// [`LimitReached`](ErrorKind::LimitReached) if there is no socket to spare.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping the future leaves nothing open.
+    pub async fn bind(address: impl ToSocketAddrs) -> Result<Self> {
+        let address = address.resolve().await?.first()?;
+        let socket = Socket::open(Protocol::Udp).await?;
+        socket.bind(address)?;
+        Ok(Self { socket })
+    }
+
+    /// Makes `peer` the only one that the socket hears, and the target of [`send`](Self::send).
+    ///
+    /// # Cancellation
+    ///
+    /// If the future is dropped, nothing has changed.
+    pub async fn connect(&self, peer: impl ToSocketAddrs) -> Result<()> {
+        let peer = address::remote(peer.resolve().await?.first()?)?;
+        (self.socket).call(|session, socket| session.connect(socket, peer))
+    }
+
+    /// Sends one datagram to `target`, and gives its length.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidInput`](ErrorKind::InvalidInput) if it is longer than the send buffer or 65,507
+    /// bytes, or the socket is connected. [`NetworkDown`](ErrorKind::NetworkDown).
+    ///
+    /// # Cancellation
+    ///
+    /// If the future is dropped, nothing has been sent.
+    pub async fn send_to(&self, datagram: &[u8], target: impl ToSocketAddrs) -> Result<usize> {
+        let target = target.resolve().await?.first()?;
+        let attempt = || self.send_now(datagram, Some(target));
+        self.socket.when_ready(Direction::Write, attempt).await
+    }
+
+    /// As [`send_to`](Self::send_to), without waiting.
+    pub fn try_send_to(&self, datagram: &[u8], target: impl Into<SocketAddr>) -> Result<usize> {
+        self.send_now(datagram, Some(address::only_v4(target.into())?))
+    }
+
+    /// As [`send_to`](Self::send_to), to the peer that the socket is connected to.
+    ///
+    /// # Cancellation
+    ///
+    /// If the future is dropped, nothing has been sent.
+    pub fn send(&self, datagram: &[u8]) -> impl Future<Output = Result<usize>> {
+        (self.socket).when_ready(Direction::Write, || self.try_send(datagram))
+    }
+
+    /// As [`send`](Self::send), without waiting.
+    pub fn try_send(&self, datagram: &[u8]) -> Result<usize> {
+        self.send_now(datagram, None)
+    }
+
+    fn send_now(&self, datagram: &[u8], target: Option<SocketAddrV4>) -> Result<usize> {
+        if datagram.len() > LONGEST_DATAGRAM {
+            let message = "a datagram has at most 65,507 bytes";
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        let target = target.map(address::remote).transpose()?;
+        (self.socket).call(|session, socket| session.send(socket, datagram, target))
+    }
+
+    /// Waits for a datagram, and gives how many bytes it put in `buffer`, and the sender.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping the future loses nothing.
+    pub fn recv_from(
+        &self,
+        buffer: &mut [u8],
+    ) -> impl Future<Output = Result<(usize, SocketAddr)>> {
+        (self.socket).when_ready(Direction::Read, || self.try_recv_from(buffer))
+    }
+
+    /// As [`recv_from`](Self::recv_from), without waiting.
+    pub fn try_recv_from(&self, buffer: &mut [u8]) -> Result<(usize, SocketAddr)> {
+        self.receive_now(buffer, Receive::Take)
+    }
+
+    /// As [`recv_from`](Self::recv_from), without the sender.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping the future loses nothing.
+    pub fn recv(&self, buffer: &mut [u8]) -> impl Future<Output = Result<usize>> {
+        (self.socket).when_ready(Direction::Read, || self.try_recv(buffer))
+    }
+
+    /// As [`recv`](Self::recv), without waiting.
+    pub fn try_recv(&self, buffer: &mut [u8]) -> Result<usize> {
+        Ok(self.try_recv_from(buffer)?.0)
+    }
+
+    /// As [`recv_from`](Self::recv_from), but leaves the datagram to be received again.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping the future loses nothing.
+    pub fn peek_from(
+        &self,
+        buffer: &mut [u8],
+    ) -> impl Future<Output = Result<(usize, SocketAddr)>> {
+        (self.socket).when_ready(Direction::Read, || self.receive_now(buffer, Receive::Peek))
+    }
+
+    /// Waits until there is a datagram to receive.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping the future loses nothing.
+    pub fn readable(&self) -> impl Future<Output = Result<()>> {
+        self.socket.readable()
+    }
+
+    fn receive_now(&self, buffer: &mut [u8], how: Receive) -> Result<(usize, SocketAddr)> {
+        let most = buffer.len().min(LONGEST_DATAGRAM);
+        let buffer = &mut buffer[..most];
+        let (count, sender) =
+            (self.socket).call(|session, socket| session.receive_from(socket, buffer, how))?;
+        Ok((count, sender.into()))
+    }
+
+    /// The peer that the socket is connected to.
+    pub fn peer_addr(&self) -> Result<SocketAddr> {
+        self.socket.peer_addr()
+    }
+
+    /// Receives what is sent to `group` too. `interface` may be [`Ipv4Addr::UNSPECIFIED`].
+    pub fn join_multicast_v4(&self, group: Ipv4Addr, interface: Ipv4Addr) -> Result<()> {
+        self.set_membership(SocketOption::JOIN_GROUP, group, interface)
+    }
+
+    /// Undoes [`join_multicast_v4`](Self::join_multicast_v4).
+    pub fn leave_multicast_v4(&self, group: Ipv4Addr, interface: Ipv4Addr) -> Result<()> {
+        self.set_membership(SocketOption::LEAVE_GROUP, group, interface)
+    }
+
+    fn set_membership(
+        &self,
+        change: SocketOption,
+        group: Ipv4Addr,
+        interface: Ipv4Addr,
+    ) -> Result<()> {
+        if !group.is_multicast() {
+            let message = "a multicast group lies from 224.0.0.0 to 239.255.255.255";
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        (self.socket).set_pair(change, [group.octets(), interface.octets()])
+    }
+
+    /// Whether the console's own sockets hear what this one sends to a group.
+    pub fn multicast_loop_v4(&self) -> Result<bool> {
+        Ok(self.socket.option(SocketOption::MULTICAST_LOOP)? != 0)
+    }
+
+    /// Sets that.
+    pub fn set_multicast_loop_v4(&self, is_on: bool) -> Result<()> {
+        (self.socket).set_option(SocketOption::MULTICAST_LOOP, is_on.into())
+    }
+
+    /// The time to live of what is sent to a group. With 1 it stays on the local network.
+    pub fn multicast_ttl_v4(&self) -> Result<u32> {
+        self.socket.option(SocketOption::MULTICAST_TIME_TO_LIVE)
+    }
+
+    /// Sets that, up to 255.
+    pub fn set_multicast_ttl_v4(&self, ttl: u32) -> Result<()> {
+        (self.socket).set_hops(SocketOption::MULTICAST_TIME_TO_LIVE, ttl)
+    }
+
+    common_methods!();
+}
