@@ -21,11 +21,15 @@ mod card;
 #[cfg_attr(not(target_os = "horizon"), path = "harness/native.rs")]
 pub(crate) mod harness;
 mod model;
+mod network;
 mod outcome;
+mod peer;
 mod program;
 
 pub use card::{CardDelays, CardUse};
 pub use model::{Counters, Model, Service, Switch};
+pub use network::{Network, NetworkStatus};
+pub use peer::{Behaviour, Peer, PeerState, PeerStatus};
 pub use program::{Action, Life, Side, with_life_cycle};
 
 #[cfg(not(target_os = "horizon"))]

@@ -47,6 +47,22 @@ pub enum Switch {
     GapsHoldStaleData = 11,
     /// The card serves one request at a time, over all sessions.
     CardServesOneRequest = 12,
+    /// What the program sends to its own addresses vanishes.
+    NoLoopback = 13,
+    /// A poll of sockets always waits out its timeout.
+    PollWaitsOutItsTimeout = 14,
+    /// A poll reports neither errors nor hang-ups.
+    NoErrorBits = 15,
+    /// A socket's error option says "in progress" for ever after a connect.
+    StaleErrorOption = 16,
+    /// A TCP send takes only a random part of its bytes.
+    PartialWrites = 17,
+    /// An accepted socket blocks, whatever its listener does.
+    AcceptedSocketsBlock = 18,
+    /// A UDP socket cannot send until it is bound.
+    UnboundSocketCannotSend = 19,
+    /// A socket that has failed never shows in a poll.
+    FailedSocketIsNeverReady = 20,
 }
 
 /// A system service that the model has.
