@@ -1,7 +1,7 @@
 //! Controlling and observing the model from a test.
 
 use super::outcome::mark_skipped;
-use crate::horizon::ipc::{Client, Command};
+use crate::horizon::ipc::{Client, Command, Mapped};
 use crate::horizon::{Platform, svc};
 use crate::time::{Duration, Instant};
 use crate::{Error, ErrorKind, Result, commands};
@@ -13,6 +13,8 @@ commands! {
     struct SetSwitch = 0x0004_0080 { id: u32, on: bool };
     struct Seed = 0x0005_0000 {} -> u64;
     struct SetNoise = 0x0006_0040 { on: bool };
+    struct MarkProfile = 0x000C_0040 { is_counting: bool };
+    struct StartRegion<'a> = 0x000E_0042 { size: u32, name: Mapped<'a> };
     struct ReadCounters = 0x0007_0000 {} -> (u64, u64, u64, u64);
     struct CountRequests = 0x0009_0080 { service: u32, command: u32 } -> u32;
     struct SlowRequests = 0x000A_00C0 { service: u32, command: u16, micros: u32 };
@@ -192,6 +194,17 @@ impl Model {
             kernel_calls,
             ticks,
         }
+    }
+
+    /// Runs `work`. `cargo leveret run --profile` then counts only such regions, each apart.
+    pub fn profile<T>(&self, region: &str, work: impl FnOnce() -> T) -> T {
+        self.call(StartRegion {
+            size: region.len() as u32,
+            name: Mapped(region.as_bytes()),
+        });
+        let output = work();
+        self.call(MarkProfile { is_counting: false });
+        output
     }
 
     /// Moves the system tick. Call it before anything has read the clock.

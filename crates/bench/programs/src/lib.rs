@@ -87,17 +87,16 @@ impl Meter {
     }
 }
 
-/// Whether the program's arguments, if it has any, name `row`. So one row can be profiled.
-pub fn is_wanted(row: &str) -> bool {
-    let mut wanted = leveret::env::args().skip(1).peekable();
-    wanted.peek().is_none() || wanted.any(|name| name == row)
+/// Runs `workload` as the profile's region for `row`.
+pub fn profiled<T>(row: &str, workload: impl FnOnce() -> T) -> T {
+    Model::connect().unwrap().profile(row, workload)
 }
 
 /// Runs `workload`, which says how many operations it made, and prints its work.
 pub fn measure(row: &str, side: Side, workload: impl FnOnce() -> u32) {
-    if is_wanted(row) {
+    let (count, work) = profiled(row, || {
         let meter = Meter::start();
-        let count = workload();
-        meter.stop().report(row, side, count);
-    }
+        (workload(), meter.stop())
+    });
+    work.report(row, side, count);
 }

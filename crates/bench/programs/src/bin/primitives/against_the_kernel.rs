@@ -1,6 +1,6 @@
 //! Hand-offs between threads and sleeps, beside the kernel calls that they are made of.
 
-use harness::{Meter, ROUNDS, Side, Work, is_wanted, measure, report};
+use harness::{Meter, ROUNDS, Side, Work, measure, profiled, report};
 use leveret::horizon::Semaphore;
 use leveret::sync::Notify;
 use leveret::task::yield_now;
@@ -45,7 +45,8 @@ fn work_of(operation: impl Fn()) -> Work {
 fn hand_offs(executor: &mut Executor) -> Result<()> {
     let better = ExecutorThread::start(RECEIVER, &STACK)?;
     let receiving = RECEIVING.spawn_on(better.spawner(), receiver)?;
-    let work = work_of(|| TURN.notify_one()) + executor.block_on(receiving)?;
+    let work = profiled("thread_to_task", || work_of(|| TURN.notify_one()))
+        + executor.block_on(receiving)?;
     work.report("thread_to_task", Side::Leveret, ROUNDS);
     drop(better);
 
@@ -71,9 +72,7 @@ async fn lateness(wait: impl AsyncFn(Instant)) -> u64 {
 }
 
 pub fn run(executor: &mut Executor) -> Result<()> {
-    if is_wanted("thread_to_task") {
-        hand_offs(executor)?;
-    }
+    hand_offs(executor)?;
 
     let never = Semaphore::new(0, 1)?;
     let raw_wait = |length| assert!(never.blocking_wait_timeout(length).is_err());
@@ -90,15 +89,13 @@ pub fn run(executor: &mut Executor) -> Result<()> {
         NAPS
     });
 
-    if is_wanted("sleep_lateness") {
-        let raw = executor.block_on(lateness(async |end| raw_wait(end - Instant::now())));
-        let idle = executor.block_on(lateness(sleep_until));
-        SPINNER.spawn(executor.spawner(), spinner)?;
-        let busy = executor.block_on(lateness(sleep_until));
-        for (row, ours) in [("sleep_lateness_idle", idle), ("sleep_lateness_busy", busy)] {
-            report(row, Side::Leveret, ours, NAPS);
-            report(row, Side::Baseline, raw, NAPS);
-        }
+    let raw = executor.block_on(lateness(async |end| raw_wait(end - Instant::now())));
+    let idle = executor.block_on(lateness(sleep_until));
+    SPINNER.spawn(executor.spawner(), spinner)?;
+    let busy = executor.block_on(lateness(sleep_until));
+    for (row, ours) in [("sleep_lateness_idle", idle), ("sleep_lateness_busy", busy)] {
+        report(row, Side::Leveret, ours, NAPS);
+        report(row, Side::Baseline, raw, NAPS);
     }
     Ok(())
 }
