@@ -75,9 +75,22 @@ impl Message {
         let bytes = self.static_buffer(slot)?;
         if bytes.len() != size as usize {
             let actual = bytes.len();
-            stop_run!("static buffer {slot} has {actual} bytes, and the request says {size}");
+            stop_run!("static buffer {slot} holds {actual} bytes, and its size is given as {size}");
         }
         Ok(bytes)
+    }
+
+    /// A service looks for each descriptor at a fixed word, so their order matters.
+    pub fn require_static_order(&self, wanted: &[u32]) -> Result<(), String> {
+        let slots = self.items.iter().filter_map(|item| match item {
+            Item::Static { slot, .. } => Some(slot),
+            _ => None,
+        });
+        if !slots.eq(wanted) {
+            let header = self.header();
+            stop_run!("request {header:#010x} must have the static buffers {wanted:?}, in order");
+        }
+        Ok(())
     }
 
     /// The mapped buffer that ends this request. It must be as the plain words describe it.

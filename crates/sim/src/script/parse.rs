@@ -50,7 +50,7 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
         ("resume", "") => Action::Gesture(Gesture::LeaveMenu(WakeUp::Resume)),
         ("close", "") => Action::Gesture(Gesture::Close),
         ("power", "") => Action::Gesture(Gesture::Power),
-        ("shutdown", "") => Action::Gesture(Gesture::Order(Signal::Shutdown)),
+        ("shutdown", "") => Action::Gesture(Gesture::Send(Signal::Shutdown)),
         ("lid", "shut") => Action::ShutLid,
         ("lid", "open") => Action::OpenLid,
         ("screenshot", file) if !file.is_empty() => {

@@ -214,3 +214,37 @@ fn a_wrong_exit_stops_the_run() {
         manager();
     });
 }
+
+#[test]
+fn rare_signals_and_stray_parameters_come_on_request() {
+    succeeds(|| {
+        let app = Application::start();
+        control(&[0x030F_0080, 0, 10]);
+        assert_eq!(app.signal(), 10);
+        apt(&[0x0042_0080, 0, 0x40]);
+
+        let mut buffer = [0; 16];
+        receive_into(0, &mut buffer);
+        for (command, outlasts_a_glance) in [(8, 0), (8, 0), (11, 1)] {
+            control(&[0x0310_0080, 0, command]);
+            join(app.parameters);
+            assert_eq!(apt(&[0x000E_0080, APP, 16])[3], command);
+            assert_eq!(
+                apt(&[0x000F_0100, 0, 0, 1, APP])[2] as u8,
+                outlasts_a_glance
+            );
+        }
+
+        control(&[0x030F_0080, 0, 2]);
+        assert_eq!(app.signal(), 2);
+        unlock(1);
+        assert_eq!(life_status()[4], 1);
+        assert_eq!(wait(app.signals, 60 * SECOND), TIMEOUT);
+        close_application();
+    });
+    stops_with("for it to receive or cancel its parameter", || {
+        Application::start();
+        control(&[0x0310_0080, 0, 11]);
+        sleep(FOR_EVER);
+    });
+}

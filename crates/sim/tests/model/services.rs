@@ -2,6 +2,7 @@
 
 use crate::application::{apt, apt_command, lock_apt, open_apt};
 use crate::horizon::*;
+use crate::sockets::{Soc, TCP};
 
 fn set_time_limit(percent: u32) -> u32 {
     apt(&[0x004F_0080, 1, percent])[1]
@@ -129,4 +130,21 @@ fn breaking_a_services_protocol_stops_the_run() {
         ok(0x14, &[lock]);
     });
     stops_with("below 5", || _ = set_time_limit(0));
+}
+
+#[test]
+fn static_buffers_must_come_in_libctrus_order() {
+    stops_with("must have the static buffers [2, 0], in order", || {
+        let session = service("fs:USER");
+        request(session, &[0x0801_0002, 0x20, 0]);
+        let plain = [0x0803_0204, 0, 9, 1, 1, 3, 3, 1, 0];
+        let buffers = [static_buffer(0, b"/a\0"), static_buffer(2, b"\0")];
+        request(session, &[&plain, buffers.as_flattened()].concat());
+    });
+    stops_with("must have the static buffers [2, 1], in order", || {
+        let soc = Soc::start();
+        let plain = [0x000A_0106, soc.socket(TCP), 1, 0, 0, 0x20, 0];
+        let buffers = [static_buffer(1, b""), static_buffer(2, b"x")];
+        request(soc.0, &[&plain, buffers.as_flattened()].concat());
+    });
 }

@@ -2,7 +2,6 @@
 
 use super::life::Phase;
 use super::protocol::{Parameter, Signal, Step};
-use super::{PARAMETER_EVENT, SIGNAL_EVENT};
 use crate::driver::Machine;
 use crate::ipc::message::{Item, Message};
 use crate::kernel::Kernel;
@@ -21,6 +20,7 @@ const INQUIRE_NOTIFICATION: u32 = 0x000B_0040;
 const SEND_PARAMETER: u32 = 0x000C_0104;
 const RECEIVE_PARAMETER: u32 = 0x000D_0080;
 const GLANCE_PARAMETER: u32 = 0x000E_0080;
+const CANCEL_PARAMETER: u32 = 0x000F_0100;
 const PREPARE_TO_CLOSE_APPLICATION: u32 = 0x0022_0040;
 const CLOSE_APPLICATION: u32 = 0x0027_0044;
 const PREPARE_TO_JUMP_TO_HOME_MENU: u32 = 0x002B_0000;
@@ -30,6 +30,7 @@ const DO_APPLICATION_JUMP: u32 = 0x0032_0084;
 const REPLY_SLEEP_QUERY: u32 = 0x003E_0080;
 const REPLY_SLEEP_NOTIFICATION_COMPLETE: u32 = 0x003F_0040;
 const SEND_CAPTURE_BUFFER_INFO: u32 = 0x0040_0042;
+const SLEEP_SYSTEM: u32 = 0x0042_0080;
 const NOTIFY_TO_WAIT: u32 = 0x0043_0040;
 const APPLET_UTILITY: u32 = 0x004B_00C2;
 
@@ -40,6 +41,7 @@ const CAPTURE_REQUEST: u32 = 16;
 const CAPTURE_RECORD_SIZE: u32 = 0x20;
 const LARGEST_PARAMETER: u32 = 0x1000;
 const THIS_TITLE: u32 = 2;
+const WAKE_WHEN_LID_OPENS: u32 = 1 << 6;
 
 const NO_PARAMETER: ResultCode = ResultCode(0xC8A0_CFEF);
 
@@ -95,6 +97,21 @@ impl<M: Machine> Kernel<M> {
             (RECEIVE_PARAMETER | GLANCE_PARAMETER, &[PROGRAM, size @ ..=LARGEST_PARAMETER]) => {
                 return self.read_parameter(request, size);
             }
+            (CANCEL_PARAMETER, [0, 0, 1, PROGRAM]) => {
+                let stray = apt
+                    .life
+                    .parameter
+                    .take_if(|it| matches!(it, Parameter::Stray(_)));
+                if apt.life.parameter.is_some() {
+                    stop_run!("CancelParameter would drop a parameter that the program needs");
+                }
+                return Ok(success(&[low_byte(stray.is_some())]));
+            }
+            (SLEEP_SYSTEM, [0, WAKE_WHEN_LID_OPENS]) => {
+                if !std::mem::take(&mut apt.owes_sleep_system) {
+                    stop_run!("SleepSystem came, and the program has not read signal 10");
+                }
+            }
             (REPLY_SLEEP_QUERY, &[PROGRAM, answer]) => {
                 let signal = apt.sleep.reply_to_query(answer)?;
                 apt.signals.extend(signal);
@@ -137,6 +154,7 @@ impl<M: Machine> Kernel<M> {
                 Step::PrepareToDoApplicationJump
             }
             (DO_APPLICATION_JUMP, &[size @ ..=0x300, hmac_size @ (0 | 0x20)]) => {
+                message.require_static_order(&[0, 2])?;
                 message.sized_static_buffer(0, size)?;
                 message.sized_static_buffer(2, hmac_size)?;
                 Step::DoApplicationJump
@@ -192,11 +210,12 @@ impl<M: Machine> Kernel<M> {
         if apt.life.phase == Phase::NotStarted {
             stop_run!("InquireNotification came before Initialize");
         }
-        apt.is_announced[SIGNAL_EVENT] = false;
+        apt.has_announced_signal = false;
         let Some(signal) = apt.signals.pop_front() else {
             return Ok(0);
         };
         apt.sleep.note_read(signal);
+        apt.owes_sleep_system |= signal == Signal::TrySleep;
         apt.life.is_told_to_close |= matches!(signal, Signal::Shutdown | Signal::OrderToClose);
         Ok(signal as u32)
     }
@@ -206,9 +225,13 @@ impl<M: Machine> Kernel<M> {
         let Some(parameter) = self.services.apt.life.parameter else {
             return Ok(message.reply(NO_PARAMETER, &[]));
         };
-        if message.header() == RECEIVE_PARAMETER {
-            self.take_step(request, Step::Receive(parameter))?;
-            self.services.apt.is_announced[PARAMETER_EVENT] = false;
+        match (parameter, message.header()) {
+            // Even a glance takes those that are for the sound processor.
+            (Parameter::Stray(8 | 9), _) | (Parameter::Stray(_), RECEIVE_PARAMETER) => {
+                self.services.apt.life.parameter = None;
+            }
+            (_, RECEIVE_PARAMETER) => self.take_step(request, Step::Receive(parameter))?,
+            _ => {}
         }
         let block = self.services.apt.capture_block;
         let handle = (parameter == Parameter::Response).then(|| self.objects.retain(block));

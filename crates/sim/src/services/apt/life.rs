@@ -81,6 +81,7 @@ impl Life {
         matches!(self.phase, Phase::InFront | Phase::InMenu)
             && self.expected.is_empty()
             && self.pressed.is_none()
+            && self.parameter.is_none()
     }
 
     pub(super) fn wake_up(&mut self, wake_up: WakeUp) {
@@ -151,7 +152,7 @@ impl Life {
     }
 
     fn begin_exit(&mut self, rest: &[Step]) {
-        (self.phase, self.pressed) = (Phase::Closing, None);
+        (self.phase, self.pressed, self.parameter) = (Phase::Closing, None, None);
         self.expect(rest);
     }
 

@@ -15,7 +15,7 @@ pub(crate) use self::system::Gesture;
 use std::collections::VecDeque;
 
 use self::life::{Life, Phase};
-use self::protocol::Debt;
+use self::protocol::{Debt, Parameter};
 use self::sleep::Sleep;
 use super::hardware::low_byte;
 use super::{Answer, Request, Service};
@@ -33,8 +33,6 @@ const SET_APP_CPU_TIME_LIMIT: u32 = 0x004F_0080;
 const GET_APP_CPU_TIME_LIMIT: u32 = 0x0050_0040;
 const CHECK_NEW_3DS: u32 = 0x0102_0000;
 
-const SIGNAL_EVENT: usize = 0;
-const PARAMETER_EVENT: usize = 1;
 const USUAL_PATIENCE: Ticks = Ticks::from_micros(10_000_000);
 
 const SMALLEST_SHARE: u32 = 5;
@@ -45,9 +43,10 @@ pub(super) struct Apt {
     lock: ObjectId,
     /// The latest command came from the lock's holder, who must close before unlocking.
     used_under_lock: bool,
+    /// For signals, and for parameters. Each is signalled once for each thing to be read.
     events: [ObjectId; 2],
-    /// Whether each event has been signalled for what now waits to be read.
-    is_announced: [bool; 2],
+    has_announced_signal: bool,
+    announced_parameter: Option<Parameter>,
     /// Comes with the menu's response, for the program to close.
     capture_block: ObjectId,
     pub life: Life,
@@ -56,6 +55,7 @@ pub(super) struct Apt {
     /// These wait until the program is at rest.
     gestures: VecDeque<Gesture>,
     is_powering_off: bool,
+    owes_sleep_system: bool,
     /// What the system waits for, and since when.
     owed: Option<(Debt, Ticks)>,
     pub patience: Ticks,
@@ -69,13 +69,15 @@ impl Apt {
             lock: objects.insert(Object::Mutex(Mutex::default()), None),
             used_under_lock: false,
             events: [(); 2].map(|()| objects.insert(Object::Event(sync::Signal::one_shot()), None)),
-            is_announced: [false; 2],
+            has_announced_signal: false,
+            announced_parameter: None,
             capture_block: objects.insert(Object::Block(Block::shared(PAGE_SIZE, None)), None),
             life: Life::default(),
             sleep: Sleep::default(),
             signals: VecDeque::new(),
             gestures: VecDeque::new(),
             is_powering_off: false,
+            owes_sleep_system: false,
             owed: None,
             patience: USUAL_PATIENCE,
             closer: None,
@@ -89,7 +91,7 @@ impl Apt {
         }
         self.life = Life::default();
         (self.sleep.sleeps, self.sleep.refusals) = (0, 0);
-        (self.is_announced, self.is_powering_off, self.closer) = ([false; 2], false, None);
+        (self.is_powering_off, self.closer) = (false, None);
         Ok(())
     }
 }

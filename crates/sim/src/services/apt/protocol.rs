@@ -6,12 +6,14 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Signal {
     Home = 1,
+    HomeTwice = 2,
     SleepQuery = 3,
     SleepCancelled = 4,
     SleepBegins = 5,
     Awake = 6,
     Shutdown = 7,
     Power = 8,
+    TrySleep = 10,
     OrderToClose = 11,
 }
 
@@ -29,6 +31,8 @@ pub(crate) enum Parameter {
     WakeUp(WakeUp),
     /// The menu's answer to the capture record.
     Response,
+    /// One with this command, that belongs to no sequence.
+    Stray(u32),
 }
 
 impl Parameter {
@@ -36,6 +40,7 @@ impl Parameter {
         match self {
             Self::WakeUp(wake_up) => wake_up as u32,
             Self::Response => 3,
+            Self::Stray(command) => command,
         }
     }
 }
@@ -106,6 +111,7 @@ pub(super) enum Debt {
     Read(Signal),
     Step(Step),
     Answer(Signal),
+    TakeParameter,
     Exit,
 }
 
@@ -120,7 +126,9 @@ impl fmt::Display for Debt {
             Self::Answer(Signal::SleepBegins) => {
                 out.write_str("send ReplySleepNotificationComplete")
             }
+            Self::Answer(Signal::TrySleep) => out.write_str("send SleepSystem"),
             Self::Answer(signal) => write!(out, "jump to the menu after {signal:?}"),
+            Self::TakeParameter => out.write_str("receive or cancel its parameter"),
             Self::Exit => out.write_str("close, as it was told to"),
         }
     }

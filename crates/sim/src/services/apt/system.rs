@@ -1,8 +1,7 @@
 //! The system's side of the life cycle: it passes on what the person does, and loses patience.
 
-use super::SIGNAL_EVENT;
 use super::life::Phase;
-use super::protocol::{Debt, Signal, WakeUp};
+use super::protocol::{Debt, Parameter, Signal, WakeUp};
 use super::sleep::Wakefulness;
 use crate::driver::{Machine, Stop, Ticks};
 use crate::kernel::Kernel;
@@ -19,7 +18,9 @@ pub(crate) enum Gesture {
     /// HOME if need be, and then closing from the menu.
     Close,
     Power,
-    Order(Signal),
+    /// A signal that no single press of a button stands for.
+    Send(Signal),
+    StrayParameter(u32),
 }
 
 impl<M: Machine> Kernel<M> {
@@ -44,13 +45,15 @@ impl<M: Machine> Kernel<M> {
             apt.owed = debt.map(|debt| (debt, self.now));
         }
         let has_signal = !apt.signals.is_empty();
-        let has_parameter = apt.life.parameter.is_some();
-        for (index, is_waiting) in [has_signal, has_parameter].into_iter().enumerate() {
-            let apt = &mut self.services.apt;
-            let event = apt.events[index];
-            if is_waiting && !std::mem::replace(&mut apt.is_announced[index], true) {
-                self.set_event(event);
-            }
+        let had_signal = std::mem::replace(&mut apt.has_announced_signal, has_signal);
+        let parameter = apt.life.parameter;
+        let announced = std::mem::replace(&mut apt.announced_parameter, parameter);
+        let [signal_event, parameter_event] = apt.events;
+        if has_signal && !had_signal {
+            self.set_event(signal_event);
+        }
+        if parameter.is_some() && parameter != announced {
+            self.set_event(parameter_event);
         }
     }
 
@@ -60,7 +63,7 @@ impl<M: Machine> Kernel<M> {
         if matches!(apt.life.phase, Phase::Closing | Phase::Closed) {
             apt.gestures.clear();
             apt.signals.clear();
-            apt.is_announced[SIGNAL_EVENT] = false;
+            apt.owes_sleep_system = false;
             apt.sleep.state = Wakefulness::Awake;
         }
         let is_calm = apt.signals.is_empty() && apt.sleep.state == Wakefulness::Awake;
@@ -107,7 +110,15 @@ impl<M: Machine> Kernel<M> {
                 apt.signals.push_back(Signal::Power);
                 self.publish_notification(POWER_NOTIFICATION);
             }
-            Gesture::Order(signal) => apt.signals.push_back(signal),
+            Gesture::Send(signal) => {
+                if signal == Signal::HomeTwice && !is_in_menu {
+                    apt.life.pressed = Some(Signal::Home);
+                }
+                apt.signals.push_back(signal);
+            }
+            Gesture::StrayParameter(command) => {
+                apt.life.parameter = Some(Parameter::Stray(command))
+            }
         }
     }
 
@@ -153,6 +164,8 @@ impl super::Apt {
             Wakefulness::Asked => Some(Debt::Answer(Signal::SleepQuery)),
             Wakefulness::Told => Some(Debt::Answer(Signal::SleepBegins)),
             _ if !life.expected.is_empty() => Some(Debt::Step(life.expected[0])),
+            _ if life.parameter.is_some() => Some(Debt::TakeParameter),
+            _ if self.owes_sleep_system => Some(Debt::Answer(Signal::TrySleep)),
             _ if life.is_told_to_close => Some(Debt::Exit),
             _ if life.phase == Phase::NotStarted && needs_apt => Some(Debt::Start),
             _ => life.pressed.map(Debt::Answer),

@@ -24,6 +24,8 @@ const RELAUNCH: u32 = 0x030B_0000;
 const SCREEN_STATUS: u32 = 0x030C_0000;
 const READ_PIXEL: u32 = 0x030D_00C0;
 const COUNT_PIXELS: u32 = 0x030E_0080;
+const SEND_RARE_SIGNAL: u32 = 0x030F_0080;
+const SEND_STRAY_PARAMETER: u32 = 0x0310_0080;
 
 /// `arguments` follow the delay.
 fn action(request: &Message, arguments: &[u32]) -> Result<Action, String> {
@@ -40,8 +42,13 @@ fn action(request: &Message, arguments: &[u32]) -> Result<Action, String> {
         (PRESS_POWER, []) => Action::Gesture(Gesture::Power),
         (SET_LID, &[is_shut]) if flag(is_shut)? => Action::ShutLid,
         (SET_LID, _) => Action::OpenLid,
-        (ORDER_TO_CLOSE, [7]) => Action::Gesture(Gesture::Order(Signal::Shutdown)),
-        (ORDER_TO_CLOSE, [11]) => Action::Gesture(Gesture::Order(Signal::OrderToClose)),
+        (ORDER_TO_CLOSE, [7]) => Action::Gesture(Gesture::Send(Signal::Shutdown)),
+        (ORDER_TO_CLOSE, [11]) => Action::Gesture(Gesture::Send(Signal::OrderToClose)),
+        (SEND_RARE_SIGNAL, [2]) => Action::Gesture(Gesture::Send(Signal::HomeTwice)),
+        (SEND_RARE_SIGNAL, [10]) => Action::Gesture(Gesture::Send(Signal::TrySleep)),
+        (SEND_STRAY_PARAMETER, &[command @ (8 | 9 | 11)]) => {
+            Action::Gesture(Gesture::StrayParameter(command))
+        }
         _ => return Err(unknown_request(request)),
     })
 }

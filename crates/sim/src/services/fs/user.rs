@@ -79,6 +79,7 @@ impl<M: Machine> Kernel<M> {
                 return Ok(done(&[]).with_handle(Some(self.start_file(file)), true));
             }
             (OPEN_FILE_DIRECTLY, &[0, id, _, _, _, _, flags, _]) => {
+                message.require_static_order(&[2, 0])?;
                 raw_path(message, 2, 2)?.require_empty()?;
                 let (path, mode) = (raw_path(message, 4, 0)?, Mode::from_flags(flags)?);
                 let file = match id {
@@ -102,11 +103,13 @@ impl<M: Machine> Kernel<M> {
                 fs::remove_dir(fs.find_unused(&path_at(fs, 1, 0)?, Kind::Directory)?.host)?;
             }
             (DELETE_TREE, [0, ..]) => fs.delete_tree(&path_at(fs, 1, 0)?)?,
-            (RENAME_FILE, [0, ..]) => {
-                fs.rename(&path_at(fs, 1, 1)?, &path_at(fs, 5, 2)?, Kind::File)?;
-            }
-            (RENAME_DIRECTORY, [0, ..]) => {
-                fs.rename(&path_at(fs, 1, 1)?, &path_at(fs, 5, 2)?, Kind::Directory)?;
+            (RENAME_FILE | RENAME_DIRECTORY, [0, ..]) => {
+                message.require_static_order(&[1, 2])?;
+                let kind = match header {
+                    RENAME_FILE => Kind::File,
+                    _ => Kind::Directory,
+                };
+                fs.rename(&path_at(fs, 1, 1)?, &path_at(fs, 5, 2)?, kind)?;
             }
             _ => return Err(unknown_request(message).into()),
         }

@@ -213,7 +213,10 @@ impl<M: Machine> Kernel<M> {
     fn write_registers(&mut self, message: &Message, offset: u32, size: u32) -> Result<(), String> {
         let values = message.sized_static_buffer(0, size)?;
         let masks = match message.header() {
-            WRITE_REGISTERS_WITH_MASK => Some(message.sized_static_buffer(1, size)?),
+            WRITE_REGISTERS_WITH_MASK => {
+                message.require_static_order(&[0, 1])?;
+                Some(message.sized_static_buffer(1, size)?)
+            }
             _ => None,
         };
         let is_aligned = (offset | size).is_multiple_of(4);

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddrV4};
 
 use super::Sockets;
-use super::wire::{INTERNET, decode_address, encode_address, returning, sized_buffer};
+use super::wire::{INTERNET, decode_address, encode_address, returning};
 use crate::ipc::message::Message;
 use crate::net::socket::{Errno, Protocol, SocketId};
 use crate::result::Refusal;
@@ -73,7 +73,7 @@ impl Sockets {
         };
         let reply = match (message.header(), words) {
             (BIND, &[size]) => {
-                let address = decode_address(sized_buffer(message, 0, size)?);
+                let address = decode_address(message.sized_static_buffer(0, size)?);
                 plain(address.and_then(|address| network.bind(id, address)))
             }
             (LISTEN, &[backlog]) => plain(network.listen(id, backlog)),
@@ -88,7 +88,7 @@ impl Sockets {
                 }
             },
             (CONNECT, &[size]) => {
-                let address = decode_address(sized_buffer(message, 0, size)?);
+                let address = decode_address(message.sized_static_buffer(0, size)?);
                 match address.and_then(|address| network.connect(id, address)) {
                     Err(Errno::IN_PROGRESS | Errno::ALREADY) if blocks => {
                         return Ok(
@@ -130,9 +130,9 @@ impl Sockets {
                 reply.words.push(bytes.len() as u32);
                 reply.with_static(0, bytes)
             }
-            (SET_OPTION, &[level, name, size]) => {
-                plain(network[id].write_option((level, name), sized_buffer(message, 9, size)?))
-            }
+            (SET_OPTION, &[level, name, size]) => plain(
+                network[id].write_option((level, name), message.sized_static_buffer(9, size)?),
+            ),
             _ => return Err(unknown_request(message).into()),
         };
         Ok(Answer::at_once(reply))

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddrV4};
 
 use super::Sockets;
-use super::wire::{ADDRESS_STORAGE, INTERNET, encode_address, sized_buffer};
+use super::wire::{ADDRESS_STORAGE, INTERNET, encode_address};
 use crate::ipc::message::Message;
 use crate::result::{ResultCode, stop_run};
 use crate::services::unknown_request;
@@ -39,7 +39,7 @@ pub(super) fn name_in(request: &Message) -> Result<String, String> {
 }
 
 fn text_in(request: &Message, slot: u32, size: u32) -> Result<String, String> {
-    match sized_buffer(request, slot, size)? {
+    match request.sized_static_buffer(slot, size)? {
         [] => Ok(String::new()),
         [text @ .., 0] if text.len() < NAME_SIZE => Ok(String::from_utf8_lossy(text).into_owned()),
         _ => stop_run!("a name must end with NUL and take at most {NAME_SIZE} bytes"),
@@ -70,8 +70,9 @@ impl Sockets {
     pub(super) fn look_up(&mut self, request: &Message) -> Result<Message, String> {
         let name = name_in(request)?;
         if let [_, service_size, hints_size, room] = request.words[..] {
+            request.require_static_order(&[5, 6, 7])?;
             let service = text_in(request, 6, service_size)?;
-            let (hints, _) = sized_buffer(request, 7, hints_size)?.as_chunks();
+            let (hints, _) = request.sized_static_buffer(7, hints_size)?.as_chunks();
             let hints =
                 [0, 1, 2].map(|index| hints.get(index).copied().map_or(0, u32::from_le_bytes));
             let (code, records) = match self.find_records(&name, &service, hints) {

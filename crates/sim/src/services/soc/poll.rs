@@ -1,7 +1,7 @@
 //! poll.
 
 use super::Sockets;
-use super::wire::{returning, sized_buffer};
+use super::wire::returning;
 use crate::driver::Ticks;
 use crate::result::stop_run;
 use crate::services::{Answer, Request};
@@ -37,7 +37,9 @@ impl Sockets {
                 "poll's timeout is {milliseconds}, and no source says what a negative one does"
             );
         };
-        let mut array = sized_buffer(message, 10, count * ENTRY_SIZE)?.to_vec();
+        let mut array = message
+            .sized_static_buffer(10, count * ENTRY_SIZE)?
+            .to_vec();
         let mut ready = 0;
         for [socket, wanted, returned] in array.as_chunks_mut().0.as_chunks_mut().0 {
             let (socket, wanted) = (u32::from_le_bytes(*socket), u32::from_le_bytes(*wanted));

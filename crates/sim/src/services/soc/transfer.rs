@@ -3,7 +3,7 @@
 use std::net::SocketAddrV4;
 
 use super::Sockets;
-use super::wire::{decode_address, encode_address, returning, sized_buffer};
+use super::wire::{decode_address, encode_address, returning};
 use crate::driver::Machine;
 use crate::ipc::Rights;
 use crate::ipc::message::Message;
@@ -113,12 +113,15 @@ impl<M: Machine> Kernel<M> {
         let (size, address_size) = (message.words[1], message.words[3]);
         let bytes = match message.header() {
             SEND_MAPPED => self.read_bytes(message.mapped_buffer(Rights::Read, size)?)?,
-            _ if size <= LARGEST_STATIC => sized_buffer(message, 2, size)?.to_vec(),
+            _ if size <= LARGEST_STATIC => {
+                message.require_static_order(&[2, 1])?;
+                message.sized_static_buffer(2, size)?.to_vec()
+            }
             _ => stop_run!(
                 "a static buffer of {size} bytes is larger than the service's {LARGEST_STATIC}"
             ),
         };
-        let address = sized_buffer(message, 1, address_size)?;
+        let address = message.sized_static_buffer(1, address_size)?;
         let count = self.services.soc.send(id, address, &bytes, self.switches);
         Ok(returning(message, count.map(|count| count as u32)))
     }

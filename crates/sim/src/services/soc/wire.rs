@@ -4,7 +4,7 @@ use std::net::SocketAddrV4;
 
 use crate::ipc::message::Message;
 use crate::net::socket::Errno;
-use crate::result::{ResultCode, stop_run};
+use crate::result::ResultCode;
 
 pub const INTERNET: u32 = 2;
 const ADDRESS_SIZE: u8 = 8;
@@ -16,18 +16,6 @@ pub fn returning(request: &Message, outcome: Result<u32, Errno>) -> Message {
         ResultCode::SUCCESS,
         &[outcome.unwrap_or_else(Errno::negated)],
     )
-}
-
-/// The static buffer in `slot`, whose size a plain word repeats.
-pub fn sized_buffer(request: &Message, slot: u32, size: u32) -> Result<&[u8], String> {
-    let bytes = request.static_buffer(slot)?;
-    if bytes.len() != size as usize {
-        stop_run!(
-            "static buffer {slot} holds {} bytes, and its size is given as {size}",
-            bytes.len()
-        );
-    }
-    Ok(bytes)
 }
 
 pub fn decode_address(bytes: &[u8]) -> Result<SocketAddrV4, Errno> {
