@@ -1,5 +1,7 @@
 //! The emulated processor and its memory, as the model's [`Machine`].
 
+mod traps;
+
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter};
 
@@ -12,7 +14,7 @@ use leveret_sim::driver::{
 use crate::cpu::{Cpu, Registers, Suspended, USER_MODE};
 use crate::instruction::{LR, PC, SP};
 use crate::memory::{Area, MemoryMap, Permission, THREAD_BLOCKS, pages_around};
-use crate::meter::{Exit, Trace, Trap};
+use crate::meter::{Exit, Trace};
 use crate::profile::ProfileOptions;
 use crate::symbols::Symbols;
 
@@ -22,8 +24,6 @@ const CONDITION_FLAGS: u32 = 0xF << 28;
 const ROUNDING_MODE_SHIFT: u32 = 22;
 /// A new thread's lr. A start-up routine takes any other value for a launcher to return to.
 const NOWHERE: Address = Address(0);
-/// How far below sp a bad access is still taken for a push.
-const PUSH_REACH: u32 = 256;
 
 struct Thread {
     block: Address,
@@ -127,41 +127,6 @@ impl Arm {
             &self.symbols,
             &mut BufWriter::new(io::stderr()),
         );
-    }
-
-    /// Puts into words what ended the latest turn.
-    pub fn explain(&self, trap: Trap) -> String {
-        match trap {
-            Trap::Read(address) => format!("data abort: read of {}", self.describe(address)),
-            Trap::Write(address) => format!("data abort: write to {}", self.describe(address)),
-            Trap::Fetch(NOWHERE) => format!(
-                "prefetch abort: jump to {NOWHERE}, through a null pointer \
-                 or by returning from an entry function without ExitThread"
-            ),
-            Trap::Fetch(address) => format!("prefetch abort: jump to {address}, which is not code"),
-            Trap::Misaligned(address) => {
-                format!("data abort: {address} is not aligned as this instruction needs")
-            }
-            Trap::Undefined(word) => format!("undefined or privileged instruction {word:#010x}"),
-            Trap::Breakpoint => "breakpoint instruction".to_owned(),
-            Trap::Thumb => "jump to Thumb code, which is not modelled".to_owned(),
-            Trap::Exception(number) => format!("processor exception {number}"),
-        }
-    }
-
-    fn describe(&self, address: Address) -> String {
-        let state = match self.memory.permission_at(address) {
-            Some(Permission::Nothing) => "inaccessible",
-            Some(_) => "read-only",
-            None => "unmapped",
-        };
-        let stack_pointer = Address(self.cpu.register(SP));
-        let stack_has_run_out = !self.can_push_at(stack_pointer);
-        let is_push = stack_pointer.0.wrapping_sub(address.0) <= PUSH_REACH;
-        if stack_has_run_out || is_push {
-            return format!("{state} address {address} (stack overflow: sp is {stack_pointer})");
-        }
-        format!("{state} address {address}")
     }
 
     fn can_push_at(&self, stack_pointer: Address) -> bool {
