@@ -3,7 +3,7 @@
 //! [`main!`](crate::main) answers the system on a thread of its own, however busy the program is.
 //! A program needs this module only to take part.
 //!
-//! ```no_run
+//! ```
 //! use leveret::app::LifeCycle;
 //! use leveret::{Result, Spawner, println, task_pool};
 //!

@@ -12,7 +12,7 @@ impl Options {
     /// With no option given.
     pub const DEFAULT: Self = Self {
         stack: 32 * 1024,
-        life_cycle: false,
+        life_cycle: true,
         screens: true,
     };
 

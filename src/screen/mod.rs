@@ -1,6 +1,6 @@
 //! The two screens, as targets for `embedded-graphics`.
 //!
-//! ```no_run
+//! ```
 //! use embedded_graphics::pixelcolor::Rgb565;
 //! use embedded_graphics::prelude::*;
 //! use embedded_graphics::primitives::{Circle, PrimitiveStyle};

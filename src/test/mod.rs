@@ -30,7 +30,7 @@ pub use card::{CardDelays, CardUse};
 pub use model::{Counters, Model, Service, Switch};
 pub use network::{Network, NetworkStatus};
 pub use peer::{Behaviour, Peer, PeerState, PeerStatus};
-pub use program::{Action, Life, Side, with_life_cycle};
+pub use program::{Action, Exit, Life, Side, with_life_cycle};
 
 #[cfg(not(target_os = "horizon"))]
 use crate::rt::entry::Entry;

@@ -43,6 +43,10 @@ pub enum Switch {
     WokenThreadGoesFirst = 6,
     /// Waiting for a server's session takes its request.
     WaitTakesRequest = 9,
+    /// Nobody has set the screens up since power-on.
+    ScreensAreCold = 23,
+    /// There is no HOME Menu, as when the console starts straight into a launcher.
+    NoHomeMenu = 24,
     /// Reading beyond the end of a file gives 0 bytes, and not an error.
     ReadingPastTheEndGivesNothing = 10,
     /// What a file gains without being written holds stale bytes.

@@ -11,6 +11,7 @@ use crate::rt::entry::{Entry, OnStack, Supervised};
 use crate::{Error, ErrorKind, Result, app, commands, screen};
 
 commands! {
+    struct CountWakes = 0x000B_0040 { thread: u32 } -> u32;
     struct SetButtons = 0x0301_0080 { delay: u32, held: u16 };
     struct SetCirclePad = 0x0302_00C0 { delay: u32, x: i32, y: i32 };
     struct SetTouch = 0x0303_0100 { delay: u32, is_touched: bool, x: u16, y: u16 };
@@ -30,7 +31,7 @@ commands! {
 /// and through to the exit. Call it from a test that is not `async`, and before a second call,
 /// [`Model::relaunch`].
 ///
-/// ```no_run
+/// ```
 /// use leveret::Result;
 /// use leveret::input::{Button, Input};
 /// use leveret::test::{Action, Model, with_life_cycle};
@@ -114,8 +115,20 @@ pub struct Life {
     pub sleeps_refused: u32,
     /// Whether the screens show anything.
     pub is_lit: bool,
-    /// Whether the program has left in a way that the system accepts.
-    pub has_exited: bool,
+    /// How the program has left, if it has.
+    pub exit: Option<Exit>,
+}
+
+/// A way for a program to leave that the system accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Exit {
+    /// It closed, and the HOME Menu takes over.
+    Closed,
+    /// It restarted its title, which under Luma3DS brings the launcher back.
+    Restarted,
+    /// It only unregistered.
+    Unregistered,
 }
 
 /// The person, and the screens that they see.
@@ -168,8 +181,18 @@ impl Model {
             sleeps,
             sleeps_refused: refused,
             is_lit: is_lit != 0,
-            has_exited: route != 0,
+            exit: match route {
+                0 => None,
+                1 => Some(Exit::Closed),
+                2 => Some(Exit::Restarted),
+                _ => Some(Exit::Unregistered),
+            },
         }
+    }
+
+    /// How often one of the program's threads has been woken.
+    pub fn wakes(&self) -> u32 {
+        self.call(CountWakes { thread: 0 })
     }
 
     /// After [`with_life_cycle`], lets the test use the system's services, or run a program again.

@@ -4,17 +4,19 @@ use core::slice;
 
 use super::Case;
 use super::outcome::SKIPPED;
+use crate::app::program;
 use crate::rt::options::Options;
-use crate::{env, println};
+use crate::{env, println, screen};
 
-const OPTIONS: Options = Options::DEFAULT.stack(128 * 1024).life_cycle(true);
+const OPTIONS: Options = Options::DEFAULT.stack(128 * 1024);
 
 crate::__start!(main, OPTIONS);
 
 fn main() -> u8 {
     let mut arguments = env::args().skip(1);
     match (arguments.next(), arguments.next()) {
-        (None, _) => run_all(),
+        // A console or an emulator, which needs the life cycle. The model runs one test at a time.
+        (None, _) => program::run(Some(&screen::Driver), run_all),
         (Some("--list"), None) => list(),
         (Some("--exact"), Some(name)) => run_one(name),
         _ => {

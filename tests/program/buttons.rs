@@ -1,0 +1,138 @@
+//! The buttons, the circle pad and the touch screen.
+
+use heapless::Vec;
+use leveret::app::LifeCycle;
+use leveret::future::join;
+use leveret::input::Button::{A, B, Down, L, Left, R, Right, Select, Start, Up, X, Y};
+use leveret::input::Event::{CirclePad, Dragged, Lifted, Pressed, Released, Touched};
+use leveret::input::{Event, Input, State};
+use leveret::test::Action::{self, Hold, Home, Lift, Resume, Touch};
+use leveret::test::{Model, with_life_cycle};
+use leveret::time::{sleep, timeout};
+use leveret::{ErrorKind, Result};
+
+use crate::plan;
+use crate::support::{compute_for, millis};
+
+fn pending_events(input: &mut Input) -> Vec<Event, 64> {
+    core::iter::from_fn(|| input.try_next()).collect()
+}
+
+leveret::tests!(
+    fn each_button_reads_as_itself() -> Result<()> {
+        Model::connect()?;
+        with_life_cycle(async || -> Result<()> {
+            let (model, mut input) = (Model::connect()?, Input::new()?);
+            // In the order of the service's bits.
+            let all = [A, B, Select, Start, Right, Left, Up, Down, R, L, X, Y];
+            for (bit, button) in all.into_iter().enumerate() {
+                assert_eq!(button as usize, bit);
+                model.act(Hold(&[button]));
+                assert_eq!(input.next().await, Pressed(button));
+                let state = input.state();
+                assert_eq!(all.map(|any| state.is_held(any)), all.map(|any| any == button));
+                model.act(Hold(&[]));
+                assert_eq!(input.next().await, Released(button));
+            }
+            Ok(())
+        })
+    }
+
+    fn the_stylus_and_the_circle_pad_give_events_and_state() -> Result<()> {
+        Model::connect()?;
+        with_life_cycle(async || -> Result<()> {
+            let (model, mut input) = (Model::connect()?, Input::new()?);
+            for (action, event, touch, circle) in [
+                (Touch(319, 7), Touched { x: 319, y: 7 }, Some((319, 7)), (0, 0)),
+                (Touch(0, 239), Dragged { x: 0, y: 239 }, Some((0, 239)), (0, 0)),
+                (Lift, Lifted, None, (0, 0)),
+                (Action::CirclePad(-156, 90), CirclePad { x: -156, y: 90 }, None, (-156, 90)),
+            ] {
+                model.act(action);
+                assert_eq!(input.next().await, event);
+                let state = input.state();
+                assert_eq!((state.touch(), state.circle_pad()), (touch, circle));
+                assert_eq!(input.try_next(), None);
+            }
+            Ok(())
+        })
+    }
+
+    fn every_reader_gets_every_event_but_none_from_before_it() -> Result<()> {
+        plan(&[(0, Hold(&[X])), (100, Hold(&[X, A, B]))])?;
+        with_life_cycle(async || -> Result<()> {
+            Input::new()?;
+            sleep(millis(20)).await;
+            let read = async |mut input: Input| [input.next().await, input.next().await];
+            let (first, second) = join(read(Input::new()?), read(Input::new()?)).await;
+            assert_eq!([first, second], [[Pressed(A), Pressed(B)]; 2]);
+            Ok(())
+        })
+    }
+
+    fn a_tap_is_kept_while_the_executor_is_busy() -> Result<()> {
+        plan(&[(60, Hold(&[A])), (70, Hold(&[])), (80, Touch(3, 4)), (90, Lift)])?;
+        with_life_cycle(async || -> Result<()> {
+            let mut input = Input::new()?;
+            let (first, ()) = join(input.next(), async { compute_for(millis(85)) }).await;
+            assert_eq!(first, Pressed(A));
+            let rest = [Released(A), Touched { x: 3, y: 4 }, Lifted];
+            assert_eq!(pending_events(&mut input), rest);
+            Ok(())
+        })
+    }
+
+    fn a_reader_that_falls_far_behind_gets_the_last_changes_in_pairs() -> Result<()> {
+        Model::connect()?;
+        with_life_cycle(async || -> Result<()> {
+            let (model, mut slow, mut quick) = (Model::connect()?, Input::new()?, Input::new()?);
+            for _ in 0..25 {
+                for held in [&[A][..], &[]] {
+                    model.act(Hold(held));
+                    quick.next().await;
+                }
+            }
+            let events = pending_events(&mut slow);
+            assert_eq!(events.as_chunks().0, [[Pressed(A), Released(A)]; 16]);
+            Ok(())
+        })
+    }
+
+    fn a_wait_that_is_dropped_again_and_again_loses_no_press() -> Result<()> {
+        plan(&[(100, Hold(&[B])), (110, Hold(&[Start])), (120, Hold(&[]))])?;
+        with_life_cycle(async || -> Result<()> {
+            let mut input = Input::new()?;
+            let mut drops = 0;
+            while timeout(millis(1), input.pressed(Start)).await.is_err() {
+                drops += 1;
+                assert!(drops < 200);
+            }
+            assert!(drops > 20);
+            assert_eq!(input.next().await, Released(Start));
+            Ok(())
+        })
+    }
+
+    fn a_thread_can_block_for_an_event() -> Result<()> {
+        plan(&[(100, Hold(&[Y]))])?;
+        with_life_cycle(|| -> Result<()> {
+            let mut input = Input::new()?;
+            let error = input.blocking_next_timeout(millis(5)).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::TimedOut);
+            assert_eq!(input.blocking_next()?, Pressed(Y));
+            Ok(())
+        })
+    }
+
+    fn what_is_pressed_in_the_menu_is_not_the_programs() -> Result<()> {
+        plan(&[(100, Home), (150, Hold(&[A])), (250, Hold(&[])), (300, Resume)])?;
+        with_life_cycle(async || -> Result<()> {
+            let (life, mut input) = (LifeCycle::get()?, Input::new()?);
+            life.suspended().await;
+            sleep(millis(100)).await;
+            assert_eq!(input.state(), State::default());
+            assert!(timeout(millis(300), input.next()).await.is_err());
+            Ok(())
+        })
+    }
+);

@@ -1,0 +1,71 @@
+//! The `log` backend. A process can set its logger once, so these need the model.
+
+use leveret::test::Side::Top;
+use leveret::test::{Model, with_life_cycle};
+use leveret::{ErrorKind, Result, logger};
+use log::LevelFilter;
+
+use crate::support::{compute_for, millis};
+use crate::text::assert_shows;
+
+const OUTPUT_DEBUG_STRING: u8 = 0x3D;
+
+leveret::tests!(
+    fn records_reach_the_screen_in_order_when_there_is_time() -> Result<()> {
+        let model = Model::connect()?;
+        with_life_cycle(|| -> Result<()> {
+            logger::init(LevelFilter::Info)?;
+            log::info!("one");
+            log::debug!("too fine");
+            log::error!("two\nthree");
+            compute_for(millis(5));
+            assert_eq!(model.kernel_calls_of(OUTPUT_DEBUG_STRING), 0);
+            assert_shows(Top, "INFO  one\nERROR two\nthree");
+            let second = logger::init(LevelFilter::Info).unwrap_err();
+            assert_eq!(second.kind(), ErrorKind::InUse);
+            Ok(())
+        })
+    }
+
+    fn a_full_queue_never_blocks_and_says_how_many_records_it_dropped() -> Result<()> {
+        let model = Model::connect()?;
+        with_life_cycle(|| -> Result<()> {
+            logger::init(LevelFilter::Info)?;
+            let wakes = model.wakes();
+            // Each takes 128 of the 4096 bytes, and is one row: `\r` is not shown.
+            (0..100).for_each(|_| log::info!("{:\r<120}", ""));
+            assert_eq!(model.wakes(), wakes);
+            log::logger().flush();
+            log::warn!("again");
+            log::logger().flush();
+
+            let mut rows = heapless::String::<256>::new();
+            (0..22).for_each(|_| rows.push_str("INFO\n").unwrap());
+            let end = "68 log records lost: the queue of LEVERET_LOG_BYTES was full\nWARN  again";
+            rows.push_str(end).unwrap();
+            assert_shows(Top, &rows);
+            Ok(())
+        })
+    }
+
+    fn a_long_record_is_cut_between_two_characters() -> Result<()> {
+        Model::connect()?;
+        with_life_cycle(|| -> Result<()> {
+            logger::init(LevelFilter::Info)?;
+            log::info!("{:\r<243}éé", "");
+            assert_shows(Top, "INFO  é...");
+            Ok(())
+        })
+    }
+
+    fn a_shutdown_prints_what_is_queued() -> Result<()> {
+        let model = Model::connect()?;
+        logger::init(LevelFilter::Info)?;
+        for round in 1..=2 {
+            log::info!("last words");
+            leveret::shutdown()?;
+            assert_eq!(model.kernel_calls_of(OUTPUT_DEBUG_STRING), round);
+        }
+        Ok(())
+    }
+);
