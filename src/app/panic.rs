@@ -6,6 +6,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::{PANICKED, yield_to_panic};
 use crate::app::{LifeCycle, devices, link, thread};
+use crate::fs::save_blocking;
 use crate::horizon::memory::Pages;
 use crate::horizon::seam::thread_key;
 use crate::horizon::{Platform, svc};
@@ -45,7 +46,7 @@ extern "C" fn report(info: &PanicInfo<'_>) -> ! {
 
     let mut text = Clipped(heapless::String::new());
     let _ = writeln!(text, "{report}");
-    match save(text.0.as_bytes()) {
+    match save_blocking(FILE, text.0.as_bytes()) {
         Ok(()) => print_in(Tone::Plain, format_args!("This is saved in {FILE}")),
         Err(error) => print_in(Tone::Plain, format_args!("This is not saved: {error}")),
     }
@@ -59,10 +60,6 @@ extern "C" fn report(info: &PanicInfo<'_>) -> ! {
     }
     // The model and debuggers answer a break with a backtrace.
     svc::break_on_panic()
-}
-
-fn save(_: &[u8]) -> crate::Result<()> {
-    Ok(())
 }
 
 /// Keeps as much as fits.

@@ -65,7 +65,7 @@ pub use file::{File, SeekFrom};
 pub use metadata::Metadata;
 pub use options::OpenOptions;
 pub use read_dir::{DirEntry, ReadDir, read_dir};
-#[allow(unused_imports)]
+#[cfg(target_os = "horizon")]
 pub(crate) use rescue::save_blocking;
 pub use tree::{
     create_dir, create_dir_all, exists, free_space, metadata, read, remove_dir, remove_dir_all,

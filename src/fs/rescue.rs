@@ -10,7 +10,7 @@ use crate::horizon::services::fs::{Access, FileSession};
 ///
 /// It blocks the calling thread, on a session of its own, and uses no worker, executor or lock.
 /// So a panic handler may call it. It needs about 3 KiB of stack.
-#[allow(dead_code)]
+#[cfg_attr(not(target_os = "horizon"), allow(dead_code))]
 pub(crate) fn save_blocking(path: &str, bytes: &[u8]) -> Result<()> {
     let path = Path::parse(path)?;
     let access = Access {

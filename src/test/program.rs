@@ -24,7 +24,7 @@ commands! {
     struct Relaunch = 0x030B_0000 {};
     struct ScreenStatus = 0x030C_0000 {} -> [u32; 6];
     struct ReadPixel = 0x030D_00C0 { screen: u32, x: i32, y: i32 } -> u32;
-    struct CountPixels = 0x030E_0080 { screen: u32, colour: u32 } -> u32;
+    struct CountPixels = 0x030E_0080 { screen: u32, colour: u32 } -> (u32, u32);
 }
 
 /// Runs `entry` as [`main!`](crate::main) would: with the life cycle, the screens and the buttons,
@@ -210,6 +210,12 @@ impl Model {
     /// How many pixels of a screen show `colour`.
     pub fn count_pixels(&self, side: Side, colour: Rgb888) -> u32 {
         let (screen, colour) = (side as u32, colour.into_storage());
-        self.call(CountPixels { screen, colour })
+        self.call(CountPixels { screen, colour }).0
+    }
+
+    /// A hash of all that a screen shows, to compare pictures by.
+    pub fn fingerprint(&self, side: Side) -> u32 {
+        let screen = side as u32;
+        self.call(CountPixels { screen, colour: 0 }).1
     }
 }

@@ -30,7 +30,10 @@ leveret::tests!(
                 model.act(Hold(&[button]));
                 assert_eq!(input.next().await, Pressed(button));
                 let state = input.state();
-                assert_eq!(all.map(|any| state.is_held(any)), all.map(|any| any == button));
+                assert_eq!(
+                    all.map(|any| state.is_held(any)),
+                    all.map(|any| any == button)
+                );
                 model.act(Hold(&[]));
                 assert_eq!(input.next().await, Released(button));
             }
@@ -43,10 +46,25 @@ leveret::tests!(
         with_life_cycle(async || -> Result<()> {
             let (model, mut input) = (Model::connect()?, Input::new()?);
             for (action, event, touch, circle) in [
-                (Touch(319, 7), Touched { x: 319, y: 7 }, Some((319, 7)), (0, 0)),
-                (Touch(0, 239), Dragged { x: 0, y: 239 }, Some((0, 239)), (0, 0)),
+                (
+                    Touch(319, 7),
+                    Touched { x: 319, y: 7 },
+                    Some((319, 7)),
+                    (0, 0),
+                ),
+                (
+                    Touch(0, 239),
+                    Dragged { x: 0, y: 239 },
+                    Some((0, 239)),
+                    (0, 0),
+                ),
                 (Lift, Lifted, None, (0, 0)),
-                (Action::CirclePad(-156, 90), CirclePad { x: -156, y: 90 }, None, (-156, 90)),
+                (
+                    Action::CirclePad(-156, 90),
+                    CirclePad { x: -156, y: 90 },
+                    None,
+                    (-156, 90),
+                ),
             ] {
                 model.act(action);
                 assert_eq!(input.next().await, event);
@@ -71,7 +89,12 @@ leveret::tests!(
     }
 
     fn a_tap_is_kept_while_the_executor_is_busy() -> Result<()> {
-        plan(&[(60, Hold(&[A])), (70, Hold(&[])), (80, Touch(3, 4)), (90, Lift)])?;
+        plan(&[
+            (60, Hold(&[A])),
+            (70, Hold(&[])),
+            (80, Touch(3, 4)),
+            (90, Lift),
+        ])?;
         with_life_cycle(async || -> Result<()> {
             let mut input = Input::new()?;
             let (first, ()) = join(input.next(), async { compute_for(millis(85)) }).await;
@@ -125,7 +148,12 @@ leveret::tests!(
     }
 
     fn what_is_pressed_in_the_menu_is_not_the_programs() -> Result<()> {
-        plan(&[(100, Home), (150, Hold(&[A])), (250, Hold(&[])), (300, Resume)])?;
+        plan(&[
+            (100, Home),
+            (150, Hold(&[A])),
+            (250, Hold(&[])),
+            (300, Resume),
+        ])?;
         with_life_cycle(async || -> Result<()> {
             let (life, mut input) = (LifeCycle::get()?, Input::new()?);
             life.suspended().await;

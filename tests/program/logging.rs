@@ -1,14 +1,16 @@
 //! The `log` backend. A process can set its logger once, so these need the model.
 
-use leveret::test::Side::Top;
+use embedded_graphics::pixelcolor::Rgb565;
 use leveret::test::{Model, with_life_cycle};
 use leveret::{ErrorKind, Result, logger};
 use log::LevelFilter;
 
 use crate::support::{compute_for, millis};
-use crate::text::assert_shows;
+use crate::text::{GREY, assert_top_shows};
 
 const OUTPUT_DEBUG_STRING: u8 = 0x3D;
+const AMBER: Rgb565 = Rgb565::new(31, 52, 9);
+const RED: Rgb565 = Rgb565::new(31, 27, 13);
 
 leveret::tests!(
     fn records_reach_the_screen_in_order_when_there_is_time() -> Result<()> {
@@ -20,7 +22,7 @@ leveret::tests!(
             log::error!("two\nthree");
             compute_for(millis(5));
             assert_eq!(model.kernel_calls_of(OUTPUT_DEBUG_STRING), 0);
-            assert_shows(Top, "INFO  one\nERROR two\nthree");
+            assert_top_shows(&[("INFO  one", GREY), ("ERROR two\nthree", RED)]);
             let second = logger::init(LevelFilter::Info).unwrap_err();
             assert_eq!(second.kind(), ErrorKind::InUse);
             Ok(())
@@ -42,8 +44,7 @@ leveret::tests!(
             let mut rows = heapless::String::<256>::new();
             (0..22).for_each(|_| rows.push_str("INFO\n").unwrap());
             let end = "68 log records lost: the queue of LEVERET_LOG_BYTES was full\nWARN  again";
-            rows.push_str(end).unwrap();
-            assert_shows(Top, &rows);
+            assert_top_shows(&[(rows.trim_end(), GREY), (end, AMBER)]);
             Ok(())
         })
     }
@@ -53,7 +54,7 @@ leveret::tests!(
         with_life_cycle(|| -> Result<()> {
             logger::init(LevelFilter::Info)?;
             log::info!("{:\r<243}éé", "");
-            assert_shows(Top, "INFO  é...");
+            assert_top_shows(&[("INFO  é...", GREY)]);
             Ok(())
         })
     }

@@ -205,7 +205,10 @@ leveret::tests!(
             Screen::bottom().unwrap_err(),
             leveret::input::Input::new().unwrap_err(),
         ];
-        assert_eq!(errors.map(|error| error.kind()), [ErrorKind::Unsupported; 4]);
+        assert_eq!(
+            errors.map(|error| error.kind()),
+            [ErrorKind::Unsupported; 4]
+        );
         assert_eq!(model.kernel_calls(), calls);
         Ok(())
     }

@@ -25,10 +25,9 @@ leveret::tests!(
         with_life_cycle(async || -> Result<()> {
             let model = Model::connect()?;
             let colours = [Rgb565::RED, Rgb565::GREEN, Rgb565::BLUE, Rgb565::WHITE];
-            for (side, mut screen, width) in [
-                (Top, Screen::top()?, 400),
-                (Bottom, Screen::bottom()?, 320),
-            ] {
+            for (side, mut screen, width) in
+                [(Top, Screen::top()?, 400), (Bottom, Screen::bottom()?, 320)]
+            {
                 assert_eq!(screen.size(), Size::new(width as u32, 240));
                 let corners = [(0, 0), (width - 1, 0), (0, 239), (width - 1, 239)];
                 let pixels = corners.map(Point::from).into_iter().zip(colours);
@@ -38,7 +37,10 @@ leveret::tests!(
                 for (at, colour) in pixels {
                     assert_eq!(model.pixel(side, at), colour.into());
                 }
-                assert_eq!(model.count_pixels(side, Rgb888::BLACK), 240 * width as u32 - 4);
+                assert_eq!(
+                    model.count_pixels(side, Rgb888::BLACK),
+                    240 * width as u32 - 4
+                );
             }
             Ok(())
         })
@@ -59,7 +61,10 @@ leveret::tests!(
             ] {
                 let area = Rectangle::new(corner.into(), size.into());
                 bottom.fill_solid(&area, Rgb565::WHITE)?;
-                let white = bottom.framebuffer().iter().filter(|&&pixel| pixel == 0xFFFF);
+                let white = bottom
+                    .framebuffer()
+                    .iter()
+                    .filter(|&&pixel| pixel == 0xFFFF);
                 assert_eq!(white.count(), visible, "{area:?}");
                 bottom.clear(Rgb565::BLACK)?;
             }

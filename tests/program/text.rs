@@ -2,9 +2,10 @@
 
 use embedded_graphics::mono_font::MonoTextStyle;
 use embedded_graphics::mono_font::iso_8859_1::FONT_6X10;
-use embedded_graphics::pixelcolor::{BinaryColor, Rgb888};
+use embedded_graphics::pixelcolor::Rgb565;
 use embedded_graphics::prelude::*;
 use embedded_graphics::text::{Baseline, Text};
+use heapless::format;
 use leveret::screen::Screen;
 use leveret::test::Side::{Bottom, Top};
 use leveret::test::{Model, Side, with_life_cycle};
@@ -12,46 +13,30 @@ use leveret::{Result, println, thread};
 
 use crate::support::{STACKS, millis, on_other_core};
 
-/// Checks each pixel that is drawn to it against what a screen shows, and counts them.
-struct Comparison<'a> {
-    model: &'a Model,
-    side: Side,
-    lit: u32,
-}
+pub const GREY: Rgb565 = Rgb565::new(27, 55, 27);
 
-impl OriginDimensions for Comparison<'_> {
-    fn size(&self) -> Size {
-        Size::new([400, 320][self.side as usize], 240)
-    }
-}
-
-impl DrawTarget for Comparison<'_> {
-    type Color = BinaryColor;
-    type Error = Point;
-
-    fn draw_iter<I: IntoIterator<Item = Pixel<BinaryColor>>>(&mut self, pixels: I) -> Result<(), Point> {
-        for Pixel(at, _) in pixels {
-            if self.model.pixel(self.side, at) == Rgb888::BLACK {
-                return Err(at);
-            }
-            self.lit += 1;
-        }
-        Ok(())
-    }
-}
-
-/// Checks that a screen shows these rows, as `embedded-graphics` would draw them, and nothing else.
-#[track_caller]
-pub fn assert_shows(side: Side, rows: &str) {
-    // The console may have only just moved to this screen.
+fn picture_on(side: Side) -> u32 {
+    // A framebuffer that is new to the screen is shown from the next vblank.
     thread::sleep(millis(20));
-    let model = &Model::connect().unwrap();
-    let mut screen = Comparison { model, side, lit: 0 };
-    let style = MonoTextStyle::new(&FONT_6X10, BinaryColor::On);
-    let text = Text::with_baseline(rows, Point::new(2, 0), style, Baseline::Top);
-    assert_eq!(text.draw(&mut screen).err(), None, "a pixel is missing");
-    let all = screen.size().width * 240;
-    assert_eq!(all - model.count_pixels(side, Rgb888::BLACK), screen.lit);
+    Model::connect().unwrap().fingerprint(side)
+}
+
+/// The picture that `embedded-graphics` makes of these runs of rows. It takes the screen for that.
+fn picture_of(side: Side, runs: &[(&str, Rgb565)]) -> u32 {
+    let take = [Screen::top, Screen::bottom][side as usize];
+    let (mut screen, mut corner) = (take().unwrap(), Point::new(2, 0));
+    for &(rows, ink) in runs {
+        let style = MonoTextStyle::new(&FONT_6X10, ink);
+        let Ok(end) = Text::with_baseline(rows, corner, style, Baseline::Top).draw(&mut screen);
+        corner.y = end.y + 10;
+    }
+    screen.present();
+    picture_on(side)
+}
+
+#[track_caller]
+pub fn assert_top_shows(runs: &[(&str, Rgb565)]) {
+    assert_eq!(picture_on(Top), picture_of(Top, runs));
 }
 
 fn with_screens(body: fn() -> Result<()>) -> Result<()> {
@@ -63,8 +48,7 @@ leveret::tests!(
     fn lines_appear_on_the_top_screen() -> Result<()> {
         with_screens(|| {
             println!("Hello, {}!\n\n12 µs, déjà vu ~ÿ", "world");
-            assert_shows(Top, "Hello, world!\n\n12 µs, déjà vu ~ÿ");
-            assert_shows(Bottom, "");
+            assert_top_shows(&[("Hello, world!\n\n12 µs, déjà vu ~ÿ", GREY)]);
             Ok(())
         })
     }
@@ -72,7 +56,7 @@ leveret::tests!(
     fn tabs_line_ends_and_characters_that_the_font_lacks() -> Result<()> {
         with_screens(|| {
             println!("a\tb\tc\r\nうさぎ 🐇 \x1B[1m\0\u{85}");
-            assert_shows(Top, "a   b   c\n??? ? ?[1m??");
+            assert_top_shows(&[("a   b   c\n??? ? ?[1m??", GREY)]);
             Ok(())
         })
     }
@@ -82,13 +66,10 @@ leveret::tests!(
             println!("{:.<66}", "full");
             println!("{:.<68}", "over");
             println!("{:.<60} hopping", "word");
-            let mut rows = heapless::String::<256>::new();
-            let expected = format_args!(
-                "{:.<66}\n{:.<66}\n..\n{:.<60}\nhopping",
-                "full", "over", "word"
-            );
-            core::fmt::write(&mut rows, expected).unwrap();
-            assert_shows(Top, &rows);
+            let rows =
+                format!(256; "{:.<66}\n{:.<66}\n..\n{:.<60}\nhopping", "full", "over", "word");
+            let rows = rows.unwrap();
+            assert_top_shows(&[(&rows, GREY)]);
             Ok(())
         })
     }
@@ -103,27 +84,29 @@ leveret::tests!(
             for number in 7..=30 {
                 core::fmt::write(&mut rows, format_args!("{number}\n")).unwrap();
             }
-            assert_shows(Top, &rows);
+            assert_top_shows(&[(&rows, GREY)]);
             Ok(())
         })
     }
 
     fn the_console_moves_to_a_screen_that_is_free() -> Result<()> {
         with_screens(|| {
+            let blank = picture_on(Bottom);
             println!("{:55}x", "one");
             let top = Screen::top()?;
-            assert_shows(Top, "");
-            assert_shows(Bottom, "one\n x");
+            let moved_down = picture_on(Bottom);
 
-            let _bottom = Screen::bottom()?;
+            let bottom = Screen::bottom()?;
             println!("two");
-            assert_shows(Bottom, "");
+            assert_eq!(picture_on(Bottom), blank);
 
             drop(top);
             println!("three");
-            let mut rows = heapless::String::<128>::new();
-            core::fmt::write(&mut rows, format_args!("{:55}x\ntwo\nthree", "one")).unwrap();
-            assert_shows(Top, &rows);
+            let rows = format!(128; "{:55}x\ntwo\nthree", "one").unwrap();
+            assert_top_shows(&[(&rows, GREY)]);
+            drop(bottom);
+            assert_eq!(moved_down, picture_of(Bottom, &[("one\n x", GREY)]));
+            assert_ne!(moved_down, blank);
             Ok(())
         })
     }
@@ -136,7 +119,7 @@ leveret::tests!(
             other.join();
             let mut rows = heapless::String::<64>::new();
             (0..8).for_each(|_| rows.push_str("hop hop\n").unwrap());
-            assert_shows(Top, &rows);
+            assert_top_shows(&[(&rows, GREY)]);
             Ok(())
         })
     }
