@@ -1,3 +1,70 @@
-pub(super) fn open() {}
-pub(super) fn send(_: &str) {}
-pub(super) fn close() {}
+//! Printing back to the computer that sent the program, as the 3dslink protocol has it.
+
+use core::net::SocketAddrV4;
+use core::time::Duration;
+
+use crate::horizon::lock::Lock;
+use crate::horizon::teardown::{self, Stage};
+use crate::net::blocking::BlockingStream;
+use crate::primitives::shared_static;
+use crate::rt::env;
+use crate::rt::print::{LINE_BYTES, Tone, print_in};
+use crate::time::Instant;
+use crate::{ErrorKind, Result, thread};
+
+const PORT: u16 = 17_491;
+/// For Wi-Fi, for the computer's answer, and for each line.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+shared_static! {
+    static LINK: Lock<Option<BlockingStream>> = Lock::new(None);
+}
+
+pub(super) fn open() {
+    let Some(sender) = env::sender() else { return };
+    let sender = SocketAddrV4::new(sender, PORT);
+    match connect(sender) {
+        Ok(stream) => {
+            // The computer takes one connection, and a file of tests shuts down after each test.
+            teardown::spare(Stage::Network);
+            *LINK.lock() = Some(stream);
+        }
+        Err(error) => print_in(
+            Tone::Warning,
+            format_args!("cannot print to {sender}: {error}"),
+        ),
+    }
+}
+
+fn connect(sender: SocketAddrV4) -> Result<BlockingStream> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        match BlockingStream::connect(sender, PATIENCE) {
+            Err(error) if error.kind() == ErrorKind::NetworkDown && Instant::now() < deadline => {
+                thread::sleep(Duration::from_millis(100));
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+/// A computer that has gone away, or stopped reading, is given up.
+pub(super) fn send(line: &str) {
+    let mut link = LINK.lock();
+    let Some(stream) = &*link else { return };
+    // One write, so that the line's end does not wait for an acknowledgement.
+    let bytes: heapless::Vec<u8, { LINE_BYTES + 1 }> = line.bytes().chain([b'\n']).collect();
+    if stream.write_all(&bytes, PATIENCE).is_err() {
+        let broken = link.take();
+        drop(link);
+        drop(broken);
+    }
+}
+
+pub(super) fn close() {
+    let stream = LINK.lock().take();
+    drop(stream);
+    if let Err(stuck) = teardown::stop_spared() {
+        crate::println!("{stuck}");
+    }
+}

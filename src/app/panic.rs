@@ -1,6 +1,6 @@
 //! The report of a panic, in a program that has the life cycle.
 
-use core::fmt::Write;
+use core::fmt::{self, Write};
 use core::panic::PanicInfo;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -11,7 +11,8 @@ use crate::horizon::memory::Pages;
 use crate::horizon::seam::thread_key;
 use crate::horizon::{Platform, svc};
 use crate::rt::print::{Tone, print_in};
-use crate::rt::start::{self, PanicReport};
+use crate::rt::start;
+use crate::task;
 
 const FILE: &str = "sdmc:/leveret/panic.txt";
 const STACK_BYTES: usize = 32 * 1024;
@@ -40,7 +41,7 @@ extern "C" fn report(info: &PanicInfo<'_>) -> ! {
     devices::screens().inspect(|screens| screens.seize());
     #[cfg(feature = "log")]
     log::logger().flush();
-    let report = PanicReport(info);
+    let report = Report(info);
     print_in(Tone::Error, format_args!("{report}"));
     start::fail_the_tests();
 
@@ -62,11 +63,24 @@ extern "C" fn report(info: &PanicInfo<'_>) -> ! {
     svc::break_on_panic()
 }
 
+/// Who panicked, where and why.
+struct Report<'a>(&'a PanicInfo<'a>);
+
+impl fmt::Display for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(task) = task::current_name() {
+            write!(f, "task '{task}' on ")?;
+        }
+        let thread = crate::thread::name().unwrap_or("unnamed");
+        write!(f, "thread '{thread}' {}", self.0)
+    }
+}
+
 /// Keeps as much as fits.
 struct Clipped(heapless::String<2048>);
 
 impl Write for Clipped {
-    fn write_str(&mut self, text: &str) -> core::fmt::Result {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
         text.chars()
             .try_for_each(|character| self.0.write_char(character))
     }

@@ -2,8 +2,8 @@
 //!
 //! Each part registers when it starts, so a part that a program does not use is not linked.
 
-use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicPtr, AtomicUsize};
 use core::time::Duration;
 use core::{fmt, ptr};
 
@@ -39,20 +39,38 @@ pub(crate) fn register(stage: Stage, stop: &'static Stop) {
     STOPS[stage as usize].store(ptr::from_ref(stop).cast_mut(), Relaxed);
 }
 
+/// The index of a stage that `shutdown` leaves running, plus one.
+static SPARED: AtomicUsize = AtomicUsize::new(0);
+
+/// Has [`shutdown`] pass over one stage, until [`stop_spared`].
+pub(crate) fn spare(stage: Stage) {
+    SPARED.store(stage as usize + 1, Relaxed);
+}
+
+pub(crate) fn stop_spared() -> Result<(), StuckThread> {
+    let index = SPARED.swap(0, Relaxed).checked_sub(1);
+    index.map_or(Ok(()), |index| stop(&STOPS[index]))
+}
+
+fn stop(stop: &AtomicPtr<Stop>) -> Result<(), StuckThread> {
+    // SAFETY: it is null or came from a `&'static Stop`.
+    unsafe { stop.load(Relaxed).as_ref() }.map_or(Ok(()), |stop| stop())
+}
+
 /// Ends Leveret's own threads and closes its kernel objects. They start again on their next use.
 ///
 /// [`main!`](crate::main) does this at exit. Any other program calls it once its executors have
-/// stopped, and before it frees what those threads use.
+/// stopped, and before it frees what those threads use. While `println!` is connected to
+/// `cargo leveret run --console`, the network keeps running.
 ///
 /// # Errors
 ///
 /// Names the first thread that was still busy after 3 s. That thread runs on; all else has stopped.
 pub fn shutdown() -> Result<(), StuckThread> {
     let mut outcome = Ok(());
-    for stop in &STOPS {
-        // SAFETY: it is null or came from a `&'static Stop`.
-        if let Some(stop) = unsafe { stop.load(Relaxed).as_ref() } {
-            outcome = outcome.and(stop());
+    for (number, stage) in (1..).zip(&STOPS) {
+        if number != SPARED.load(Relaxed) {
+            outcome = outcome.and(stop(stage));
         }
     }
     shared_objects::close_unused();

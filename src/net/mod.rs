@@ -24,7 +24,6 @@
 
 mod address;
 mod bell;
-#[allow(dead_code)]
 pub(crate) mod blocking;
 pub mod host;
 mod lookup;

@@ -2,6 +2,7 @@
 
 use core::ffi::{CStr, c_char};
 use core::iter::FusedIterator;
+use core::net::Ipv4Addr;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Release};
 use core::{fmt, ptr};
@@ -31,6 +32,12 @@ pub fn args() -> Args {
         args.left -= 1;
     }
     args
+}
+
+/// The computer that sent the program over the network, if one did.
+pub(crate) fn sender() -> Option<Ipv4Addr> {
+    let address = all_arguments().last().and_then(link_address)?;
+    Some(address.to_le_bytes().into())
 }
 
 fn all_arguments() -> Args {

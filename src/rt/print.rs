@@ -7,6 +7,8 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use crate::horizon::svc;
 
+pub(crate) const LINE_BYTES: usize = 256;
+
 /// Gets each line too, once the life cycle has started.
 pub(crate) type Mirror = fn(&str, Tone);
 
@@ -53,7 +55,7 @@ pub(crate) fn print_in(tone: Tone, text: fmt::Arguments<'_>) {
     line.end();
 }
 
-struct Line(heapless::String<256>, Tone);
+struct Line(heapless::String<LINE_BYTES>, Tone);
 
 impl Line {
     fn end(&mut self) {

@@ -1,7 +1,6 @@
 //! Start-up on the 3DS, with no C library.
 
 use core::arch::asm;
-use core::fmt;
 use core::panic::PanicInfo;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU32};
@@ -180,24 +179,10 @@ pub fn report_panic(info: &PanicInfo<'_>) -> ! {
     static REPORTED: AtomicBool = AtomicBool::new(false);
     // Formatting the message may panic in turn.
     if !REPORTED.swap(true, Relaxed) {
-        println!("{}", PanicReport(info));
+        println!("thread '{}' {info}", thread::name().unwrap_or("unnamed"));
         fail_the_tests();
     }
     svc::break_on_panic()
-}
-
-/// Who panicked, where and why.
-pub(crate) struct PanicReport<'a>(pub(crate) &'a PanicInfo<'a>);
-
-impl fmt::Display for PanicReport<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "thread '{}' {}",
-            thread::name().unwrap_or("unnamed"),
-            self.0
-        )
-    }
 }
 
 /// Gives a file of tests its verdict after a panic.
