@@ -35,6 +35,7 @@ mod error;
 mod executor;
 pub mod fs;
 pub mod horizon;
+pub mod host;
 pub mod input;
 pub mod ipc;
 #[cfg(feature = "log")]

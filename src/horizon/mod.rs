@@ -5,6 +5,7 @@
 
 pub(crate) mod clock;
 mod handle;
+pub(crate) mod hosted;
 pub(crate) mod ipc;
 mod limits;
 pub(crate) mod lock;

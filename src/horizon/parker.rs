@@ -1,7 +1,7 @@
 //! Puts one thread to sleep until another wakes it, through the shared address arbiter.
 
 use super::clock::KernelTimeout;
-use super::{shared_objects, svc};
+use super::{hosted, shared_objects, svc};
 use crate::primitives::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::primitives::{AtomicI32, const_fn};
 
@@ -25,11 +25,13 @@ impl Parker {
     pub(crate) fn park(&self, timeout: KernelTimeout) {
         if self.0.load(Relaxed) != WOKEN {
             // Leased before `ASLEEP` is published, so that `unpark` is sure to find it.
-            let arbiter = shared_objects::arbiter();
+            let host = hosted::hooks();
+            let arbiter = host.is_none().then(shared_objects::arbiter).flatten();
             if self.0.compare_exchange(IDLE, ASLEEP, Release, Relaxed) == Ok(IDLE) {
-                match arbiter {
-                    Some(arbiter) => svc::sleep_if_negative(arbiter.handle, &self.0, timeout),
-                    None => svc::sleep_thread(shared_objects::RETRY_AFTER),
+                match (host, arbiter) {
+                    (Some(host), _) => (host.sleep_if_negative)(&self.0, timeout),
+                    (_, Some(arbiter)) => svc::sleep_if_negative(arbiter.handle, &self.0, timeout),
+                    (None, None) => svc::sleep_thread(shared_objects::RETRY_AFTER),
                 }
             }
         }
@@ -43,9 +45,14 @@ impl Parker {
 
     /// Makes a kernel call only if the thread is asleep.
     pub(crate) fn unpark(&self) {
-        if self.0.swap(WOKEN, AcqRel) == ASLEEP
-            && let Some(arbiter) = shared_objects::existing_arbiter()
-        {
+        if self.0.swap(WOKEN, AcqRel) != ASLEEP {
+            return;
+        }
+        if let Some(host) = hosted::hooks() {
+            (host.wake_sleeper)(&self.0);
+        }
+        // Under a host too, since the thread may have parked before Leveret was attached.
+        if let Some(arbiter) = shared_objects::existing_arbiter() {
             svc::wake_sleeper(arbiter.handle, &self.0);
         }
     }

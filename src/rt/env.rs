@@ -13,14 +13,14 @@ static BLOCK: AtomicPtr<u32> = AtomicPtr::new(ptr::null_mut());
 /// # Safety
 ///
 /// `block` must be null, or such a block that lasts and never changes.
-pub(super) unsafe fn set_arguments(block: *const u32) {
+pub(crate) unsafe fn set_arguments(block: *const u32) {
     BLOCK.store(block.cast_mut(), Release);
 }
 
 /// The arguments that the launcher gave, starting with the program's own path.
 ///
-/// There are none under Azahar, or in a program that does not call [`main!`](crate::main). An
-/// argument ends before its first byte that is not UTF-8.
+/// There are none under Azahar, or in a program that calls neither [`main!`](crate::main) nor
+/// [`host::attach`](crate::host::attach). An argument ends before its first byte that is not UTF-8.
 pub fn args() -> Args {
     let mut args = all_arguments();
     // The Homebrew Menu appends the sender's address to a program that came over the network.

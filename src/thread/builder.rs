@@ -88,7 +88,8 @@ impl Builder {
     /// # Errors
     ///
     /// `body` comes back if the stack's last thread is still running or not yet joined, the
-    /// priority or core is not allowed, or the process has 32 threads.
+    /// priority or core is not allowed, or the process has 32 threads. Under libctru it also
+    /// does before [`host::attach`](crate::host::attach), or if the memory given there is full.
     pub fn spawn<F, T, const BYTES: usize>(
         self,
         stack: &'static Stack<BYTES>,

@@ -56,6 +56,11 @@ impl<T: Send + 'static> JoinHandle<T> {
             let message = "cannot start the thread: another one still has its stack";
             return Err(Rejected::new(Error::new(ErrorKind::InUse, message), body));
         };
+        if let Err(error) = stack.berth.make() {
+            // SAFETY: the claim is ours, and no thread started.
+            unsafe { stack.give_up() };
+            return Err(Rejected::new(error, body));
+        }
         stack.one_side_done.store(false, Relaxed);
         let closure = place_of::<F>(stack);
         let frames = closure.cast::<u8>().min(place_of::<T>(stack).cast());
@@ -78,7 +83,10 @@ impl<T: Send + 'static> JoinHandle<T> {
                 // SAFETY: no thread started, so the closure and the claim are still ours.
                 let body = unsafe { closure.read() };
                 // SAFETY: as above.
-                unsafe { stack.give_up() };
+                unsafe {
+                    stack.berth.cancel();
+                    stack.give_up();
+                }
                 Err(Rejected::new(settings.explain(code), body))
             }
         }
@@ -91,7 +99,7 @@ impl<T: Send + 'static> JoinHandle<T> {
 unsafe extern "C" fn entry<F: FnOnce() -> T, T>(stack: u32) {
     // SAFETY: the caller's promise.
     let stack: &'static StackInfo = unsafe { &*seam::pointer_to(stack) };
-    stack.run_thread(|| {
+    let work = || {
         // SAFETY: the closure is read once, here.
         let result = unsafe { place_of::<F>(stack).read() }();
         // Before anything trusts memory that an overflow may have hit.
@@ -102,7 +110,9 @@ unsafe extern "C" fn entry<F: FnOnce() -> T, T>(stack: u32) {
             // SAFETY: the handle is gone, so the result is ours.
             unsafe { place_of::<T>(stack).drop_in_place() };
         }
-    });
+    };
+    // SAFETY: `start` made the booking for this thread, which only exits afterwards.
+    unsafe { stack.berth.occupy(|| stack.run_thread(work)) };
     // SAFETY: this is the entry function's last act.
     unsafe { svc::exit_thread() };
 }

@@ -17,6 +17,7 @@
 //! Each core runs its best ready thread, and equals get no time slices: a thread that never
 //! blocks starves all that are not better than it.
 
+mod berth;
 mod builder;
 mod daemon;
 mod join;

@@ -9,6 +9,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 use core::{fmt, ptr};
 
+use super::berth::Booking;
 use crate::horizon::clock::KernelTimeout;
 use crate::horizon::roster::Adopted;
 use crate::horizon::seam::{self, USES_GIVEN_STACKS};
@@ -93,6 +94,7 @@ pub(crate) struct StackInfo {
     detached: AtomicU32,
     /// Set by the first of the thread and its handle to be done. The second drops the result.
     pub(super) one_side_done: AtomicBool,
+    pub(super) berth: Booking,
     bottom: AtomicPtr<u32>,
     size: AtomicUsize,
     name: UnsafeCell<Option<&'static str>>,
@@ -109,6 +111,7 @@ impl StackInfo {
             taken: AtomicBool::new(false),
             detached: AtomicU32::new(0),
             one_side_done: AtomicBool::new(false),
+            berth: Booking::new(),
             bottom: AtomicPtr::new(ptr::null_mut()),
             size: AtomicUsize::new(0),
             name: UnsafeCell::new(None),

@@ -1,7 +1,7 @@
 //! `srv:`, the service manager, which hands out sessions to all other services.
 
 use crate::horizon::ipc::{Client, ProcessId};
-use crate::horizon::{Describe, Handle, svc};
+use crate::horizon::{Describe, Handle, hosted, svc};
 use crate::{Error, ErrorKind, Result, commands};
 
 commands! {
@@ -35,7 +35,12 @@ pub(crate) struct Manager(Client);
 
 impl Manager {
     pub(crate) fn connect() -> Result<Self> {
-        let port = svc::connect_to_port(c"srv:").or_fail("cannot reach the service manager")?;
+        const FAILURE: &str = "cannot reach the service manager";
+        if let Some(session) = hosted::hooks().and_then(|host| (host.service_manager)()) {
+            let session = svc::duplicate_handle(session).or_fail(FAILURE)?;
+            return Ok(Self(Client::from(session)));
+        }
+        let port = svc::connect_to_port(c"srv:").or_fail(FAILURE)?;
         let manager = Client::from(port);
         let client = ProcessId::default();
         manager.blocking_call(RegisterClient { client })?;

@@ -1,0 +1,23 @@
+//! Running inside a program that libctru has started: the host.
+//!
+//! Such a program uses the crate `leveret-ctru`, which implements [`Libctru`] on `ctru-sys` and
+//! calls [`attach`]. `docs/libctru.md` is its manual. From then on:
+//!
+//! - Each thread that Leveret starts can call libctru, newlib and `std`.
+//! - Leveret sleeps on the host's address arbiter, and asks for services on its `srv:` session.
+//! - [`env::args`](crate::env::args) has the host's arguments, by which the RomFS is found.
+//! - The host's `exit` calls [`shutdown`](crate::shutdown).
+//!
+//! Start-up, APT, the screens and the panic handler stay the host's. Its callbacks wake tasks
+//! through an [`EventSource`].
+
+mod attach;
+mod berths;
+mod events;
+mod libctru;
+mod thread_block;
+
+pub use attach::attach;
+pub use berths::{ThreadCapacity, ThreadMemory};
+pub use events::{EventSource, Listener};
+pub use libctru::{Arbitration, Libctru, ThreadLocals};

@@ -1,0 +1,9 @@
+//! Leveret as the guest of a program on libctru, which `libctru` here imitates.
+#![no_std]
+
+mod attaching;
+mod events;
+mod libctru;
+mod raw;
+mod sharing;
+mod threads;
