@@ -23,10 +23,10 @@ pub(crate) const STACK_SIZES: core::ops::RangeInclusive<usize> = 2048..=1 << 24;
 settings! {
     TIMEKEEPER_STACK = 4096, STACK_SIZES;
     REACTOR_STACK = 4096, STACK_SIZES;
-    REACTOR_HANDLES = if cfg!(loom) { 2 } else { 16 }, 1..=128;
+    REACTOR_HANDLES = if cfg!(leveret_loom) { 2 } else { 16 }, 1..=128;
     SERVICE_STACK = 8192, STACK_SIZES;
     BLOCKING_STACK = 16384, STACK_SIZES;
-    REQUESTS = if cfg!(loom) { 1 } else { 8 }, 1..=128;
+    REQUESTS = if cfg!(leveret_loom) { 1 } else { 8 }, 1..=128;
     REQUEST_WORDS = 32, 32..=1 << 16;
     IPC_SESSIONS = 4, 1..=128;
     IPC_STATIC_BYTES = 1024, 4..=0x3_FFFC;

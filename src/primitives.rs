@@ -1,21 +1,24 @@
 //! Atomics, cells and statics, imported from one place so that loom explores the shipped code.
+//!
+//! Only `crates/loom` sets `leveret_loom`. It is not plain `loom`, which users set for their own tests.
 
-#[cfg(not(loom))]
+#[cfg(not(leveret_loom))]
 pub(crate) use core::{
     cell::{Cell, UnsafeCell},
     sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32, Ordering, fence},
 };
-#[cfg(loom)]
-pub(crate) use loom::{
-    cell::Cell,
-    sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32, Ordering, fence},
+#[cfg(leveret_loom)]
+pub(crate) use {
+    crate::atomic::AtomicU32,
+    loom::cell::Cell,
+    loom::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, Ordering, fence},
 };
 
 /// Counts every `get` as a write, which loom checks against other threads' accesses.
-#[cfg(loom)]
+#[cfg(leveret_loom)]
 pub(crate) struct UnsafeCell<T: ?Sized>(loom::cell::UnsafeCell<T>);
 
-#[cfg(loom)]
+#[cfg(leveret_loom)]
 impl<T> UnsafeCell<T> {
     pub(crate) fn new(value: T) -> Self {
         Self(loom::cell::UnsafeCell::new(value))
@@ -26,7 +29,7 @@ impl<T> UnsafeCell<T> {
     }
 }
 
-#[cfg(loom)]
+#[cfg(leveret_loom)]
 impl<T: ?Sized> UnsafeCell<T> {
     pub(crate) fn get(&self) -> *mut T {
         self.0.with_mut(|pointer| pointer)
@@ -36,9 +39,9 @@ impl<T: ?Sized> UnsafeCell<T> {
 /// A `const fn`, except under loom, whose atomics are made at run time.
 macro_rules! const_fn {
     ($(#[$attribute:meta])* $visibility:vis const fn $($rest:tt)*) => {
-        #[cfg(not(loom))]
+        #[cfg(not(leveret_loom))]
         $(#[$attribute])* $visibility const fn $($rest)*
-        #[cfg(loom)]
+        #[cfg(leveret_loom)]
         $(#[$attribute])* $visibility fn $($rest)*
     };
 }
@@ -47,9 +50,9 @@ pub(crate) use const_fn;
 /// An array of values that are not `Copy`, for use in a [`const_fn`].
 macro_rules! array_of {
     ($value:expr) => {{
-        #[cfg(not(loom))]
+        #[cfg(not(leveret_loom))]
         let array = [const { $value }; _];
-        #[cfg(loom)]
+        #[cfg(leveret_loom)]
         let array = core::array::from_fn(|_| $value);
         array
     }};
@@ -57,7 +60,7 @@ macro_rules! array_of {
 pub(crate) use array_of;
 
 /// A `static`.
-#[cfg(not(loom))]
+#[cfg(not(leveret_loom))]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __shared_static {
@@ -65,12 +68,17 @@ macro_rules! __shared_static {
 }
 
 /// A `static` that loom makes anew for each execution.
-#[cfg(loom)]
+#[cfg(leveret_loom)]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __shared_static {
     ($($(#[$attribute:meta])* static $name:ident: $type:ty = $value:expr;)*) => {
-        ::loom::lazy_static! { $(static ref $name: $type = $value;)* }
+        ::loom::lazy_static! {$(
+            static ref $name: $type = {
+                $crate::explore::note_static(|| _ = &*$name);
+                $value
+            };
+        )*}
     };
 }
 pub(crate) use __shared_static as shared_static;

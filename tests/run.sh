@@ -16,7 +16,8 @@ export LEVERET_SIM_ARM="${CARGO_TARGET_DIR:-$PWD/target}/release/leveret-sim-arm
 step cargo test --release --package leveret-sim-arm
 
 step env LEVERET_SEEDS=8 cargo test --package leveret --all-features
-step cargo test --workspace --exclude leveret --exclude leveret-sim-arm
+step cargo test --package leveret-loom
+step cargo test --workspace --exclude leveret --exclude leveret-loom --exclude leveret-sim-arm
 step cargo run --quiet --package cargo-leveret -- test --all-features --seeds 32
 
 echo "==> [${SECONDS} s] All tests passed"

@@ -173,7 +173,7 @@ fn merge(a: Option<Link>, b: Option<Link>, parent: Option<Link>) -> Option<Link>
     Some(root)
 }
 
-#[cfg(all(test, not(target_os = "horizon"), not(loom)))]
+#[cfg(all(test, not(target_os = "horizon"), not(leveret_loom)))]
 mod tests {
     use std::vec::Vec;
 

@@ -18,7 +18,7 @@ use crate::thread::{self, StackInfo};
 use crate::{Error, ErrorKind, Result};
 
 /// One for each kernel semaphore that a process may have.
-pub(super) const MOST_EXECUTORS: usize = if cfg!(loom) { 2 } else { 8 };
+pub(super) const MOST_EXECUTORS: usize = if cfg!(leveret_loom) { 2 } else { 8 };
 
 const DEFAULT_CLOCK_INTERVAL: u32 = 16;
 

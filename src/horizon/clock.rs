@@ -144,7 +144,7 @@ impl KernelTimeout {
     }
 }
 
-#[cfg(all(test, not(target_os = "horizon")))]
+#[cfg(all(test, not(target_os = "horizon"), not(leveret_loom)))]
 mod tests {
     use proptest::prelude::*;
 

@@ -17,6 +17,7 @@ mod platform;
 mod result_code;
 pub(crate) mod roster;
 pub(crate) mod seam;
+#[cfg(not(leveret_loom))]
 pub(crate) mod services;
 pub(crate) mod shared_objects;
 pub(crate) mod svc;

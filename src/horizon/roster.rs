@@ -11,7 +11,7 @@ use crate::thread::StackInfo;
 use crate::{Error, ErrorKind, Result};
 
 /// The kernel's limit on a process's threads.
-pub(crate) const MOST_THREADS: usize = if cfg!(loom) { 3 } else { 32 };
+pub(crate) const MOST_THREADS: usize = if cfg!(leveret_loom) { 3 } else { 32 };
 
 shared_static! {
     static ROSTER: [Entry; MOST_THREADS] = array_of!(Entry::new());

@@ -2,13 +2,14 @@
 //!
 //! Each part registers when it starts, so a part that a program does not use is not linked.
 
-use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicPtr, AtomicUsize};
+use core::sync::atomic::AtomicUsize;
 use core::time::Duration;
 use core::{fmt, ptr};
 
 use super::shared_objects;
 use crate::config::SHUTDOWN_MILLIS;
+use crate::primitives::Ordering::Relaxed;
+use crate::primitives::{AtomicPtr, array_of, shared_static};
 use crate::{Error, ErrorKind};
 
 /// How long each part's threads have to end.
@@ -33,7 +34,9 @@ const STAGES: usize = Stage::Timekeeper as usize + 1;
 /// Stops one part. It must do no harm if the part is not running.
 pub(crate) type Stop = fn() -> Result<(), StuckThread>;
 
-static STOPS: [AtomicPtr<Stop>; STAGES] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
+shared_static! {
+    static STOPS: [AtomicPtr<Stop>; STAGES] = array_of!(AtomicPtr::new(ptr::null_mut()));
+}
 
 pub(crate) fn register(stage: Stage, stop: &'static Stop) {
     STOPS[stage as usize].store(ptr::from_ref(stop).cast_mut(), Relaxed);
@@ -68,7 +71,7 @@ fn stop(stop: &AtomicPtr<Stop>) -> Result<(), StuckThread> {
 /// Names the first thread that was still busy after 3 s. That thread runs on; all else has stopped.
 pub fn shutdown() -> Result<(), StuckThread> {
     let mut outcome = Ok(());
-    for (number, stage) in (1..).zip(&STOPS) {
+    for (number, stage) in (1..).zip(STOPS.iter()) {
         if number != SPARED.load(Relaxed) {
             outcome = outcome.and(stop(stage));
         }

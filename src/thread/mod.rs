@@ -35,6 +35,7 @@ use crate::horizon::clock::KernelTimeout;
 pub use crate::horizon::roster::Adopted;
 use crate::horizon::roster::Entry;
 use crate::horizon::seam::thread_key;
+#[cfg(not(leveret_loom))]
 use crate::horizon::services::apt::{Apt, SetAppCpuTimeLimit};
 use crate::horizon::svc;
 use crate::{Error, ErrorKind, Rejected, Result};
@@ -73,6 +74,7 @@ pub fn adopt() -> Result<Adopted> {
 ///
 /// The system's services lose that share even while no thread uses it, which slows files and the
 /// network. It can be changed, but not given back.
+#[cfg(not(leveret_loom))]
 pub fn set_system_core_share(percent: u8) -> Result<()> {
     if !(5..=89).contains(&percent) {
         let message = "the share of core 1 must be from 5 to 89 percent";

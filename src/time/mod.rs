@@ -15,7 +15,7 @@
 //! executor one ends late by the time the kernel takes to wake a thread; on a busy one, see
 //! [`set_clock_interval`](crate::Spawner::set_clock_interval).
 
-#[cfg(all(feature = "embassy-time", not(loom)))]
+#[cfg(all(feature = "embassy-time", not(leveret_loom)))]
 mod embassy_driver;
 mod keeper;
 mod sleep;

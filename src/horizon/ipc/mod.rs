@@ -9,7 +9,7 @@ mod message;
 mod reader;
 mod writer;
 
-#[cfg(all(test, not(target_os = "horizon"), not(loom)))]
+#[cfg(all(test, not(target_os = "horizon"), not(leveret_loom)))]
 mod tests;
 
 pub use buffers::{Mapped, MappedMut, MappedReadWrite, Static, StaticMut};

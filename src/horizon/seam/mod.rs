@@ -2,8 +2,8 @@
 //! thread's own block lies, and how a Horizon address becomes a pointer.
 
 #[cfg_attr(target_os = "horizon", path = "arm.rs")]
-#[cfg_attr(all(not(target_os = "horizon"), not(loom)), path = "native.rs")]
-#[cfg_attr(loom, path = "loom.rs")]
+#[cfg_attr(all(not(target_os = "horizon"), not(leveret_loom)), path = "native.rs")]
+#[cfg_attr(leveret_loom, path = "loom.rs")]
 mod platform;
 
 pub(crate) use platform::*;

@@ -1,0 +1,10 @@
+//! The tests. Each is kept to a few steps a thread, since every step multiplies the schedules.
+
+mod join;
+mod lock;
+mod pools;
+mod probes;
+mod stop;
+mod waiting;
+mod wake;
+mod workers;

@@ -1,0 +1,62 @@
+//! A request's stages, against its worker. Under loom each urgency has one slot.
+
+use std::pin::pin;
+
+use super::probes::{Counter, poll_once, wait};
+use crate::explore::explore;
+use crate::kernel::spawn;
+use crate::primitives::shared_static;
+use crate::shutdown;
+use crate::thread::{Builder, Stack};
+use crate::worker::{BLOCKING, spawn_blocking};
+
+fn hire() {
+    shared_static! {
+        static STACK: Stack<2048> = Stack::new();
+    }
+    BLOCKING.add_thread(Builder::new(), &STACK).unwrap();
+}
+
+#[test]
+fn a_closure_goes_to_its_worker_and_its_result_comes_back() {
+    explore(2, || {
+        hire();
+        let drops = Counter::default();
+        let token = drops.token().used();
+        drop(wait(spawn_blocking(|| token.used())).unwrap());
+        assert_eq!(drops.get(), 1);
+    });
+}
+
+#[test]
+fn a_job_that_is_dropped_at_any_stage_drops_its_value_once() {
+    explore(2, || {
+        hire();
+        let drops = Counter::default();
+        let token = drops.token().used();
+        assert!(poll_once(pin!(spawn_blocking(|| token.used()))).is_pending());
+        shutdown().unwrap();
+        assert_eq!(drops.get(), 1);
+    });
+}
+
+#[test]
+fn the_slot_of_a_dropped_job_goes_to_the_next() {
+    explore(2, || {
+        hire();
+        assert!(poll_once(pin!(spawn_blocking(|| 1))).is_pending());
+        assert_eq!(wait(spawn_blocking(|| 2)).ok(), Some(2));
+    });
+}
+
+#[test]
+fn a_shutdown_finishes_a_job_that_was_queued() {
+    explore(1, || {
+        hire();
+        let mut job = pin!(spawn_blocking(|| 7));
+        assert!(poll_once(job.as_mut()).is_pending());
+        let thread = spawn(shutdown);
+        assert_eq!(wait(job).ok(), Some(7));
+        assert_eq!(thread.join().unwrap(), Ok(()));
+    });
+}
