@@ -1,24 +1,33 @@
-//! Measures Leveret's latencies, each beside the raw kernel operation where there is one.
+//! Measures Leveret's latencies, each beside the raw kernel operation where there is one, and the
+//! costs that they rest on. It prints them, draws them, and saves them on the card.
 #![no_std]
 #![cfg_attr(not(test), no_main)]
 
 mod latency {
+    pub mod chart;
+    pub mod csv;
     pub mod hand_offs;
+    pub mod kernel_calls;
+    pub mod machine;
     pub mod report;
     pub mod samples;
     pub mod sleeps;
+    pub mod sockets;
     pub mod tasks;
 }
 
 use latency::hand_offs::{self, other_core};
 use latency::report::Report;
-use latency::{sleeps, tasks};
+use latency::{chart, csv, kernel_calls, sleeps, sockets, tasks};
+use leveret::app::LifeCycle;
+use leveret::horizon::Platform;
+use leveret::input::{Button, Event, Input};
+use leveret::screen::Screen;
 use leveret::thread::Core;
-use leveret::{Result, Spawner};
+use leveret::time::{Duration, timeout};
+use leveret::{Result, Spawner, println};
 
-async fn app(spawner: Spawner) -> Result<()> {
-    let mut report = Report::begin();
-
+async fn measure(report: &mut Report, spawner: Spawner) -> Result<()> {
     report.row("yield", tasks::yields().await);
     report.raw("a sleep of 0 ns", tasks::thread_yields());
     report.row("spawn", tasks::spawns(spawner).await?);
@@ -38,14 +47,50 @@ async fn app(spawner: Spawner) -> Result<()> {
     report.raw("a timed wait", sleeps::raw()?);
     report.row("sleep lateness, busy", sleeps::busy(spawner).await?);
 
+    kernel_calls::measure(report)?;
+    let loopback = sockets::measure(report).await;
+    report.loopback(loopback);
+
     // Last, since on an Old 3DS it takes time away from the system's services.
     let core = other_core()?;
-    report.row(
-        "thread to task, across cores",
-        hand_offs::notify(core).await?,
-    );
+    report.row("thread to task, other core", hand_offs::notify(core).await?);
     report.raw("a semaphore", hand_offs::raw_semaphore(core).await?);
     Ok(())
+}
+
+/// A console always has a person with it. Anywhere else, one has ten seconds to show up.
+async fn wait_for_start() -> Result<()> {
+    let mut input = Input::new()?;
+    let first = match Platform::current() {
+        Platform::Console => Ok(input.next().await),
+        _ => timeout(Duration::from_secs(10), input.next()).await,
+    };
+    if first.is_ok_and(|event| event != Event::Pressed(Button::Start)) {
+        input.pressed(Button::Start).await;
+    }
+    Ok(())
+}
+
+async fn app(spawner: Spawner) -> Result<()> {
+    let life = LifeCycle::get()?;
+    // Either would spoil the figures.
+    let undisturbed = (life.forbid_home(), life.forbid_sleep());
+    let mut report = Report::begin();
+    measure(&mut report, spawner).await?;
+    drop(undisturbed);
+
+    let saved = csv::save(&report).await;
+    match saved {
+        Ok(()) => println!("\nSaved as {}", csv::PATH),
+        Err(error) => println!("\nNot saved as {}: {error}", csv::PATH),
+    }
+
+    let (mut top, mut bottom) = (Screen::top()?, Screen::bottom()?);
+    chart::draw_latencies(&mut top, &report);
+    chart::draw_costs(&mut bottom, &report, saved.is_ok());
+    top.present();
+    bottom.present();
+    wait_for_start().await
 }
 
 leveret::main!(app);

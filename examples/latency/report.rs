@@ -1,84 +1,113 @@
-//! Printing the figures.
+//! Keeping the figures, and printing each as it comes.
 
-use core::fmt;
-
+use heapless::Vec;
 use leveret::horizon::Platform;
-use leveret::println;
-use leveret::time::{Instant, TICKS_PER_SECOND};
+use leveret::{Result, println};
 
-use super::samples::{COUNT, Samples, Summary};
+use super::machine;
+use super::samples::{COUNT, Micros, Samples, Summary, start_of};
+use super::sockets::Loopback;
 
 const BAR_WIDTH: usize = 30;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Leveret,
+    /// The kernel's own way to do what the row before did.
+    Raw,
+    KernelCall,
+    SocketCall,
+}
+
+pub struct Row {
+    pub kind: Kind,
+    pub name: &'static str,
+    pub summary: Summary,
+}
+
 pub struct Report {
+    pub platform: Platform,
+    pub console: &'static str,
     /// What reading the clock costs at least. Every sample holds one reading.
-    clock_ticks: u32,
+    pub clock_ticks: u32,
+    pub rows: Vec<Row, 48>,
+    pub loopback: Loopback,
 }
 
 impl Report {
     pub fn begin() -> Self {
-        let mut readings = Samples::new();
-        while !readings.is_complete() {
-            readings.add_since(Instant::now());
-        }
-        let clock_ticks = readings.summarise(0).min;
-
-        let platform = Platform::current();
+        let clock_ticks = Samples::of(|| ()).summarise(0).min;
+        let (platform, console) = (Platform::current(), machine::name());
         println!("Leveret's latencies, measured on {platform}.");
         if platform == Platform::NativeModel {
             println!("Only kernel costs are modelled here: the code between them takes no time.");
         }
+        println!("The system says that it is this console: {console}.");
         println!("{COUNT} samples each, less {clock_ticks} ticks for reading the clock.");
-        Self { clock_ticks }
+        Self {
+            platform,
+            console,
+            clock_ticks,
+            rows: Vec::new(),
+            loopback: Loopback::NotTried,
+        }
     }
 
     pub fn row(&mut self, name: &'static str, samples: Samples) {
-        println!(
-            "\n{name:<36}{:>10}{:>10}{:>10}{:>10}",
-            "min", "median", "p99", "max"
-        );
-        let summary = samples.summarise(self.clock_ticks);
-        print_figures("Leveret", &summary);
-        print_histogram(&summary);
+        print_heading(name);
+        let summary = self.add(Kind::Leveret, name, samples);
+        print_figures("", "Leveret", summary);
+        for (bin, &count) in summary.bins.iter().enumerate() {
+            let (from, length) = (start_of(bin), usize::from(count) * BAR_WIDTH);
+            if count > 0 {
+                let length = length.div_ceil(COUNT);
+                println!("    from {from:>8} ticks {:#<length$} {count}", "");
+            }
+        }
     }
 
-    /// The kernel's own way to do what the last row did.
     pub fn raw(&mut self, name: &'static str, samples: Samples) {
+        print_figures("raw: ", name, self.add(Kind::Raw, name, samples));
+    }
+
+    pub fn call(&mut self, kind: Kind, name: &'static str, samples: Samples) {
+        if self.of_kind(kind).next().is_none() {
+            print_heading(match kind {
+                Kind::SocketCall => "socket calls, in us",
+                _ => "kernel calls, in us",
+            });
+        }
+        let [min, median, p99, max] = self.add(kind, name, samples).figures().map(Micros);
+        println!("  {name:<28}{min:9}{median:9}{p99:9}{max:9}");
+    }
+
+    pub fn loopback(&mut self, outcome: Result<Loopback>) {
+        match outcome {
+            Ok(loopback) => self.loopback = loopback,
+            Err(error) => println!("\nThe socket calls could not be measured: {error}"),
+        }
+        println!("\nDoes loopback wake a poll? {}", self.loopback);
+    }
+
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(move |row| row.kind == kind)
+    }
+
+    fn add(&mut self, kind: Kind, name: &'static str, samples: Samples) -> &Summary {
         let summary = samples.summarise(self.clock_ticks);
-        let mut label = heapless::String::<28>::new();
-        let _ = fmt::write(&mut label, format_args!("raw: {name}"));
-        print_figures(&label, &summary);
+        self.rows.extend([Row { kind, name, summary }]);
+        &self.rows[self.rows.len() - 1].summary
     }
 }
 
-fn print_figures(label: &str, summary: &Summary) {
-    let ticks = [summary.min, summary.median, summary.p99, summary.max];
-    let [min, median, p99, max] = ticks;
-    println!("  {label:<28} ticks{min:>10}{median:>10}{p99:>10}{max:>10}");
-    let [min, median, p99, max] = ticks.map(Micros);
-    println!("  {:<28}    us{min}{median}{p99}{max}", "");
+fn print_heading(name: &str) {
+    println!("\n{name:<30}{:>9}{:>9}{:>9}{:>9}", "min", "median", "p99", "max");
 }
 
-fn print_histogram(summary: &Summary) {
-    for (index, &count) in summary
-        .bins
-        .iter()
-        .enumerate()
-        .filter(|(_, count)| **count > 0)
-    {
-        let from = summary.min + index as u32 * summary.bin_width;
-        let length = (count * BAR_WIDTH).div_ceil(COUNT);
-        println!("    from {from:>8} ticks {:#<length$} {count}", "");
-    }
-}
-
-/// Ticks, shown as microseconds in a column.
-struct Micros(u32);
-
-impl fmt::Display for Micros {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let hundredths =
-            (u64::from(self.0) * 100_000_000 + TICKS_PER_SECOND / 2) / TICKS_PER_SECOND;
-        write!(f, "{:>7}.{:02}", hundredths / 100, hundredths % 100)
-    }
+fn print_figures(prefix: &str, name: &str, summary: &Summary) {
+    let [min, median, p99, max] = summary.figures();
+    let width = 23 - prefix.len();
+    println!("  {prefix}{name:<width$}ticks{min:>9}{median:>9}{p99:>9}{max:>9}");
+    let [min, median, p99, max] = summary.figures().map(Micros);
+    println!("{:>30}{min:9}{median:9}{p99:9}{max:9}", "us");
 }

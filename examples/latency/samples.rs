@@ -1,11 +1,30 @@
 //! Collecting times, and summing them up.
 
+use core::fmt;
+
 use heapless::Vec;
 use leveret::sync::{Mutex, MutexGuard};
-use leveret::time::Instant;
+use leveret::time::{Instant, TICKS_PER_SECOND};
 
 pub const COUNT: usize = 300;
-pub const BINS: usize = 8;
+
+/// A histogram has four bins for each doubling, from 16 ticks (60 ns) to a million (4 ms).
+pub const BINS: usize = 64;
+
+pub fn bin_of(ticks: u32) -> usize {
+    let ticks = ticks.max(16);
+    let doublings = ticks.ilog2() - 4;
+    let quarter = ticks >> (doublings + 2) & 3;
+    ((4 * doublings + quarter) as usize).min(BINS - 1)
+}
+
+/// The fewest ticks that fall in `bin`.
+pub fn start_of(bin: usize) -> u32 {
+    match bin as u32 {
+        0 => 0,
+        bin => (4 + bin % 4) << (bin / 4 + 2),
+    }
+}
 
 /// Static, to keep it off the stack and out of every future.
 static TICKS: Mutex<Vec<u32, COUNT>> = Mutex::new(Vec::new());
@@ -18,6 +37,23 @@ impl Samples {
         let mut ticks = TICKS.try_lock().expect("the last samples are summed up");
         ticks.clear();
         Self(ticks)
+    }
+
+    /// Times `call`. What it returns is dropped off the clock.
+    pub fn of<T>(mut call: impl FnMut() -> T) -> Self {
+        Self::of_each(|| (), |()| call())
+    }
+
+    /// Times `call` with what `prepare` has made off the clock.
+    pub fn of_each<P, T>(mut prepare: impl FnMut() -> P, mut call: impl FnMut(P) -> T) -> Self {
+        let mut samples = Self::new();
+        while !samples.is_complete() {
+            let prepared = prepare();
+            let start = Instant::now();
+            let _result = call(prepared);
+            samples.add_since(start);
+        }
+        samples
     }
 
     pub fn is_complete(&self) -> bool {
@@ -41,19 +77,15 @@ impl Samples {
         }
         self.0.sort_unstable();
         let percentile = |percent: usize| self.0[(self.0.len() * percent).div_ceil(100).max(1) - 1];
-        let (min, max) = (percentile(0), percentile(100));
-
-        let bin_width = (max - min) / BINS as u32 + 1;
         let mut bins = [0; BINS];
-        for ticks in self.0.iter() {
-            bins[((ticks - min) / bin_width) as usize] += 1;
+        for &ticks in self.0.iter() {
+            bins[bin_of(ticks)] += 1;
         }
         Summary {
-            min,
+            min: percentile(0),
             median: percentile(50),
             p99: percentile(99),
-            max,
-            bin_width,
+            max: percentile(100),
             bins,
         }
     }
@@ -64,7 +96,27 @@ pub struct Summary {
     pub median: u32,
     pub p99: u32,
     pub max: u32,
-    /// The first bin starts at `min`.
-    pub bin_width: u32,
-    pub bins: [usize; BINS],
+    pub bins: [u16; BINS],
+}
+
+impl Summary {
+    pub fn figures(&self) -> [u32; 4] {
+        [self.min, self.median, self.p99, self.max]
+    }
+}
+
+/// Ticks, shown as microseconds.
+pub struct Micros(pub u32);
+
+impl fmt::Display for Micros {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let hundredths =
+            (u64::from(self.0) * 100_000_000 + TICKS_PER_SECOND / 2) / TICKS_PER_SECOND;
+        let (whole, fraction) = (hundredths / 100, hundredths % 100);
+        let width = f.width().unwrap_or(0);
+        match whole {
+            ..1000 => write!(f, "{whole:>0$}.{fraction:02}", width.saturating_sub(3)),
+            _ => write!(f, "{whole:>width$}"),
+        }
+    }
 }

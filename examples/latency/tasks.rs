@@ -36,13 +36,7 @@ pub async fn yields() -> Samples {
 }
 
 pub fn thread_yields() -> Samples {
-    let mut samples = Samples::new();
-    while !samples.is_complete() {
-        let start = Instant::now();
-        thread::sleep(Duration::ZERO);
-        samples.add_since(start);
-    }
-    samples
+    Samples::of(|| thread::sleep(Duration::ZERO))
 }
 
 /// From a spawn until the new task runs.
