@@ -57,8 +57,18 @@ pub fn draw_latencies(screen: &mut Screen, report: &Report) {
     let Ok(()) = screen.clear(PAPER);
     let (place, console) = (place(report), report.console);
     write(screen, (4, 3), ACCENT, "Leveret");
-    write(screen, (52, 3), INK, format_args!("latency on {place} ({console})"));
-    write(screen, (4, 16), DIM, format_args!("{:<28}{:>7}{:>8}", "µs", "median", "p99"));
+    write(
+        screen,
+        (52, 3),
+        INK,
+        format_args!("latency on {place} ({console})"),
+    );
+    write(
+        screen,
+        (4, 16),
+        DIM,
+        format_args!("{:<28}{:>7}{:>8}", "µs", "median", "p99"),
+    );
 
     let count = report.of_kind(Kind::Leveret).count() as i32;
     for number in (0..count).step_by(2) {
@@ -93,7 +103,12 @@ pub fn draw_latencies(screen: &mut Screen, report: &Report) {
         fill(screen, (x, foot + 4), (6, 6), ink);
         write(screen, (x + 10, foot + 2), DIM, label);
     }
-    write(screen, (PLOT_LEFT, foot + 2), DIM, format_args!("{COUNT} samples each"));
+    write(
+        screen,
+        (PLOT_LEFT, foot + 2),
+        DIM,
+        format_args!("{COUNT} samples each"),
+    );
 }
 
 fn draw_histogram(screen: &mut Screen, line: i32, summary: &Summary, kind: Kind) {
@@ -104,7 +119,12 @@ fn draw_histogram(screen: &mut Screen, line: i32, summary: &Summary, kind: Kind)
             Kind::Raw => (line, RAW),
             _ => (line - height, ACCENT),
         };
-        fill(screen, (PLOT_LEFT + bin * BIN_WIDTH, y), (BIN_WIDTH, height), ink);
+        fill(
+            screen,
+            (PLOT_LEFT + bin * BIN_WIDTH, y),
+            (BIN_WIDTH, height),
+            ink,
+        );
     }
 }
 
@@ -123,15 +143,29 @@ pub fn draw_costs(screen: &mut Screen, report: &Report, is_saved: bool) {
         for (number, row) in (0..).zip(report.of_kind(kind)) {
             let (x, y) = (4 + 162 * (number / lines), y + 11 * (number % lines));
             write(screen, (x, y), INK, row.name);
-            write(screen, (x + 108, y), RAW, format_args!("{:7}", Micros(row.summary.median)));
+            write(
+                screen,
+                (x + 108, y),
+                RAW,
+                format_args!("{:7}", Micros(row.summary.median)),
+            );
         }
         y += 11 * lines + 6;
     }
     write(screen, (4, y), INK, "Does loopback wake a poll?");
     write(screen, (166, y), RAW, report.loopback);
 
-    let verdict = if is_saved { "Saved" } else { "Could not be saved" };
-    write(screen, (4, 208), DIM, format_args!("{verdict} as {}", csv::PATH));
+    let verdict = if is_saved {
+        "Saved"
+    } else {
+        "Could not be saved"
+    };
+    write(
+        screen,
+        (4, 208),
+        DIM,
+        format_args!("{verdict} as {}", csv::PATH),
+    );
     fill(screen, (0, 223), (320, 17), STRIPE);
     write(screen, (103, 227), ACCENT, "Press START to exit");
 }

@@ -21,7 +21,10 @@ pub async fn save(report: &Report) -> Result<()> {
 }
 
 fn write_table(text: &mut impl Write, report: &Report) -> fmt::Result {
-    writeln!(text, "kind,name,min_ticks,median_ticks,p99_ticks,max_ticks,note")?;
+    writeln!(
+        text,
+        "kind,name,min_ticks,median_ticks,p99_ticks,max_ticks,note"
+    )?;
     let facts: [(&str, &dyn fmt::Display); _] = [
         ("platform", &report.platform),
         ("console", &report.console),

@@ -24,8 +24,14 @@ pub fn measure(report: &mut Report) -> Result<()> {
     add("SignalEvent", Samples::of(|| event.signal()));
     add("CreateEvent", Samples::of(new_event));
     add("CloseHandle", Samples::of_each(new_event, drop));
-    add("SetTimer", Samples::of(|| timer.start(Duration::from_secs(60))));
-    add("SendSyncRequest", Samples::of(|| service.blocking_call(GetSystemModel {})));
+    add(
+        "SetTimer",
+        Samples::of(|| timer.start(Duration::from_secs(60))),
+    );
+    add(
+        "SendSyncRequest",
+        Samples::of(|| service.blocking_call(GetSystemModel {})),
+    );
 
     // Leveret has no public form of the rest.
     let handles = [timer.as_raw(), semaphore.as_raw(), event.as_raw()];
@@ -36,13 +42,25 @@ pub fn measure(report: &mut Report) -> Result<()> {
         let arbiter = Handle::from_raw(RawHandle(svc::<0x21>([0; 4])?));
         let priority = svc::<0x0B>([0, THIS_THREAD, 0, 0])?;
 
-        add("WaitSyncN, of 3", Samples::of(|| svc::<0x25>([0, list, 3, 0])));
+        add(
+            "WaitSyncN, of 3",
+            Samples::of(|| svc::<0x25>([0, list, 3, 0])),
+        );
         let wake_one = || svc::<0x22>([arbiter.as_raw().0, list, 0, 1]);
         add("ArbitrateAddress", Samples::of(wake_one));
         let release = |_| svc::<0x14>([mutex.as_raw().0, 0, 0, 0]);
-        add("ReleaseMutex", Samples::of_each(|| mutex.blocking_wait(), release));
-        add("GetThreadPriority", Samples::of(|| svc::<0x0B>([0, THIS_THREAD, 0, 0])));
-        add("SetThreadPriority", Samples::of(|| svc::<0x0C>([THIS_THREAD, priority, 0, 0])));
+        add(
+            "ReleaseMutex",
+            Samples::of_each(|| mutex.blocking_wait(), release),
+        );
+        add(
+            "GetThreadPriority",
+            Samples::of(|| svc::<0x0B>([0, THIS_THREAD, 0, 0])),
+        );
+        add(
+            "SetThreadPriority",
+            Samples::of(|| svc::<0x0C>([THIS_THREAD, priority, 0, 0])),
+        );
     }
     Ok(())
 }

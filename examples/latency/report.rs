@@ -95,13 +95,20 @@ impl Report {
 
     fn add(&mut self, kind: Kind, name: &'static str, samples: Samples) -> &Summary {
         let summary = samples.summarise(self.clock_ticks);
-        self.rows.extend([Row { kind, name, summary }]);
+        self.rows.extend([Row {
+            kind,
+            name,
+            summary,
+        }]);
         &self.rows[self.rows.len() - 1].summary
     }
 }
 
 fn print_heading(name: &str) {
-    println!("\n{name:<30}{:>9}{:>9}{:>9}{:>9}", "min", "median", "p99", "max");
+    println!(
+        "\n{name:<30}{:>9}{:>9}{:>9}{:>9}",
+        "min", "median", "p99", "max"
+    );
 }
 
 fn print_figures(prefix: &str, name: &str, summary: &Summary) {

@@ -78,8 +78,17 @@ struct Socket<'a> {
 
 impl<'a> Socket<'a> {
     fn open(service: &'a Client, port: u16) -> Result<Self> {
-        let number = checked(service.blocking_call(Open { family: 2, kind: 2, protocol: 0, pid: PID }))?;
-        Ok(Self { service, number, port })
+        let number = checked(service.blocking_call(Open {
+            family: 2,
+            kind: 2,
+            protocol: 0,
+            pid: PID,
+        }))?;
+        Ok(Self {
+            service,
+            number,
+            port,
+        })
     }
 
     fn address(&self, [a, b, c, d]: [u8; 4]) -> [u8; 8] {
@@ -97,7 +106,12 @@ impl<'a> Socket<'a> {
     }
 
     fn set_nonblocking(&self) -> Result<i32> {
-        checked(self.service.blocking_call(Control { socket: self.number, command: 4, flags: 4, pid: PID }))
+        checked(self.service.blocking_call(Control {
+            socket: self.number,
+            command: 4,
+            flags: 4,
+            pid: PID,
+        }))
     }
 
     fn send(&self) -> Result<i32> {
@@ -127,7 +141,10 @@ impl<'a> Socket<'a> {
 
 impl Drop for Socket<'_> {
     fn drop(&mut self) {
-        let _ = self.service.blocking_call(Close { socket: self.number, pid: PID });
+        let _ = self.service.blocking_call(Close {
+            socket: self.number,
+            pid: PID,
+        });
     }
 }
 
@@ -168,13 +185,22 @@ pub async fn measure(report: &mut Report) -> Result<Loopback> {
     add("socket", Samples::of(open));
     add("close", Samples::of_each(open, drop));
     add("fcntl", Samples::of(|| socket.set_nonblocking()));
-    add("poll, for 0 ms", Samples::of(|| poll(&service, socket.number, 0)));
+    add(
+        "poll, for 0 ms",
+        Samples::of(|| poll(&service, socket.number, 0)),
+    );
     add("recvfrom, empty", Samples::of(|| socket.receive()));
 
     let loopback = try_loopback(&socket)?;
     if !matches!(loopback, Loopback::Missing) {
-        add("sendto, 512 B", Samples::of_each(|| socket.receive(), |_| socket.send()));
-        add("recvfrom, 512 B", Samples::of_each(|| socket.send(), |_| socket.receive()));
+        add(
+            "sendto, 512 B",
+            Samples::of_each(|| socket.receive(), |_| socket.send()),
+        );
+        add(
+            "recvfrom, 512 B",
+            Samples::of_each(|| socket.send(), |_| socket.receive()),
+        );
     }
     Ok(loopback)
 }
@@ -184,7 +210,9 @@ fn try_loopback(socket: &Socket<'_>) -> Result<Loopback> {
     static STACK: Stack<8192> = Stack::new();
     let (session, number) = (connect()?, socket.number);
     let wait = move || poll(&session, number, POLL_MILLIS).map(|_| Instant::now());
-    let poller = Builder::new().priority(Priority::HIGH).spawn(&STACK, wait)?;
+    let poller = Builder::new()
+        .priority(Priority::HIGH)
+        .spawn(&STACK, wait)?;
     thread::sleep(Duration::from_millis(20));
 
     let sent_at = Instant::now();
