@@ -57,6 +57,8 @@ impl Client {
     /// [`Deadlock`](ErrorKind::Deadlock) if the calling thread is the one that serves the session.
     ///
     /// After `Closed` nobody can tell whether a moved handle arrived, so it is not closed here.
+    // Inlined, it would add 1 KiB to the frame of each caller up a chain.
+    #[inline(never)]
     pub fn blocking_call<C: Command>(&self, mut command: C) -> Result<C::Reply> {
         let mut writer = Writer::new(C::ID, C::PLAIN_WORDS);
         Field::encode(&mut command, &mut writer);
@@ -70,6 +72,8 @@ impl Client {
         decode_reply(&mut outcome.or_fail(C::FAILURE)?, C::FAILURE)
     }
 
+    // These two are shared by every command, as a copy for each would take 1 KiB.
+    #[inline(never)]
     fn check(&self, request: &Writer) -> Result<()> {
         if request.is_oversized {
             let message = "a static buffer must be under 256 KiB, and a mapped one under 256 MiB";
@@ -93,6 +97,7 @@ impl Client {
     /// # Safety
     ///
     /// The memory and handles that `request` names must allow what it says of them.
+    #[inline(never)]
     unsafe fn exchange(&self, request: &mut Writer) -> svc::Result<Received> {
         request.message.store_in_thread();
         // All are replaced, so that no reply can land in a buffer that other code left there.

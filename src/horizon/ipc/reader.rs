@@ -54,6 +54,7 @@ impl Received {
 }
 
 impl Drop for Received {
+    #[inline(never)]
     fn drop(&mut self) {
         let is_handles = |descriptor| matches!(descriptor, Descriptor::Handles { .. });
         let lists = self

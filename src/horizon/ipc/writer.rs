@@ -19,6 +19,7 @@ pub struct Writer {
 }
 
 impl Writer {
+    #[inline(never)]
     pub(crate) fn new(id: u16, plain: usize) -> Self {
         let mut message = Message::EMPTY;
         message.0[0] = make_header(id, plain, 0);
