@@ -22,7 +22,7 @@ pub fn port(most_sessions: u16) -> Result<(Listener, Connector)> {
     let (watcher, server) = (Watcher::vacant()?, ThreadId::current()?);
     let (server_end, port) =
         svc::create_port(most_sessions.min(0x7FFF).into()).or_fail("cannot create a port")?;
-    watcher.fill(server_end, None);
+    watcher.fill(server_end);
     Ok((Listener(watcher, PhantomData), Connector { port, server }))
 }
 
@@ -119,7 +119,7 @@ impl Seat {
         let (Self { watcher, mailbox }, raw) = (self, session.as_raw());
         // From here the reactor releases it.
         let mailbox = mem::ManuallyDrop::new(mailbox).0;
-        watcher.fill(session, Some(mailbox));
+        watcher.fill_with_session(session, mailbox);
         Connection {
             watcher,
             session: raw,

@@ -104,9 +104,15 @@ impl Entry {
             .ok_or(Error::new(ErrorKind::Full, message))
     }
 
-    pub(super) fn fill(&self, handle: Handle, recipient: Option<&'static dyn Recipient>) {
+    pub(super) fn fill(&self, handle: Handle) {
+        self.enter().handle = Some(handle);
+    }
+
+    /// Apart from `fill`, whose callers would otherwise link the mailboxes: the optimiser puts the
+    /// only vtable that it sees into a `None` too.
+    pub(super) fn fill_with_session(&self, handle: Handle, recipient: &'static dyn Recipient) {
         let mut state = self.enter();
-        (state.handle, state.recipient) = (Some(handle), recipient);
+        (state.handle, state.recipient) = (Some(handle), Some(recipient));
     }
 
     pub(super) fn handle(&self) -> RawHandle {

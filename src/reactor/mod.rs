@@ -47,7 +47,7 @@ impl Watcher {
     /// invalid, or the reactor cannot start.
     pub fn new(handle: &Handle) -> Result<Self> {
         let watcher = Self::vacant()?;
-        watcher.fill(handle.try_clone()?, None);
+        watcher.fill(handle.try_clone()?);
         Ok(watcher)
     }
 
@@ -57,9 +57,14 @@ impl Watcher {
         Entry::claim().map(Self)
     }
 
-    /// Gives a vacant watcher its handle: with a `recipient`, the server's end of a session.
-    pub(crate) fn fill(&self, handle: Handle, recipient: Option<&'static dyn Recipient>) {
-        self.0.fill(handle, recipient);
+    /// Gives a vacant watcher its handle.
+    pub(crate) fn fill(&self, handle: Handle) {
+        self.0.fill(handle);
+    }
+
+    /// Gives a vacant watcher the server's end of a session.
+    pub(crate) fn fill_with_session(&self, session: Handle, recipient: &'static dyn Recipient) {
+        self.0.fill_with_session(session, recipient);
     }
 
     /// It stays open for as long as the watcher lives.
