@@ -59,7 +59,7 @@ extern "C" fn report(info: &PanicInfo<'_>) -> ! {
     if has_left && Platform::current() == Platform::Console {
         svc::exit_process(101);
     }
-    // The model and debuggers answer a break with a backtrace.
+    // An emulator takes a break for a failure, and has no exit status to read.
     svc::break_on_panic()
 }
 
