@@ -10,7 +10,7 @@ use super::lookup::look_up;
 use crate::horizon::services::soc::MOST_ADDRESSES;
 use crate::{Error, ErrorKind, Result};
 
-const NO_IPV6: Error = Error::new(ErrorKind::Unsupported, "the console has no IPv6");
+pub(super) const NO_IPV6: Error = Error::new(ErrorKind::Unsupported, "the console has no IPv6");
 
 /// What names an address and a port.
 ///

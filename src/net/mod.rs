@@ -34,6 +34,8 @@ mod service;
 mod socket;
 mod table;
 mod tcp;
+#[cfg(feature = "embedded-io-async")]
+mod traits;
 mod udp;
 mod waiting;
 mod wifi;
@@ -43,6 +45,8 @@ pub use core::net::{IpAddr, Ipv4Addr, SocketAddr, SocketAddrV4};
 pub use address::{Addresses, ToSocketAddrs, lookup_host};
 pub use poller::set_poll_interval;
 pub use tcp::{ReadHalf, TcpListener, TcpStream, WriteHalf};
+#[cfg(any(feature = "edge-nal", feature = "embedded-nal-async"))]
+pub use traits::stack::Stack;
 pub use udp::UdpSocket;
 pub use wifi::{WifiGuard, keep_wifi_up, local_ip, wait_for_wifi};
 

@@ -1,6 +1,8 @@
 //! UDP.
 
 use core::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::options::common_methods;
 use super::socket::Socket;
@@ -21,6 +23,7 @@ const LONGEST_DATAGRAM: usize = 65_507;
 #[derive(Debug)]
 pub struct UdpSocket {
     socket: Socket,
+    is_connected: AtomicBool,
 }
 
 impl UdpSocket {
@@ -38,7 +41,10 @@ impl UdpSocket {
         let address = address.resolve().await?.first()?;
         let socket = Socket::open(Protocol::Udp).await?;
         socket.bind(address)?;
-        Ok(Self { socket })
+        Ok(Self {
+            socket,
+            is_connected: AtomicBool::new(false),
+        })
     }
 
     /// Makes `peer` the only one that the socket hears, and the target of [`send`](Self::send).
@@ -48,7 +54,13 @@ impl UdpSocket {
     /// If the future is dropped, nothing has changed.
     pub async fn connect(&self, peer: impl ToSocketAddrs) -> Result<()> {
         let peer = address::remote(peer.resolve().await?.first()?)?;
-        (self.socket).call(|session, socket| session.connect(socket, peer))
+        (self.socket).call(|session, socket| session.connect(socket, peer))?;
+        self.is_connected.store(true, Relaxed);
+        Ok(())
+    }
+
+    pub(super) fn is_connected(&self) -> bool {
+        self.is_connected.load(Relaxed)
     }
 
     /// Sends one datagram to `target`, and gives its length.
@@ -89,6 +101,11 @@ impl UdpSocket {
     fn send_now(&self, datagram: &[u8], target: Option<SocketAddrV4>) -> Result<usize> {
         if datagram.len() > LONGEST_DATAGRAM {
             let message = "a datagram has at most 65,507 bytes";
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        // Azahar would send it, and a console may not.
+        if target.is_some() && self.is_connected() {
+            let message = "a connected socket sends only to its peer: use `send`";
             return Err(Error::new(ErrorKind::InvalidInput, message));
         }
         let target = target.map(address::remote).transpose()?;

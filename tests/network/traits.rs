@@ -1,0 +1,129 @@
+//! The traits of other crates, called as code that knows nothing of Leveret would.
+
+use core::net::{IpAddr, Ipv4Addr, SocketAddr};
+
+use embedded_io_async::{Read, Write};
+use leveret::net::Stack;
+use leveret::test::{Behaviour, Model};
+use leveret::time::Duration;
+use leveret::{ErrorKind, Result};
+
+use crate::rig::*;
+
+const ANY: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::UNSPECIFIED), PORT);
+const THERE: SocketAddr = SocketAddr::V4(SERVER);
+
+async fn ping(mut reader: impl Read, mut writer: impl Write) {
+    let mut answer = [0; 4];
+    writer.write_all(b"ping").await.unwrap();
+    writer.flush().await.unwrap();
+    reader.read_exact(&mut answer).await.unwrap();
+    assert_eq!(&answer, b"ping");
+}
+
+fn echoing_network() -> Result<Model> {
+    let model = Model::connect()?;
+    model.network().listen(SERVER, Behaviour::Echo);
+    model.network().bind(SERVER, Behaviour::Echo);
+    (model.network()).add_name("echo.test", &[*SERVER.ip()], Duration::ZERO);
+    Ok(model)
+}
+
+#[cfg(feature = "embedded-nal-async")]
+mod nal {
+    use embedded_nal_async::{AddrType, ConnectedUdp, Dns, TcpConnect, UdpStack, UnconnectedUdp};
+    use leveret::test::Network;
+
+    use super::*;
+
+    leveret::tests!(
+        async fn a_client_looks_up_connects_and_talks() -> Result<()> {
+            let _model = echoing_network()?;
+            let host = Stack
+                .get_host_by_name("echo.test", AddrType::Either)
+                .await?;
+            let mut stream = TcpConnect::connect(&Stack, (host, 7).into()).await?;
+            let (reader, writer) = stream.split();
+            ping(reader, writer).await;
+
+            let ipv6 = Stack.get_host_by_name("echo.test", AddrType::IPv6).await;
+            let name = Stack.get_host_by_address(host, &mut [0; 255]).await;
+            assert_eq!([kind(ipv6), kind(name)], [ErrorKind::Unsupported; 2]);
+            Ok(())
+        }
+
+        async fn datagrams_name_both_ends() -> Result<()> {
+            let _model = echoing_network()?;
+            let mut byte = [0];
+            let (local, mut connected) = UdpStack::connect(&Stack, THERE).await?;
+            assert!(local.ip() == Network::CONSOLE && local.port() != 0);
+            ConnectedUdp::send(&mut connected, b"c").await?;
+            let count = ConnectedUdp::receive_into(&mut connected, &mut byte).await?;
+            assert_eq!((count, &byte), (1, b"c"));
+
+            let (local, mut bound) = Stack.bind_single(ANY).await?;
+            assert_eq!(local, (Network::CONSOLE, PORT).into());
+            UnconnectedUdp::send(&mut bound, local, THERE, b"u").await?;
+            let received = UnconnectedUdp::receive_into(&mut bound, &mut byte).await?;
+            assert_eq!((received, &byte), ((1, local, THERE), b"u"));
+            Ok(())
+        }
+    );
+}
+
+#[cfg(feature = "edge-nal")]
+mod edge {
+    use core::pin::pin;
+
+    use edge_nal::*;
+    use leveret::test::PeerState;
+
+    use super::*;
+
+    leveret::tests!(
+        async fn a_client_looks_up_connects_and_talks() -> Result<()> {
+            let _model = echoing_network()?;
+            let host = Stack.get_host_by_name("echo.test", AddrType::IPv4).await?;
+            let mut stream = TcpConnect::connect(&Stack, (host, 7).into()).await?;
+            let (reader, writer) = TcpSplit::split(&mut stream);
+            ping(reader, writer).await;
+            Ok(())
+        }
+
+        async fn closing_waits_for_the_peer_and_aborting_loses_no_response() -> Result<()> {
+            let model = Model::connect()?;
+            let listener = TcpBind::bind(&Stack, ANY).await?;
+            let clients = [(); 2].map(|()| model.network().connect(PORT, Behaviour::Manual));
+            let (address, mut stream) = TcpAccept::accept(&listener).await?;
+            assert_eq!(address, clients[0].status().address);
+            clients[0].try_write(&[0; 1000])?;
+            let mut closing = pin!(stream.close(Close::Both));
+            stays_pending(closing.as_mut(), millis(5)).await;
+            assert_eq!(clients[0].status().state, PeerState::Ended);
+            clients[0].shutdown();
+            closing.await?;
+
+            let (_, mut stream) = TcpAccept::accept(&listener).await?;
+            Write::write_all(&mut stream, b"response").await?;
+            TcpShutdown::abort(&mut stream).await?;
+            drop(stream);
+            let status = clients[1].status();
+            assert_eq!((status.state, status.unread), (PeerState::Ended, 8));
+            Ok(())
+        }
+
+        async fn only_a_connected_socket_ignores_the_target() -> Result<()> {
+            let _model = echoing_network()?;
+            let nobody = SocketAddr::from(([192, 0, 2, 99], 1));
+            let connected = UdpConnect::connect(&Stack, ANY, THERE).await?;
+            let bound = UdpBind::bind(&Stack, (ANY.ip(), 0).into()).await?;
+            for (mut socket, target) in [(connected, nobody), (bound, THERE)] {
+                let (mut receiver, mut sender) = UdpSplit::split(&mut socket);
+                UdpSend::send(&mut sender, target, b"x").await?;
+                within(SLACK, Readable::readable(&mut receiver)).await?;
+                assert_eq!(receiver.receive(&mut [0; 4]).await?, (1, THERE));
+            }
+            Ok(())
+        }
+    );
+}
