@@ -18,18 +18,20 @@
 //! Times are good to a microsecond, and include any time for which the thread was pre-empted. Any
 //! thread may read the figures while they change.
 
+mod occupancy;
 mod record;
 mod report;
 mod threads;
 
 use core::time::Duration;
 
+pub(crate) use occupancy::Occupancy;
 pub(crate) use record::Record;
 pub use report::report;
 pub(crate) use threads::{Listing, list_thread};
 pub use threads::{ThreadStats, threads};
 
-use crate::task::slots::OpenPool;
+use crate::task::registry::OpenPool;
 
 /// The figures of one task pool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,13 +77,12 @@ pub struct TaskStats {
 /// Each pool that has been used.
 pub fn pools() -> impl Iterator<Item = PoolStats> {
     OpenPool::all().map(|pool| {
-        let (in_use, peak) = pool.usage();
         let slowest = pool.tasks().filter_map(|task| task.record.slowest()).max();
         PoolStats {
             name: pool.shape.name,
             capacity: pool.shape.capacity,
-            in_use,
-            peak,
+            in_use: pool.slots.occupancy.now(),
+            peak: pool.slots.occupancy.peak(),
             bytes: pool.shape.capacity * pool.shape.stride,
             longest_poll: slowest.map_or(Duration::ZERO, |(poll, _)| poll),
             slowest_task: slowest.map(|(_, name)| name),

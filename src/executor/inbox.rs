@@ -78,7 +78,7 @@ impl Inbox {
     pub(super) fn collect(&self, mut receive: impl FnMut(TaskRef)) {
         let latest = self.latest.swap(ptr::null_mut(), Acquire);
         // SAFETY: the executor is not parked, so anything but null is a task.
-        let mut rest = (!latest.is_null()).then(|| unsafe { TaskRef::from_ptr(latest) });
+        let mut rest = unsafe { TaskRef::from_nullable(latest) };
         let mut earliest = None;
         while let Some(task) = rest {
             rest = task.next_mailed.replace(earliest);

@@ -10,14 +10,17 @@
 
 pub(crate) mod deadlines;
 mod inbox;
+mod local;
 mod owner;
 mod run_queue;
+mod running;
 mod scheduler;
 mod spawner;
 mod thread;
 
+pub(crate) use local::{Home, Local};
 pub use owner::{Executor, block_on};
-pub(crate) use scheduler::{Local, Scheduler, SchedulerId};
+pub(crate) use scheduler::{Scheduler, SchedulerId};
 pub(crate) use spawner::STOPPED;
 pub use spawner::{SendSpawner, Spawner};
 pub use thread::ExecutorThread;

@@ -1,13 +1,28 @@
 //! The tasks that are ready, in the order in which they were woken. Only one thread uses it.
 
+use core::ptr;
+
 use crate::primitives::{Cell, const_fn};
 use crate::task::header::TaskRef;
 
-/// A queued task's link is never `None`: the last one's points to itself.
+type Link = Cell<Option<TaskRef>>;
+
+/// The link of a task that is not queued points to that task itself.
 pub(super) struct RunQueue {
-    first: Cell<Option<TaskRef>>,
-    /// Stale while the queue is empty.
-    last: Cell<Option<TaskRef>>,
+    first: Link,
+    /// The empty link at the end: `first`, or the last task's. Null before `open`.
+    end: Cell<*const Link>,
+}
+
+/// Names a task by its link.
+#[derive(Clone, Copy)]
+pub(super) struct Mark(*const Link);
+
+impl Mark {
+    #[inline]
+    pub(super) fn is_at(self, task: TaskRef) -> bool {
+        ptr::eq(self.0, &task.next)
+    }
 }
 
 impl RunQueue {
@@ -15,61 +30,69 @@ impl RunQueue {
         pub(super) const fn new() -> Self {
             Self {
                 first: Cell::new(None),
-                last: Cell::new(None),
+                end: Cell::new(ptr::null()),
             }
         }
     }
 
-    pub(super) fn last(&self) -> Option<TaskRef> {
-        self.first.get().and(self.last.get())
+    /// Before this, nothing may be pushed. It lets the static start as zeros.
+    pub(super) fn open(&'static self) {
+        self.end.set(&self.first);
+    }
+
+    /// Names the task that is last now.
+    pub(super) fn mark(&self) -> Option<Mark> {
+        self.first.get().map(|_| Mark(self.end.get()))
     }
 
     /// Does nothing if the task is queued already.
     #[inline]
     pub(super) fn push(&self, task: TaskRef) {
-        if task.next.get().is_some() {
-            return;
+        if !task.is_queued() {
+            self.push_new(task);
         }
-        task.next.set(Some(task));
-        match self.last() {
-            Some(last) => last.next.set(Some(task)),
-            None => self.first.set(Some(task)),
-        }
-        self.last.set(Some(task));
+    }
+
+    /// For a task that is in no queue, whatever its link says.
+    #[inline]
+    pub(super) fn push_new(&self, task: TaskRef) {
+        task.next.set(None);
+        let end = self.end.replace(&task.next);
+        // SAFETY: the queue is open, so the link lies in it or in a slot, and both are static.
+        unsafe { &*end }.set(Some(task));
     }
 
     #[inline]
     pub(super) fn pop(&self) -> Option<TaskRef> {
         let task = self.first.get()?;
-        self.first.set(take_successor(task));
+        self.unlink(&self.first, task);
         Some(task)
     }
 
     /// Takes out a task that was woken during its last poll. That is rare, so this may search.
     #[inline]
     pub(super) fn remove(&self, task: TaskRef) {
-        if task.next.get().is_some() {
-            self.unlink(task);
+        if task.is_queued() {
+            self.search_and_remove(task);
         }
     }
 
     #[cold]
-    fn unlink(&self, task: TaskRef) {
-        let successor = take_successor(task);
-        let Some(mut previous) = self.first.get().filter(|&first| first != task) else {
-            return self.first.set(successor);
-        };
-        while let Some(next) = previous.next.get().filter(|&next| next != task) {
-            previous = next;
+    fn search_and_remove(&self, task: TaskRef) {
+        let mut link = &self.first;
+        while let Some(earlier) = link.get().filter(|&next| next != task) {
+            link = &earlier.header().next;
         }
-        previous.next.set(successor.or(Some(previous)));
+        self.unlink(link, task);
+    }
+
+    /// `link` must point to `task`.
+    #[inline]
+    fn unlink(&self, link: &Link, task: TaskRef) {
+        let successor = task.next.replace(Some(task));
+        link.set(successor);
         if successor.is_none() {
-            self.last.set(Some(previous));
+            self.end.set(link);
         }
     }
-}
-
-#[inline]
-fn take_successor(task: TaskRef) -> Option<TaskRef> {
-    task.next.take().filter(|&next| next != task)
 }

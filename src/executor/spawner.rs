@@ -75,8 +75,13 @@ impl Spawner {
     #[inline]
     pub(crate) fn executor(self) -> Option<Local> {
         let scheduler = self.target.executor.scheduler();
-        let is_same = scheduler.generation() == self.target.generation;
-        scheduler.if_local().filter(|_| is_same)
+        // SAFETY: the executor that made this spawner still runs, and neither can leave its thread.
+        (scheduler.generation() == self.target.generation).then(|| unsafe { Local::new(scheduler) })
+    }
+
+    #[inline]
+    pub(crate) fn executor_id(self) -> SchedulerId {
+        self.target.executor
     }
 
     #[inline]

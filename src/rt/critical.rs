@@ -5,14 +5,11 @@
 
 use critical_section::RawRestoreState;
 
-use crate::horizon::lock::RawLock;
-use crate::primitives::Ordering::Relaxed;
-use crate::primitives::{AtomicU32, shared_static};
+use crate::horizon::lock::ReentrantLock;
+use crate::primitives::shared_static;
 
 shared_static! {
-    static LOCK: RawLock = RawLock::new();
-    /// Sections inside the outermost. Counted here, since any crate may choose the restore state.
-    static NESTED: AtomicU32 = AtomicU32::new(0);
+    static LOCK: ReentrantLock = ReentrantLock::new();
 }
 
 /// Makes Leveret's lock the program's `critical-section` implementation, which `embassy-sync` and
@@ -44,20 +41,13 @@ pub struct CriticalSection;
 unsafe impl critical_section::Impl for CriticalSection {
     #[inline]
     unsafe fn acquire() -> RawRestoreState {
-        if LOCK.is_held_by_this_thread() {
-            NESTED.store(NESTED.load(Relaxed) + 1, Relaxed);
-        } else {
-            LOCK.acquire();
-        }
+        LOCK.acquire();
         RawRestoreState::default()
     }
 
     #[inline]
     unsafe fn release(_: RawRestoreState) {
-        match NESTED.load(Relaxed) {
-            // SAFETY: the caller pairs this with an `acquire` on the same thread.
-            0 => unsafe { LOCK.release() },
-            nested => NESTED.store(nested - 1, Relaxed),
-        }
+        // SAFETY: the caller pairs this with an `acquire` on the same thread.
+        unsafe { LOCK.release() };
     }
 }

@@ -1,7 +1,6 @@
 //! A wake-up call with no value.
 
-use core::fmt;
-use core::task::{Poll, ready};
+use core::{fmt, mem};
 
 use super::{block, block_for};
 use crate::horizon::lock::{Guard, Lock};
@@ -19,8 +18,8 @@ pub struct Notify(Bell);
 struct Bell(Lock<State>);
 
 struct State {
-    /// Those promised to waiters, and the one that is kept.
-    notifications: usize,
+    /// Never while anybody waits.
+    is_kept: bool,
     waiters: WaitList,
 }
 
@@ -29,7 +28,7 @@ impl Notify {
         /// One with no notification.
         pub const fn new() -> Self {
             Self(Bell(Lock::new(State {
-                notifications: 0,
+                is_kept: false,
                 waiters: WaitList::new(),
             })))
         }
@@ -38,9 +37,7 @@ impl Notify {
     /// Wakes the first waiter, or keeps the notification if there is none.
     #[inline]
     pub fn notify_one(&self) {
-        let mut state = self.0.enter();
-        state.notifications = state.notifications.max(state.waiters.promised() + 1);
-        Bell::choose_next(state);
+        self.0.ring();
     }
 
     /// Wakes all who wait now, and keeps nothing. A future waits from its first poll.
@@ -53,14 +50,11 @@ impl Notify {
     /// # Cancellation
     ///
     /// Dropping the future loses its place in line. What [`notify_one`](Self::notify_one) granted
-    /// it goes to the next, or is kept, and then merges with no other.
+    /// it goes to the next, or is kept.
     #[inline]
     pub fn notified(&self) -> impl Future<Output = ()> {
         Waiter::new(&self.0).drive(|waiter, context| {
-            if let Some(mut state) = ready!(waiter.poll_turn_or_release(context)) {
-                state.notifications -= 1;
-            }
-            Poll::Ready(())
+            waiter.poll_grant(context, |state| mem::take(&mut state.is_kept))
         })
     }
 
@@ -77,12 +71,23 @@ impl Notify {
 
     /// Takes the notification that was kept, or fails with [`Empty`](ErrorKind::Empty).
     pub fn try_notified(&self) -> Result<()> {
-        let mut state = self.0.enter();
-        if !Bell::is_open_to_newcomers(&mut state) {
+        if !mem::take(&mut self.0.enter().is_kept) {
             return Err(Error::new(ErrorKind::Empty, "there is no notification"));
         }
-        state.notifications -= 1;
         Ok(())
+    }
+}
+
+impl Bell {
+    #[inline]
+    fn ring(&self) {
+        let mut state = self.enter();
+        let Some(waker) = state.waiters.grant() else {
+            state.is_kept = true;
+            return;
+        };
+        drop(state);
+        waker.wake();
     }
 }
 
@@ -99,9 +104,8 @@ impl Queue for Bell {
         &mut state.waiters
     }
 
-    #[inline]
-    fn supply(state: &Guard<'_, State>) -> usize {
-        state.notifications
+    fn take_back(&self) {
+        self.ring();
     }
 }
 

@@ -3,7 +3,7 @@
 //! While nobody waits, taking and giving a permit are each one atomic step.
 
 use core::pin::Pin;
-use core::task::{Context, Poll, ready};
+use core::task::{Context, Poll};
 
 use crate::horizon::lock::{Guard, Lock};
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
@@ -11,7 +11,7 @@ use crate::primitives::{AtomicU32, const_fn};
 use crate::task::wait_list::{Queue, WaitList, Waiter};
 
 /// Only the holder of the lock may change the word. Set on entering the lock; cleared on leaving
-/// it, unless somebody waits or has been promised a permit.
+/// it, unless somebody waits.
 const GUARDED: u32 = 1;
 /// The count lies above the flag.
 const ONE: u32 = 2;
@@ -65,10 +65,7 @@ impl<const USUAL: usize> Permits<USUAL> {
 
     #[inline(never)]
     fn try_take_guarded(&self) -> bool {
-        let mut guard = self.enter();
-        let is_open = Self::is_open_to_newcomers(&mut guard);
-        guard.count -= usize::from(is_open);
-        is_open
+        self.enter().take()
     }
 
     #[inline]
@@ -102,14 +99,24 @@ impl<const USUAL: usize> Permits<USUAL> {
             return false;
         }
         guard.count += count;
-        self.choose_many(guard, count);
+        while guard.count > 0
+            && let Some(waker) = guard.waiters.grant()
+        {
+            guard.count -= 1;
+            let is_last = guard.count == 0 || !guard.waiters.has_waiters();
+            drop(guard);
+            waker.wake();
+            if is_last {
+                break;
+            }
+            guard = self.enter();
+        }
         true
     }
 
-    /// Those that are neither taken nor promised.
+    /// Those that are not taken.
     pub(crate) fn available(&self) -> usize {
-        let guard = self.enter();
-        guard.count - guard.waiters.promised()
+        self.enter().count
     }
 }
 
@@ -119,11 +126,21 @@ pub(crate) struct Counting<'a, const USUAL: usize> {
     waiters: Guard<'a, WaitList>,
 }
 
+impl<const USUAL: usize> Counting<'_, USUAL> {
+    /// Takes a permit, unless that would overtake a waiter.
+    #[inline]
+    fn take(&mut self) -> bool {
+        let is_open = self.count > 0 && !self.waiters.has_waiters();
+        self.count -= usize::from(is_open);
+        is_open
+    }
+}
+
 impl<const USUAL: usize> Drop for Counting<'_, USUAL> {
     #[inline]
     fn drop(&mut self) {
         let word = Permits::<USUAL>::word_for(self.count);
-        if self.waiters.has_waiters() || self.waiters.promised() > 0 {
+        if self.waiters.has_waiters() {
             // The next to read it holds the lock, which orders it.
             self.word.store(word | GUARDED, Relaxed);
         } else {
@@ -154,9 +171,8 @@ impl<const USUAL: usize> Queue for Permits<USUAL> {
         &mut guard.waiters
     }
 
-    #[inline]
-    fn supply(guard: &Counting<'_, USUAL>) -> usize {
-        guard.count
+    fn take_back(&self) {
+        self.give();
     }
 }
 
@@ -168,8 +184,7 @@ impl<const USUAL: usize> Taking<'_, USUAL> {
     fn poll_guarded(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
         // SAFETY: the waiter is pinned with the whole, and nothing moves it out.
         let waiter = unsafe { self.map_unchecked_mut(|this| &mut this.0) };
-        ready!(waiter.poll_turn(context)).count -= 1;
-        Poll::Ready(())
+        waiter.poll_grant(context, Counting::take)
     }
 }
 

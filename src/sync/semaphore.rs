@@ -67,7 +67,7 @@ impl Semaphore {
         Ok(())
     }
 
-    /// How many permits are neither taken nor promised to a waiter.
+    /// How many permits are neither taken nor granted to a waiter.
     pub fn available_permits(&self) -> usize {
         self.0.available()
     }

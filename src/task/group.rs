@@ -3,7 +3,7 @@
 use core::{fmt, ptr};
 
 use super::header::TaskRef;
-use super::slots::OpenPool;
+use super::registry::OpenPool;
 use super::wait_list::{Queue, WaitList, Waiter};
 use crate::horizon::lock::{Guard, Lock};
 use crate::primitives::Ordering::Relaxed;
@@ -76,7 +76,7 @@ impl Group {
         for pool in OpenPool::all() {
             for task in pool.tasks().filter(|&task| is_member(task)) {
                 // The lock keeps the slot from passing to another task after the check.
-                let books = pool.slots.books.lock();
+                let books = pool.slots.lock();
                 if is_member(task) {
                     task.state.abort();
                 }

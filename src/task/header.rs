@@ -7,8 +7,7 @@ use core::task::Waker;
 use super::Group;
 use super::record::Record;
 use super::state::State;
-use crate::executor::{Local, Scheduler};
-use crate::primitives::Ordering::Relaxed;
+use crate::executor::Home;
 use crate::primitives::{AtomicPtr, Cell};
 
 /// Takes a task one step further. It knows the types of the pool and the future.
@@ -16,17 +15,17 @@ use crate::primitives::{AtomicPtr, Cell};
 /// # Safety
 ///
 /// Only for the task's own executor, on its thread, with the task just taken from the run queue.
-pub(crate) type Step = unsafe fn(TaskRef, Local);
+pub(crate) type Step = unsafe fn(TaskRef);
 
 /// The start of a slot. It is written once, on the pool's first use, and never dropped.
-#[repr(align(8))]
+#[repr(C, align(8))]
 pub(crate) struct Header {
+    /// The run queue's link while the slot is taken, and a free list's while it is free.
+    pub(crate) next: Cell<Option<TaskRef>>,
     pub(crate) state: State,
     /// The executor that runs the task. Only that executor's thread sets and clears it, so a
     /// thread that finds its own executor here may use the run queue with no barrier.
-    pub(crate) home: AtomicPtr<Scheduler>,
-    /// The run queue's link while the slot is taken, and the free list's while it is free.
-    pub(crate) next: Cell<Option<TaskRef>>,
+    pub(crate) home: Home,
     /// The inbox's link. It belongs to whoever mailed the task, then to the executor.
     pub(crate) next_mailed: Cell<Option<TaskRef>>,
     /// Set by the spawner, and from then on by the executor alone.
@@ -46,10 +45,10 @@ impl Header {
     pub(super) fn new(waker: Waker, next_free: Option<TaskRef>) -> Self {
         Self {
             state: State::new(),
-            home: AtomicPtr::new(ptr::null_mut()),
+            home: Home::nowhere(),
             next: Cell::new(next_free),
             next_mailed: Cell::new(None),
-            step: Cell::new(|_, _| unreachable!("an empty slot was run")),
+            step: Cell::new(|_| ()),
             waker,
             joiner: Cell::new(None),
             group: AtomicPtr::new(ptr::null_mut()),
@@ -72,8 +71,7 @@ impl Deref for TaskRef {
 
     #[inline]
     fn deref(&self) -> &Header {
-        // SAFETY: the promise made to `from_ptr`.
-        unsafe { self.0.as_ref() }
+        self.header()
     }
 }
 
@@ -85,6 +83,26 @@ impl TaskRef {
     pub(crate) unsafe fn from_ptr(slot: *mut Header) -> Self {
         // SAFETY: a slot is not at address 0.
         Self(unsafe { NonNull::new_unchecked(slot) })
+    }
+
+    /// # Safety
+    ///
+    /// `slot` must be null, or as for [`from_ptr`](Self::from_ptr).
+    #[inline]
+    pub(crate) unsafe fn from_nullable(slot: *mut Header) -> Option<Self> {
+        NonNull::new(slot).map(Self)
+    }
+
+    #[inline]
+    pub(crate) fn header(self) -> &'static Header {
+        // SAFETY: the promise made to `from_ptr`.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// Only for the task's executor.
+    #[inline]
+    pub(crate) fn is_queued(self) -> bool {
+        self.next.get() != Some(self)
     }
 
     #[inline]
@@ -106,9 +124,7 @@ impl TaskRef {
     #[inline]
     pub(super) fn wake(self) {
         self.record.woken();
-        // SAFETY: it is null or came from a `&'static Scheduler`.
-        let home = unsafe { self.home.load(Relaxed).as_ref() };
-        match home.and_then(Scheduler::if_local) {
+        match self.home.if_local() {
             Some(local) => local.schedule(self),
             None => self.wake_from_afar(),
         }

@@ -104,7 +104,7 @@ impl<T> JoinHandle<T> {
 /// What the task left, or `None` after arranging for `context` to be woken when it finishes.
 fn await_finish(task: TaskRef, pool: &Slots, context: &Context<'_>) -> Option<Leavings> {
     task.state.finished().or_else(|| {
-        let books = pool.books.lock();
+        let books = pool.lock();
         let leavings = task.state.await_finish();
         if leavings.is_none() {
             let replaced = refresh_waker(&task.joiner, context.waker());

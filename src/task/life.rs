@@ -5,7 +5,7 @@
 //! Spawner ------------------^  '-- aborted --^
 //! ```
 
-use core::mem::MaybeUninit;
+use core::mem::{MaybeUninit, needs_drop};
 use core::pin::Pin;
 use core::ptr;
 use core::task::{Context, Poll};
@@ -13,8 +13,7 @@ use core::task::{Context, Poll};
 use super::PoolLayout;
 use super::header::{Step, TaskRef};
 use super::slots::Slots;
-use super::state::{Heir, Leavings};
-use crate::executor::Local;
+use super::state::{Audience, Heir, Leavings};
 use crate::primitives::Ordering::Relaxed;
 
 /// Calls `make` so that an optimised build constructs the future in `place`, not on the stack.
@@ -34,7 +33,7 @@ pub(super) fn emplace<F>(place: &mut MaybeUninit<F>, make: impl FnOnce() -> F) {
 }
 
 /// The [`Step`] of a slot of `P` that holds a closure `C`.
-pub(super) unsafe fn build<P, C, F>(task: TaskRef, executor: Local)
+pub(super) unsafe fn build<P, C, F>(task: TaskRef)
 where
     P: PoolLayout,
     C: FnOnce() -> F,
@@ -45,23 +44,23 @@ where
     if task.state.is_aborted() {
         drop(make);
         // SAFETY: the slot is empty.
-        return unsafe { finish_empty::<P>(task, executor) };
+        return unsafe { finish_empty::<P>(task) };
     }
     // SAFETY: the slot is empty now, and the spawner checked that an `F` fits.
     emplace(unsafe { &mut *task.place_of() }, make);
     task.step.set(poll::<P, F>);
     // SAFETY: the slot holds an `F`.
-    unsafe { poll::<P, F>(task, executor) };
+    unsafe { poll::<P, F>(task) };
 }
 
 /// The [`Step`] of a slot of `P` that holds a future `F`.
-pub(super) unsafe fn poll<P: PoolLayout, F: Future>(task: TaskRef, executor: Local) {
+pub(super) unsafe fn poll<P: PoolLayout, F: Future>(task: TaskRef) {
     let future = task.place_of::<F>();
     if task.state.is_aborted() {
         // SAFETY: the slot holds an `F`, and is empty afterwards.
         return unsafe {
             future.drop_in_place();
-            finish_empty::<P>(task, executor);
+            finish_empty::<P>(task);
         };
     }
     // SAFETY: only this thread touches the future, and it is dropped where it lies.
@@ -72,90 +71,111 @@ pub(super) unsafe fn poll<P: PoolLayout, F: Future>(task: TaskRef, executor: Loc
         unsafe {
             future.drop_in_place();
             task.place_of::<F::Output>().write(output);
-            finish_with::<P, F::Output>(task, executor);
+            finish_with::<P, F::Output>(task);
         }
     }
 }
 
+/// What is left in a slot once its future is gone.
+struct Ending {
+    leavings: Leavings,
+    /// For a result that has a destructor.
+    drop_output: Option<unsafe fn(TaskRef)>,
+    /// Calls `finish` with this ending.
+    again: Step,
+}
+
 /// The [`Step`] of a slot of `P` that holds nothing.
-unsafe fn finish_empty<P: PoolLayout>(task: TaskRef, executor: Local) {
+#[inline]
+unsafe fn finish_empty<P: PoolLayout>(task: TaskRef) {
+    let ending = const {
+        &Ending {
+            leavings: Leavings::Nothing,
+            drop_output: None,
+            again: finish_empty::<P>,
+        }
+    };
     // SAFETY: the caller is the task's executor.
-    unsafe { finish(task, executor, P::slots(), None, finish_empty::<P>) };
+    unsafe { finish(task, P::slots(), ending) };
 }
 
 /// The [`Step`] of a slot of `P` that holds a result `T`.
-unsafe fn finish_with<P: PoolLayout, T>(task: TaskRef, executor: Local) {
-    // SAFETY: `finish` calls it at most once, while the slot holds the `T`.
-    let drop_output = |task: TaskRef| unsafe { task.place_of::<T>().drop_in_place() };
-    let again = finish_with::<P, T>;
+#[inline]
+unsafe fn finish_with<P: PoolLayout, T>(task: TaskRef) {
+    unsafe fn drop_output<T>(task: TaskRef) {
+        // SAFETY: `finish` calls it at most once, while the slot holds the `T`.
+        unsafe { task.place_of::<T>().drop_in_place() };
+    }
+
+    let ending = const {
+        &Ending {
+            leavings: Leavings::Output,
+            drop_output: if needs_drop::<T>() {
+                Some(drop_output::<T>)
+            } else {
+                None
+            },
+            again: finish_with::<P, T>,
+        }
+    };
     // SAFETY: the caller is the task's executor.
-    unsafe { finish(task, executor, P::slots(), Some(drop_output), again) };
+    unsafe { finish(task, P::slots(), ending) };
 }
 
 /// Passes the slot to the handle, or frees it if there is none.
 ///
 /// # Safety
 ///
-/// Only for the executor of a task of `pool` whose future is gone. `again` must repeat the call.
-unsafe fn finish(
-    task: TaskRef,
-    executor: Local,
-    pool: &'static Slots,
-    drop_output: Option<unsafe fn(TaskRef)>,
-    again: Step,
-) {
-    let leavings = match drop_output {
-        Some(_) => Leavings::Output,
-        None => Leavings::Nothing,
+/// Only for the executor of a task of `pool` whose future is gone, and left that `ending`.
+#[inline]
+unsafe fn finish(task: TaskRef, pool: &'static Slots, ending: &'static Ending) {
+    let is_plain = task.state.close() == Audience::Nobody
+        && !task.is_queued()
+        && task.group.load(Relaxed).is_null()
+        && ending.drop_output.is_none();
+    if !is_plain {
+        // SAFETY: the caller's promise.
+        return unsafe { finish_in_full(task, pool, ending) };
+    }
+    task.home.clear();
+    task.state.finish_unobserved();
+    // SAFETY: the slot needs no dropping, is in no queue, and has no handle.
+    unsafe { pool.release(task) };
+}
+
+/// As [`finish`], for any task that has been closed.
+#[inline(never)]
+unsafe fn finish_in_full(task: TaskRef, pool: &'static Slots, ending: &'static Ending) {
+    let Some(executor) = task.home.if_local() else {
+        unreachable!()
     };
+    executor.collect_mail();
+    if task.state.is_mailed() {
+        // Another thread is halfway through mailing the task. Its arrival brings us back here.
+        return task.step.set(ending.again);
+    }
     executor.disown(task);
     // SAFETY: it is null or came from a `&'static Group`.
     let group = unsafe { task.group.load(Relaxed).as_ref() };
     task.group.store(ptr::null_mut(), Relaxed);
 
-    let heir = task.state.try_finish(leavings);
-    let Some(heir) = heir.or_else(|| finish_slowly(task, executor, pool, leavings)) else {
-        // Another thread is halfway through mailing the task. Its arrival brings us back here.
-        task.step.set(again);
-        let group = group.map_or(ptr::null(), ptr::from_ref);
-        return task.group.store(group.cast_mut(), Relaxed);
-    };
+    // Once the task is finished the handle may free the slot, so the waker is taken before.
+    let books = pool.lock();
+    let joiner = task.joiner.take();
+    let heir = task.state.finish(ending.leavings);
+    drop(books);
+
     if heir == Heir::Executor {
-        if let Some(drop_output) = drop_output {
+        if let Some(drop_output) = ending.drop_output {
             // SAFETY: there is no handle, so the result is ours.
             unsafe { drop_output(task) };
         }
         // SAFETY: the slot is empty, in no queue, and has no handle.
         unsafe { pool.release(task) };
+    } else if let Some(joiner) = joiner {
+        joiner.wake();
     }
     if let Some(group) = group {
         group.leave();
     }
-}
-
-/// Finishes a task that is mailed or has a joiner. `None` if the mail has not arrived.
-#[inline(never)]
-fn finish_slowly(
-    task: TaskRef,
-    executor: Local,
-    pool: &'static Slots,
-    leavings: Leavings,
-) -> Option<Heir> {
-    task.state.close();
-    if task.state.is_mailed() {
-        executor.collect_mail();
-        if task.state.is_mailed() {
-            return None;
-        }
-        executor.disown(task);
-    }
-    // Once the task is finished the handle may free the slot, so the waker is taken before.
-    let books = pool.books.lock();
-    let joiner = task.joiner.take();
-    let heir = task.state.finish(leavings);
-    drop(books);
-    if let Some(joiner) = joiner.filter(|_| heir == Heir::Handle) {
-        joiner.wake();
-    }
-    Some(heir)
 }

@@ -13,10 +13,12 @@ pub(crate) mod layout;
 mod life;
 pub(crate) mod pool;
 pub(crate) mod record;
+pub(crate) mod registry;
 mod reservation;
 pub(crate) mod slots;
 mod state;
 pub(crate) mod wait_list;
+mod wakers;
 
 pub use group::Group;
 pub use join::{Aborted, JoinHandle};
@@ -39,6 +41,6 @@ pub fn yield_now() -> impl Future<Output = ()> {
 /// given to [`block_on`](crate::block_on).
 pub fn current_name() -> Option<&'static str> {
     let task = crate::executor::Scheduler::current()?.current_task()?;
-    let pool = slots::OpenPool::all().find(|pool| pool.holds(task))?;
+    let pool = registry::OpenPool::all().find(|pool| pool.holds(task))?;
     Some(pool.shape.name)
 }

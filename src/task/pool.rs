@@ -3,8 +3,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::slots::{Slots, open_books};
-use super::wait_list::{Queue, Waiter};
+use super::wakers::arena;
 use super::{JoinHandle, PoolLayout, Reservation};
 use crate::executor::{STOPPED, SendSpawner, Spawner};
 use crate::{Error, ErrorKind, Rejected, Result};
@@ -74,8 +73,10 @@ impl<P: PoolLayout> Pool<P> {
     ///
     /// Dropping the future loses its place in line. A slot already granted goes to the next.
     pub async fn reserve(self) -> Reservation<P> {
-        drop(open_books::<P>());
-        let slot = Waiter::new(P::slots()).turn(|books| books.take()).await;
+        if let Ok(slot) = self.try_reserve() {
+            return slot;
+        }
+        let slot = P::slots().wait().await;
         // SAFETY: the slot was just taken from this pool.
         unsafe { Reservation::new(slot) }
     }
@@ -84,16 +85,15 @@ impl<P: PoolLayout> Pool<P> {
     ///
     /// # Errors
     ///
-    /// [`Full`](ErrorKind::Full) if every slot is taken or promised to a waiter.
+    /// [`Full`](ErrorKind::Full) if every slot is taken.
     #[inline]
     pub fn try_reserve(self) -> Result<Reservation<P>> {
-        let mut books = open_books::<P>();
-        if !Slots::is_open_to_newcomers(&mut books) {
+        let Some(slot) = P::slots().try_take(arena::<P>) else {
             let message = "cannot spawn the task: its pool is full";
             return Err(Error::new(ErrorKind::Full, message));
-        }
+        };
         // SAFETY: the slot was just taken from this pool.
-        Ok(unsafe { Reservation::new(books.take()) })
+        Ok(unsafe { Reservation::new(slot) })
     }
 
     /// How many slots the pool has.
@@ -101,9 +101,9 @@ impl<P: PoolLayout> Pool<P> {
         P::SLOTS
     }
 
-    /// How many slots are neither taken nor promised to a waiter.
+    /// How many slots are free. It counts them one by one.
     pub fn available(self) -> usize {
-        open_books::<P>().vacancies()
+        P::slots().vacancies().unwrap_or(P::SLOTS)
     }
 }
 

@@ -1,23 +1,42 @@
-//! What diagnostics note of each task. Without that feature it has no size and does nothing.
+//! What diagnostics note of each task and pool. Without that feature it has no size and does
+//! nothing.
+
+#[cfg(not(feature = "diagnostics"))]
+pub(crate) use nothing::{Occupancy, Record};
 
 #[cfg(feature = "diagnostics")]
-pub(crate) use crate::diagnostics::Record;
+pub(crate) use crate::diagnostics::{Occupancy, Record};
 
 #[cfg(not(feature = "diagnostics"))]
-#[derive(Default)]
-pub(crate) struct Record(());
+mod nothing {
+    #[derive(Default)]
+    pub(crate) struct Record(());
 
-#[cfg(not(feature = "diagnostics"))]
-impl Record {
-    #[inline(always)]
-    #[expect(clippy::extra_unused_type_parameters, reason = "diagnostics name it")]
-    pub(super) fn spawned<F>(&self) {}
+    impl Record {
+        #[inline(always)]
+        #[expect(clippy::extra_unused_type_parameters, reason = "diagnostics name it")]
+        pub(crate) fn spawned<F>(&self) {}
 
-    #[inline(always)]
-    pub(super) fn woken(&self) {}
+        #[inline(always)]
+        pub(crate) fn woken(&self) {}
 
-    #[inline(always)]
-    pub(super) fn time<T>(&self, poll: impl FnOnce() -> T) -> T {
-        poll()
+        #[inline(always)]
+        pub(crate) fn time<T>(&self, poll: impl FnOnce() -> T) -> T {
+            poll()
+        }
+    }
+
+    pub(crate) struct Occupancy;
+
+    impl Occupancy {
+        pub(crate) const fn new() -> Self {
+            Self
+        }
+
+        #[inline(always)]
+        pub(crate) fn taken(&self) {}
+
+        #[inline(always)]
+        pub(crate) fn freed(&self) {}
     }
 }

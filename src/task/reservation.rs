@@ -60,7 +60,7 @@ impl<P: PoolLayout> Reservation<P> {
             task.step.set(life::poll::<P, F>);
             task.record.spawned::<F>();
             let membership = spawner.group().map(|group| group.enter(task));
-            task.state.start(executor.id());
+            task.state.start(spawner.executor_id());
             executor.adopt(task);
             if let Some(membership) = membership {
                 membership.started();
@@ -100,6 +100,7 @@ impl<P: PoolLayout> Reservation<P> {
         // SAFETY: the slot is empty and ours, and a `C` fits.
         unsafe { task.place_of::<C>().write(make) };
         task.step.set(life::build::<P, C, F>);
+        task.next.set(Some(task));
         task.record.spawned::<F>();
         let membership = spawner.group().map(|group| group.enter(task));
         task.state.start_mailed(executor);

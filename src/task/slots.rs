@@ -1,49 +1,66 @@
-//! A pool's books: its free slots, who waits for one, and its wakers.
+//! A pool's free slots, and who waits for one.
+//!
+//! Taking a slot takes the pool's lock, since popping a lock-free stack is not safe from ABA.
+//! Giving one back is a single push onto such a stack, which a taker empties when it runs out.
 
-use core::marker::PhantomData;
-use core::task::{RawWaker, RawWakerVTable, Waker};
 use core::{iter, ptr};
 
 use super::header::{Header, TaskRef};
-use super::layout::{PoolLayout, stride};
-use super::wait_list::{Queue, WaitList};
+use super::record::Occupancy;
+use super::registry::{self, Arena, Listing};
+use super::wait_list::{Queue, WaitList, Waiter};
 use crate::horizon::lock::{Guard, Lock};
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
-use crate::primitives::{AtomicPtr, Cell, const_fn, shared_static};
+use crate::primitives::{AtomicPtr, const_fn};
 
-shared_static! {
-    /// Every pool that has been used. Stopping an executor and aborting a group search them,
-    /// which spares each task a pair of links.
-    static POOLS: AtomicPtr<Slots> = AtomicPtr::new(ptr::null_mut());
-}
+/// In place of an empty stack while somebody may be waiting, so that a slot comes back under the
+/// lock. Set and cleared under that lock.
+const AWAITED: *mut Header = ptr::without_provenance_mut(1);
 
 /// The part of a pool that does not depend on its type. It starts as zeros.
 pub struct Slots {
-    /// The first slot, once the headers are written. Wakers read it without the lock.
-    first: AtomicPtr<Header>,
-    /// Set with `first`.
-    shape: Cell<Option<&'static Shape>>,
-    next_pool: AtomicPtr<Slots>,
-    pub(super) books: Lock<Books>,
-}
-
-// SAFETY: `shape` is written once, before the pool is listed, and read only through that list.
-unsafe impl Sync for Slots {}
-
-/// What a pool's type says of it.
-pub(crate) struct Shape {
-    pub(crate) name: &'static str,
-    pub(crate) capacity: usize,
-    pub(crate) stride: usize,
-    vtable: RawWakerVTable,
+    books: Lock<Books>,
+    /// Null, `AWAITED`, or the slot that came back last.
+    returned: AtomicPtr<Header>,
+    pub(super) listing: Listing,
+    pub(crate) occupancy: Occupancy,
 }
 
 pub(crate) struct Books {
-    first_free: Option<TaskRef>,
-    free: usize,
+    /// Empty while anybody waits.
+    free: Stack,
+    /// One for each waiter that has been granted a slot, and has yet to collect it.
+    granted: Stack,
     waiters: WaitList,
-    #[cfg(feature = "diagnostics")]
-    fewest_free: usize,
+}
+
+/// Free slots, linked through their headers.
+struct Stack(Option<TaskRef>);
+
+impl Stack {
+    /// # Safety
+    ///
+    /// `top` must have been taken out of `returned`.
+    #[inline]
+    unsafe fn from_returned(top: *mut Header) -> Self {
+        // SAFETY: anything but the two marks is a slot.
+        Self((top > AWAITED).then(|| unsafe { TaskRef::from_ptr(top) }))
+    }
+
+    fn push(&mut self, slot: TaskRef) {
+        slot.next.set(self.0.replace(slot));
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<TaskRef> {
+        let slot = self.0?;
+        self.0 = slot.next.get();
+        Some(slot)
+    }
+
+    fn len(&self) -> usize {
+        iter::successors(self.0, |slot| slot.next.get()).count()
+    }
 }
 
 impl Slots {
@@ -52,131 +69,121 @@ impl Slots {
         #[allow(clippy::new_without_default)]
         pub const fn new() -> Self {
             Self {
-                first: AtomicPtr::new(ptr::null_mut()),
-                shape: Cell::new(None),
-                next_pool: AtomicPtr::new(ptr::null_mut()),
                 books: Lock::new(Books {
-                    first_free: None,
-                    free: 0,
+                    free: Stack(None),
+                    granted: Stack(None),
                     waiters: WaitList::new(),
-                    #[cfg(feature = "diagnostics")]
-                    fewest_free: 0,
                 }),
+                returned: AtomicPtr::new(ptr::null_mut()),
+                listing: Listing::new(),
+                occupancy: Occupancy::new(),
             }
         }
     }
 
-    /// Writes the headers of a pool that is used for the first time.
-    ///
-    /// # Safety
-    ///
-    /// `arena` must be this pool's own, aligned for a header, and of that `shape`.
-    #[cold]
-    #[inline(never)]
-    unsafe fn open(&'static self, books: &mut Books, arena: *mut Header, shape: &'static Shape) {
-        for index in (0..shape.capacity).rev() {
-            // SAFETY: the vtable's functions take any index below the capacity.
-            let waker = unsafe { Waker::new(ptr::without_provenance(index), &shape.vtable) };
-            // SAFETY: the slot lies in the arena, which nobody else has.
-            books.first_free = Some(unsafe {
-                let slot = arena.byte_add(index * shape.stride);
-                slot.write(Header::new(waker, books.first_free));
-                TaskRef::from_ptr(slot)
-            });
-        }
-        books.free = shape.capacity;
-        #[cfg(feature = "diagnostics")]
-        {
-            books.fewest_free = shape.capacity;
-        }
-        self.shape.set(Some(shape));
-        self.first.store(arena, Relaxed);
-
-        let enlist = |next_pool| {
-            self.next_pool.store(next_pool, Relaxed);
-            Some(ptr::from_ref(self).cast_mut())
-        };
-        let _ = POOLS.fetch_update(Release, Relaxed, enlist);
+    /// While this is held, no slot passes to a new task.
+    #[inline]
+    pub(super) fn lock(&self) -> Guard<'_, Books> {
+        self.books.lock()
     }
 
-    /// Frees a slot, or promises it to the first waiter.
+    /// Takes a free slot. `arena` must be this pool's, and is called on its first use.
+    #[inline]
+    pub(super) fn try_take(&'static self, arena: fn() -> Arena) -> Option<TaskRef> {
+        let mut books = self.lock();
+        if books.free.0.is_none() {
+            self.restock(&mut books, arena);
+        }
+        books.free.pop().inspect(|_| self.occupancy.taken())
+    }
+
+    #[inline(never)]
+    fn restock(&'static self, books: &mut Books, arena: fn() -> Arena) {
+        if !self.listing.is_open() {
+            books.free = Stack(registry::open(self, arena()));
+        } else if !books.waiters.has_waiters() {
+            books.free = self.take_returned(ptr::null_mut());
+        }
+    }
+
+    /// Only under the lock.
+    #[inline]
+    fn take_returned(&self, mark: *mut Header) -> Stack {
+        // SAFETY: it is taken out of `returned`.
+        unsafe { Stack::from_returned(self.returned.swap(mark, Acquire)) }
+    }
+
+    /// Waits for a slot of a pool that is open.
+    pub(super) async fn wait(&self) -> TaskRef {
+        let set_one_aside = |books: &mut Guard<'_, Books>| {
+            if books.free.0.is_none() {
+                books.free = self.take_returned(AWAITED);
+            }
+            let slot = books.free.pop().inspect(|_| self.occupancy.taken());
+            slot.map(|slot| books.granted.push(slot)).is_some()
+        };
+        Waiter::new(self)
+            .drive(|waiter, context| waiter.poll_grant(context, set_one_aside))
+            .await;
+        self.collect_granted()
+    }
+
+    fn collect_granted(&self) -> TaskRef {
+        let Some(slot) = self.lock().granted.pop() else {
+            unreachable!()
+        };
+        slot
+    }
+
+    /// Frees a slot, or grants it to the first waiter.
     ///
     /// # Safety
     ///
     /// The slot must be of this pool, empty, in no queue, and the caller's alone.
-    pub(super) unsafe fn release(&'static self, slot: TaskRef) {
-        let mut books = self.books.lock();
-        slot.next.set(books.first_free.replace(slot));
-        books.free += 1;
-        Self::choose_next(books);
-    }
-
-    /// # Safety
-    ///
-    /// The pool must be open, with this stride and a capacity above `index`.
     #[inline]
-    unsafe fn slot(&self, index: usize, stride: usize) -> TaskRef {
-        // SAFETY: the slot lies in the arena, and `open` wrote its header.
-        unsafe { TaskRef::from_ptr(self.first.load(Relaxed).byte_add(index * stride)) }
-    }
-}
-
-/// A pool that has been used.
-#[derive(Clone, Copy)]
-pub(crate) struct OpenPool {
-    pub(crate) slots: &'static Slots,
-    pub(crate) shape: &'static Shape,
-}
-
-impl OpenPool {
-    /// It takes no lock, so a panic report can use it.
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
-        let follow = |link: &AtomicPtr<Slots>| {
-            // SAFETY: each link is null or came from a `&'static Slots`.
-            let slots = unsafe { link.load(Acquire).as_ref() }?;
-            let shape = slots.shape.get()?;
-            Some(Self { slots, shape })
-        };
-        iter::successors(follow(&POOLS), move |pool| follow(&pool.slots.next_pool))
-    }
-
-    /// Every slot, free ones too.
-    pub(crate) fn tasks(self) -> impl Iterator<Item = TaskRef> {
-        // SAFETY: the pool is open, and the index is below its capacity.
-        let slot = move |index| unsafe { self.slots.slot(index, self.shape.stride) };
-        (0..self.shape.capacity).map(slot)
-    }
-
-    pub(super) fn holds(self, task: TaskRef) -> bool {
-        ptr::eq(task.waker.vtable(), &self.shape.vtable)
-    }
-
-    /// How many slots are taken, and the most that ever were.
-    #[cfg(feature = "diagnostics")]
-    pub(crate) fn usage(self) -> (usize, usize) {
-        let (books, capacity) = (self.slots.books.lock(), self.shape.capacity);
-        (capacity - books.free, capacity - books.fewest_free)
-    }
-}
-
-impl Books {
-    /// Takes a slot, on the caller's turn.
-    #[inline]
-    pub(super) fn take(&mut self) -> TaskRef {
-        let Some(slot) = self.first_free else {
-            unreachable!()
-        };
-        self.first_free = slot.next.take();
-        self.free -= 1;
-        #[cfg(feature = "diagnostics")]
-        {
-            self.fewest_free = self.fewest_free.min(self.free);
+    pub(super) unsafe fn release(&self, slot: TaskRef) {
+        self.occupancy.freed();
+        let mut top = self.returned.load(Relaxed);
+        while top != AWAITED {
+            // SAFETY: anything else but null is a slot.
+            slot.next.set(unsafe { TaskRef::from_nullable(top) });
+            match self
+                .returned
+                .compare_exchange_weak(top, slot.as_ptr(), Release, Relaxed)
+            {
+                Ok(_) => return,
+                Err(newer) => top = newer,
+            }
         }
-        slot
+        self.release_to_waiter(slot);
     }
 
-    pub(super) fn vacancies(&self) -> usize {
-        self.free - self.waiters.promised()
+    #[cold]
+    #[inline(never)]
+    fn release_to_waiter(&self, slot: TaskRef) {
+        let mut books = self.lock();
+        let Some(waker) = books.waiters.grant() else {
+            books.free.push(slot);
+            // It fails if another has cleared the mark, and slots have come back since.
+            let _ = self
+                .returned
+                .compare_exchange(AWAITED, ptr::null_mut(), Relaxed, Relaxed);
+            return;
+        };
+        books.granted.push(slot);
+        self.occupancy.taken();
+        drop(books);
+        waker.wake();
+    }
+
+    /// How many slots are free. `None` if the pool has not been used.
+    pub(super) fn vacancies(&self) -> Option<usize> {
+        let books = self.lock();
+        // SAFETY: with the lock held, the stack only grows, so the slots that it has now stay.
+        let returned = unsafe { Stack::from_returned(self.returned.load(Acquire)) };
+        self.listing
+            .is_open()
+            .then(|| books.free.len() + returned.len())
     }
 }
 
@@ -185,7 +192,7 @@ impl Queue for Slots {
 
     #[inline]
     fn enter(&self) -> Guard<'_, Books> {
-        self.books.lock()
+        self.lock()
     }
 
     #[inline]
@@ -193,52 +200,8 @@ impl Queue for Slots {
         &mut books.waiters
     }
 
-    #[inline]
-    fn supply(books: &Guard<'_, Books>) -> usize {
-        books.free
-    }
-}
-
-/// Locks the books of `P`, opening the pool on its first use.
-#[inline]
-pub(super) fn open_books<P: PoolLayout>() -> Guard<'static, Books> {
-    let slots = P::slots();
-    let mut books = slots.books.lock();
-    if slots.first.load(Relaxed).is_null() {
-        // SAFETY: `PoolLayout` promises such an arena.
-        unsafe { slots.open(&mut books, P::take_arena().cast(), Wakers::<P>::SHAPE) };
-    }
-    books
-}
-
-/// The wakers of `P`. A waker's data word is its slot's index, and its vtable names the pool.
-struct Wakers<P>(PhantomData<P>);
-
-impl<P: PoolLayout> Wakers<P> {
-    const SHAPE: &'static Shape = &Shape {
-        name: P::NAME,
-        capacity: P::SLOTS,
-        stride: stride::<P>(),
-        vtable: RawWakerVTable::new(Self::clone, Self::wake, Self::wake, |_| ()),
-    };
-
-    /// # Safety
-    ///
-    /// `index` must be the data word of one of this pool's wakers.
-    #[inline]
-    unsafe fn task(index: *const ()) -> TaskRef {
-        // SAFETY: wakers are made only by `open`, with an index below the capacity.
-        unsafe { P::slots().slot(index.addr(), const { stride::<P>() }) }
-    }
-
-    unsafe fn clone(index: *const ()) -> RawWaker {
-        // A constant may have several addresses, and `will_wake` compares them.
-        // SAFETY: this is the vtable of that waker.
-        RawWaker::new(index, unsafe { Self::task(index) }.waker.vtable())
-    }
-
-    unsafe fn wake(index: *const ()) {
-        // SAFETY: this is the vtable of that waker.
-        unsafe { Self::task(index) }.wake();
+    fn take_back(&self) {
+        // SAFETY: the slot was set aside for a waiter that is gone, and was never filled.
+        unsafe { self.release(self.collect_granted()) };
     }
 }

@@ -15,13 +15,13 @@ const MAILED: u32 = 1 << 1;
 const ABORTED: u32 = 1 << 2;
 /// A join handle exists. Set by the spawner, cleared by the handle.
 const HANDLE: u32 = 1 << 3;
-/// The handle has left a waker, so finishing takes the pool's lock. Set under that lock.
+/// The handle has left a waker, which finishing must take. Set under the pool's lock.
 const JOINER: u32 = 1 << 4;
 /// The executor is done with the slot. It belongs to the handle, if there is one.
 const FINISHED: u32 = 1 << 5;
 /// The slot holds a result. Set by the executor with `FINISHED`.
 const OUTPUT: u32 = 1 << 6;
-/// The bits from here up hold the executor's index plus one, or 0 if there never was one.
+/// The bits from here up hold the executor's number, or 0 if there never was one.
 const EXECUTOR_SHIFT: u32 = 8;
 
 pub(crate) struct State(AtomicU32);
@@ -40,9 +40,17 @@ pub(super) enum Heir {
     Executor,
 }
 
+/// Who may still use the slot of a task that has been closed.
+#[derive(PartialEq, Eq)]
+pub(super) enum Audience {
+    Nobody,
+    /// A handle, a waker that a handle left, or a thread that is mailing the task.
+    Somebody,
+}
+
 #[inline]
 fn spawned_on(executor: SchedulerId) -> u32 {
-    ALIVE | HANDLE | (executor.index() as u32 + 1) << EXECUTOR_SHIFT
+    ALIVE | HANDLE | executor.number() << EXECUTOR_SHIFT
 }
 
 #[inline]
@@ -102,8 +110,7 @@ impl State {
         // Write even if the bit is set: that publishes the waker's data to the poll that follows.
         let mail = |word| (word & ALIVE != 0).then_some(word | MAILED);
         let before = self.0.fetch_update(AcqRel, Relaxed, mail).ok()?;
-        let index = (before >> EXECUTOR_SHIFT) as usize - 1;
-        (before & MAILED == 0).then(|| SchedulerId::from_index(index))
+        (before & MAILED == 0).then(|| SchedulerId::from_number(before >> EXECUTOR_SHIFT))
     }
 
     /// The executor has taken the task out of its inbox, and is done with the link.
@@ -129,21 +136,22 @@ impl State {
     /// Whether `executor` has yet to finish this task.
     pub(crate) fn is_unfinished_on(&self, executor: SchedulerId) -> bool {
         let word = self.0.load(Relaxed);
-        word & FINISHED == 0 && (word >> EXECUTOR_SHIFT) as usize == executor.index() + 1
-    }
-
-    /// Finishes the task in one step, unless it is mailed or a joiner waits.
-    #[inline]
-    pub(super) fn try_finish(&self, leavings: Leavings) -> Option<Heir> {
-        let finish = |word| {
-            (word & (MAILED | JOINER) == 0).then_some(word & !ALIVE | finishing_with(leavings))
-        };
-        self.0.fetch_update(Release, Relaxed, finish).ok().map(heir)
+        word & FINISHED == 0 && word >> EXECUTOR_SHIFT == executor.number()
     }
 
     /// Refuses further wakes, so that `MAILED` can only go from set to clear.
-    pub(super) fn close(&self) {
-        self.0.fetch_and(!ALIVE, Relaxed);
+    #[inline]
+    pub(super) fn close(&self) -> Audience {
+        match self.0.fetch_and(!ALIVE, Relaxed) & (MAILED | HANDLE | JOINER) {
+            0 => Audience::Nobody,
+            _ => Audience::Somebody,
+        }
+    }
+
+    /// Finishes a task that was closed with nobody looking on.
+    #[inline]
+    pub(super) fn finish_unobserved(&self) {
+        self.0.store(FINISHED, Relaxed);
     }
 
     /// Finishes a task that is closed and not mailed. Only under the pool's lock.

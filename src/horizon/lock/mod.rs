@@ -6,9 +6,12 @@
 //! Under a [`Lock`], Leveret may clone a waker, but wakes and drops none, and runs no destructor.
 
 mod contention;
+mod reentrant;
 
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
+
+pub(crate) use reentrant::ReentrantLock;
 
 use super::seam::{ThreadKey, thread_key};
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
@@ -17,7 +20,10 @@ use crate::primitives::{AtomicU32, UnsafeCell, const_fn};
 /// Set by a thread that is about to sleep; cleared by the holder, who must then wake it.
 const CONTENDED: u32 = 1 << 31;
 
-/// 0, or the holder's key and perhaps `CONTENDED`.
+/// Set and cleared by the holder of a re-entrant lock, while it has entered more than once.
+const REENTERED: u32 = 1 << 30;
+
+/// 0, or the holder's key and the flags above.
 pub(crate) struct RawLock(AtomicU32);
 
 impl RawLock {
@@ -39,10 +45,17 @@ impl RawLock {
     /// The calling thread must hold the lock.
     #[inline]
     pub(crate) unsafe fn release(&self) {
-        let uncontended = self.0.compare_exchange(thread_key().0, 0, Release, Relaxed);
-        if uncontended.is_err() {
+        // SAFETY: the caller's promise.
+        if !unsafe { self.try_release() } {
             contention::release(self);
         }
+    }
+
+    /// Fails if a flag is set. The calling thread must hold the lock.
+    #[inline]
+    unsafe fn try_release(&self) -> bool {
+        let key = thread_key().0;
+        self.0.compare_exchange(key, 0, Release, Relaxed).is_ok()
     }
 
     #[inline]
@@ -58,7 +71,7 @@ impl RawLock {
 
     #[inline]
     fn holder(&self) -> ThreadKey {
-        ThreadKey(self.0.load(Relaxed) & !CONTENDED)
+        ThreadKey(self.0.load(Relaxed) & !(CONTENDED | REENTERED))
     }
 }
 

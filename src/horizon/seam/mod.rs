@@ -11,7 +11,7 @@ pub(crate) use platform::*;
 /// Whether threads run on the stacks that they are given. The desktop uses the host's.
 pub(crate) const USES_GIVEN_STACKS: bool = cfg!(target_os = "horizon");
 
-/// Tells live threads apart without a kernel call. Never 0, and bit 31 is clear.
+/// Tells live threads apart without a kernel call. Never 0, and bits 30 and 31 are clear.
 ///
 /// A thread that has ended may pass its key on to a later one.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -34,8 +34,8 @@ pub(crate) fn thread_block() -> *mut u32 {
 }
 
 pub(crate) fn thread_key() -> ThreadKey {
-    // The block is aligned, so the shift loses nothing and clears bit 31.
-    ThreadKey(address_of(thread_block()) >> 1)
+    // The block is aligned, so the shift loses nothing and clears the top two bits.
+    ThreadKey(address_of(thread_block()) >> 2)
 }
 
 pub(crate) fn address_of<T>(pointer: *const T) -> u32 {

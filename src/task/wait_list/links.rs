@@ -1,41 +1,62 @@
 //! A doubly linked list of nodes that lie in their waiters.
 
+use core::mem::{ManuallyDrop, MaybeUninit};
 use core::ptr::NonNull;
 use core::task::Waker;
 
-use crate::primitives::Cell;
+use crate::primitives::Ordering::{Relaxed, Release};
+use crate::primitives::{AtomicU32, Cell};
 
+/// It changes under the queue's lock, but for the step from `GRANTED` to `OUT`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Status {
-    /// In no list, and owed nothing.
-    Out,
+pub(super) struct Status(u32);
+
+impl Status {
+    /// In no list, owed nothing, and with no waker. Only the waiter sets it.
+    pub(super) const OUT: Self = Self(0);
     /// In the list of those who wait.
-    Waiting,
+    pub(super) const WAITING: Self = Self(1);
     /// In no list, and promised one unit of the supply.
-    Chosen,
+    pub(super) const CHOSEN: Self = Self(2);
+    /// In no list, and the owner of one unit. The queue will not touch the node again.
+    pub(super) const GRANTED: Self = Self(3);
     /// Released with all others, and in the list of those who are yet to be woken.
-    Releasing,
+    pub(super) const RELEASING: Self = Self(4);
     /// Released with all others, and in no list.
-    Released,
+    pub(super) const RELEASED: Self = Self(5);
 }
 
-/// Guarded by the lock of its queue.
+/// Written when the node enters a list.
+type Neighbour = Cell<MaybeUninit<Option<NonNull<Node>>>>;
+
+/// Its cells are guarded by the lock of its queue.
 pub(super) struct Node {
-    previous: Cell<Option<NonNull<Node>>>,
-    next: Cell<Option<NonNull<Node>>>,
-    pub(super) waker: Cell<Option<Waker>>,
-    pub(super) status: Cell<Status>,
+    previous: Neighbour,
+    next: Neighbour,
+    /// A node is out when it is dropped, so there is nothing to drop.
+    pub(super) waker: ManuallyDrop<Cell<Option<Waker>>>,
+    status: AtomicU32,
 }
 
 impl Node {
     #[inline]
     pub(super) fn new() -> Self {
         Self {
-            previous: Cell::new(None),
-            next: Cell::new(None),
-            waker: Cell::new(None),
-            status: Cell::new(Status::Out),
+            previous: Cell::new(MaybeUninit::uninit()),
+            next: Cell::new(MaybeUninit::uninit()),
+            waker: ManuallyDrop::new(Cell::new(None)),
+            status: AtomicU32::new(Status::OUT.0),
         }
+    }
+
+    #[inline]
+    pub(super) fn status(&self) -> Status {
+        Status(self.status.load(Relaxed))
+    }
+
+    #[inline]
+    pub(super) fn set_status(&self, status: Status) {
+        self.status.store(status.0, Relaxed);
     }
 }
 
@@ -82,18 +103,27 @@ impl Links {
     pub(super) fn pop_front(&mut self) -> Option<&Node> {
         // SAFETY: listed nodes are alive, and their waiters need the lock to be dropped.
         let node = unsafe { self.first?.as_ref() };
-        // SAFETY: it is in this list.
-        unsafe { self.remove(node) };
+        // SAFETY: a listed node has its neighbours written, and they are listed.
+        unsafe { self.join(None, node.next.get().assume_init()) };
         Some(node)
+    }
+
+    /// Takes out the first node, and gives it up: its waiter may drop it at once, with no lock.
+    #[inline]
+    pub(super) fn grant_front(&mut self) -> Option<Waker> {
+        let node = self.pop_front()?;
+        let waker = node.waker.take();
+        node.status.store(Status::GRANTED.0, Release);
+        waker
     }
 
     /// # Safety
     ///
     /// `node` must be in this list.
-    #[inline]
     pub(super) unsafe fn remove(&mut self, node: &Node) {
-        // SAFETY: a listed node's neighbours are listed.
-        unsafe { self.join(node.previous.get(), node.next.get()) };
+        let (previous, next) = (node.previous.get(), node.next.get());
+        // SAFETY: a listed node has its neighbours written, and they are listed.
+        unsafe { self.join(previous.assume_init(), next.assume_init()) };
     }
 
     #[inline]
@@ -116,12 +146,14 @@ impl Links {
     unsafe fn join(&mut self, earlier: Option<NonNull<Node>>, later: Option<NonNull<Node>>) {
         match earlier {
             // SAFETY: the node is alive.
-            Some(node) => unsafe { node.as_ref() }.next.set(later),
+            Some(node) => unsafe { node.as_ref() }.next.set(MaybeUninit::new(later)),
             None => self.first = later,
         }
         match later {
             // SAFETY: the node is alive.
-            Some(node) => unsafe { node.as_ref() }.previous.set(earlier),
+            Some(node) => unsafe { node.as_ref() }
+                .previous
+                .set(MaybeUninit::new(earlier)),
             None => self.last = earlier,
         }
     }

@@ -1,13 +1,17 @@
 //! The one wait list, on which pools, groups, locks and channels are built.
 //!
 //! A [`Queue`] is a lock around a [`WaitList`] and a *supply*: free slots, permits, items. When
-//! the supply grows, the first [`Waiter`] is *chosen*: one unit is promised to it, so nobody can
-//! overtake it, and only it is woken. If it is dropped instead, the next is chosen. A queue can
-//! also *release* all its waiters at once, promising nothing.
+//! the supply grows, only the first [`Waiter`] is woken, and nobody can overtake it. If it is
+//! dropped instead, the unit goes to the next. A queue serves its waiters in one of these ways:
+//!
+//! - It *chooses* the waiter: a unit is promised to it, which it takes under the lock.
+//! - It *grants* the unit: takes it on the waiter's behalf, who then needs no lock.
+//! - It *releases* all its waiters at once, promising nothing.
 //!
 //! Nodes lie in the waiters, so the list has no capacity. Wakers are woken and dropped only after
 //! the lock is released.
 
+mod futures;
 mod links;
 mod waiter;
 
@@ -36,11 +40,6 @@ impl WaitList {
     }
 
     #[inline]
-    pub(crate) fn promised(&self) -> usize {
-        self.promised
-    }
-
-    #[inline]
     pub(crate) fn has_waiters(&self) -> bool {
         !self.waiting.is_empty()
     }
@@ -48,18 +47,24 @@ impl WaitList {
     /// Chooses the first waiter if `supply` covers one more promise. The caller wakes it.
     #[inline]
     pub(crate) fn choose(&mut self, supply: usize) -> Option<Waker> {
-        if supply <= self.promised {
+        if !self.has_waiters() || supply <= self.promised {
             return None;
         }
         let node = self.waiting.pop_front()?;
         self.promised += 1;
-        node.status.set(Status::Chosen);
+        node.set_status(Status::CHOSEN);
         node.waker.take()
+    }
+
+    /// Gives the first waiter a unit that the caller has in hand. The caller wakes it.
+    #[inline]
+    pub(crate) fn grant(&mut self) -> Option<Waker> {
+        self.waiting.grant_front()
     }
 
     fn begin_release(&mut self) {
         while let Some(node) = self.waiting.pop_front() {
-            node.status.set(Status::Releasing);
+            node.set_status(Status::RELEASING);
             // SAFETY: its status tells its waiter to take it out of this list instead.
             unsafe { self.releasing.push_back(node) };
         }
@@ -67,7 +72,7 @@ impl WaitList {
 
     fn release_one(&mut self) -> Option<Waker> {
         let node = self.releasing.pop_front()?;
-        node.status.set(Status::Released);
+        node.set_status(Status::RELEASED);
         node.waker.take()
     }
 }
@@ -88,6 +93,9 @@ pub(crate) trait Queue {
     fn supply(_: &Self::Guard<'_>) -> usize {
         0
     }
+
+    /// Passes on a unit that was granted to a waiter who has been dropped.
+    fn take_back(&self) {}
 
     /// Whether a unit can be taken without overtaking anyone.
     #[inline]

@@ -2,11 +2,12 @@
 
 use core::marker::PhantomPinned;
 use core::pin::Pin;
-use core::task::{Context, Poll, ready};
+use core::task::{Context, Poll, Waker};
 
 use super::links::{Node, Status};
 use super::{Queue, WaitList, refresh_waker};
-use crate::primitives::Cell;
+use crate::primitives::Ordering::Acquire;
+use crate::primitives::fence;
 
 /// A place in `Q`, from the first poll that has to wait. Dropping it passes on what it was owed.
 ///
@@ -15,14 +16,12 @@ use crate::primitives::Cell;
 pub(crate) struct Waiter<'q, Q: Queue> {
     queue: &'q Q,
     node: Node,
-    /// Whether the queue may know the node. If not, dropping needs no lock.
-    known: Cell<bool>,
     _pinned: PhantomPinned,
 }
 
 // SAFETY: the node is guarded by the queue's lock, whichever thread takes it.
 unsafe impl<Q: Queue + Sync> Send for Waiter<'_, Q> {}
-// SAFETY: a shared reference allows nothing.
+// SAFETY: a shared reference allows only the reading of an atomic.
 unsafe impl<Q: Queue + Sync> Sync for Waiter<'_, Q> {}
 
 impl<'q, Q: Queue> Waiter<'q, Q> {
@@ -31,38 +30,8 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         Self {
             queue,
             node: Node::new(),
-            known: Cell::new(false),
             _pinned: PhantomPinned,
         }
-    }
-
-    /// Waits for a unit of the supply, which `take` takes.
-    #[inline]
-    pub(crate) fn turn<T>(
-        self,
-        mut take: impl FnMut(&mut Q::Guard<'q>) -> T,
-    ) -> impl Future<Output = T> {
-        self.drive(move |waiter, context| {
-            let mut guard = ready!(waiter.poll_turn(context));
-            Poll::Ready(take(&mut guard))
-        })
-    }
-
-    /// Waits until `check` gives a value. It is asked again at each poll and each release.
-    pub(crate) fn until<T>(
-        self,
-        mut check: impl FnMut(&mut Q::Guard<'q>) -> Option<T>,
-    ) -> impl Future<Output = T> {
-        self.drive(move |waiter, context| waiter.poll_until(context, &mut check))
-    }
-
-    /// The future whose polls are calls of `poll`.
-    #[inline]
-    pub(crate) fn drive<T>(
-        self,
-        poll: impl FnMut(Pin<&mut Self>, &mut Context<'_>) -> Poll<T>,
-    ) -> impl Future<Output = T> {
-        Driven { waiter: self, poll }
     }
 
     #[inline]
@@ -73,7 +42,7 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     /// Whether it has no place in the queue, and is owed nothing.
     #[inline]
     pub(crate) fn is_new(&self) -> bool {
-        !self.known.get()
+        self.node.status() == Status::OUT
     }
 
     /// Gives the lock when the caller may take one unit of the supply. A release only has the
@@ -85,15 +54,14 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     }
 
     /// As [`poll_turn`](Self::poll_turn), but gives `None` after a release.
-    #[inline]
     pub(crate) fn poll_turn_or_release(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Q::Guard<'q>>> {
         let this = self.into_ref();
-        let mut guard = this.queue.enter();
-        if let Status::Releasing | Status::Released = this.node.status.get() {
-            this.leave(Q::list(&mut guard));
+        let guard = this.queue.enter();
+        if let Status::RELEASING | Status::RELEASED = this.node.status() {
+            this.depart(guard);
             return Poll::Ready(None);
         }
         this.take_turn(guard, context).map(Some)
@@ -105,19 +73,68 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         mut guard: Q::Guard<'q>,
         context: &Context<'_>,
     ) -> Poll<Q::Guard<'q>> {
-        let is_served = match self.node.status.get() {
-            Status::Waiting => false,
-            Status::Chosen => Q::supply(&guard) > 0,
-            _ => Q::is_open_to_newcomers(&mut guard),
-        };
-        if !is_served {
-            self.wait(guard, context);
-            return Poll::Pending;
+        match self.node.status() {
+            Status::OUT if Q::is_open_to_newcomers(&mut guard) => Poll::Ready(guard),
+            Status::OUT => self.line_up(guard, context),
+            Status::CHOSEN if Q::supply(&guard) > 0 => {
+                Q::list(&mut guard).promised -= 1;
+                self.node.set_status(Status::OUT);
+                Poll::Ready(guard)
+            }
+            _ => self.take_turn_again(guard, context),
         }
-        self.leave(Q::list(&mut guard));
-        Poll::Ready(guard)
     }
 
+    #[cold]
+    fn take_turn_again(
+        self: Pin<&Self>,
+        guard: Q::Guard<'q>,
+        context: &Context<'_>,
+    ) -> Poll<Q::Guard<'q>> {
+        if let Status::RELEASING | Status::RELEASED = self.node.status() {
+            self.depart(guard);
+            return self.take_turn(self.queue.enter(), context);
+        }
+        self.keep_waiting(guard, context)
+    }
+
+    /// Ready once `take` has taken a unit, a unit has been granted, or all have been released.
+    #[inline]
+    pub(crate) fn poll_grant(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        take: impl FnOnce(&mut Q::Guard<'q>) -> bool,
+    ) -> Poll<()> {
+        let this = self.into_ref();
+        match this.node.status() {
+            Status::GRANTED => {
+                // Pairs with the grant, which was the queue's last use of the node.
+                fence(Acquire);
+                this.node.set_status(Status::OUT);
+                Poll::Ready(())
+            }
+            Status::OUT => {
+                let mut guard = this.queue.enter();
+                if take(&mut guard) {
+                    return Poll::Ready(());
+                }
+                this.line_up(guard, context)
+            }
+            _ => this.poll_grant_again(context),
+        }
+    }
+
+    #[cold]
+    fn poll_grant_again(self: Pin<&Self>, context: &Context<'_>) -> Poll<()> {
+        let guard = self.queue.enter();
+        if self.node.status() == Status::WAITING {
+            return self.keep_waiting(guard, context);
+        }
+        self.depart(guard);
+        Poll::Ready(())
+    }
+
+    /// Ready once `check` gives a value.
     pub(crate) fn poll_until<T>(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -125,84 +142,94 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     ) -> Poll<T> {
         let this = self.into_ref();
         let mut guard = this.queue.enter();
-        match check(&mut guard) {
-            Some(value) => {
-                this.leave(Q::list(&mut guard));
-                Poll::Ready(value)
-            }
-            None => {
-                this.wait(guard, context);
-                Poll::Pending
-            }
-        }
+        let Some(value) = check(&mut guard) else {
+            return this.keep_waiting(guard, context);
+        };
+        this.depart(guard);
+        Poll::Ready(value)
+    }
+
+    /// Puts a node that is out at the back of the line, and unlocks.
+    #[inline]
+    fn line_up<T>(self: Pin<&Self>, mut guard: Q::Guard<'q>, context: &Context<'_>) -> Poll<T> {
+        // A node that is out has no waker, and the compiler cannot know that.
+        core::mem::forget(self.node.waker.replace(Some(context.waker().clone())));
+        // SAFETY: the node is pinned and in no list, and `drop` takes it out.
+        unsafe { Q::list(&mut guard).waiting.push_back(&self.node) };
+        self.node.set_status(Status::WAITING);
+        Poll::Pending
     }
 
     /// Makes sure that the node is waiting, with the latest waker, and unlocks.
-    fn wait(self: Pin<&Self>, mut guard: Q::Guard<'q>, context: &Context<'_>) {
+    fn keep_waiting<T>(
+        self: Pin<&Self>,
+        mut guard: Q::Guard<'q>,
+        context: &Context<'_>,
+    ) -> Poll<T> {
         let replaced = refresh_waker(&self.node.waker, context.waker());
-        let (list, status) = (Q::list(&mut guard), self.node.status.get());
-        if status != Status::Waiting {
-            self.leave(list);
+        let (list, status) = (Q::list(&mut guard), self.node.status());
+        if status != Status::WAITING {
+            self.unlink(list);
             match status {
                 // What it was promised has been taken away, so it is still first in line.
                 // SAFETY: the node is pinned and in no list, and `drop` takes it out.
-                Status::Chosen => unsafe { list.waiting.push_front(&self.node) },
+                Status::CHOSEN => unsafe { list.waiting.push_front(&self.node) },
                 // SAFETY: as above.
                 _ => unsafe { list.waiting.push_back(&self.node) },
             }
-            self.node.status.set(Status::Waiting);
-            self.known.set(true);
+            self.node.set_status(Status::WAITING);
         }
         drop(guard);
         drop(replaced);
+        Poll::Pending
     }
 
-    #[inline]
-    fn leave(&self, list: &mut WaitList) {
-        match self.node.status.replace(Status::Out) {
+    /// The caller must then change the status.
+    fn unlink(&self, list: &mut WaitList) {
+        match self.node.status() {
             // SAFETY: the status says which list of this queue the node is in.
-            Status::Waiting => unsafe { list.waiting.remove(&self.node) },
+            Status::WAITING => unsafe { list.waiting.remove(&self.node) },
             // SAFETY: as above.
-            Status::Releasing => unsafe { list.releasing.remove(&self.node) },
-            Status::Chosen => list.promised -= 1,
-            Status::Out | Status::Released => {}
+            Status::RELEASING => unsafe { list.releasing.remove(&self.node) },
+            Status::CHOSEN => list.promised -= 1,
+            _ => {}
         }
-        self.known.set(false);
     }
 
+    /// Leaves the queue. The caller drops the waker once it has unlocked.
+    #[must_use]
+    fn leave(&self, guard: &mut Q::Guard<'q>) -> Option<Waker> {
+        self.unlink(Q::list(guard));
+        self.node.set_status(Status::OUT);
+        self.node.waker.take()
+    }
+
+    /// Leaves the queue, and unlocks.
+    fn depart(&self, mut guard: Q::Guard<'q>) {
+        let waker = self.leave(&mut guard);
+        drop(guard);
+        drop(waker);
+    }
+
+    #[cold]
     #[inline(never)]
     fn abandon(&self) {
         let mut guard = self.queue.enter();
-        self.leave(Q::list(&mut guard));
+        let was_granted = self.node.status() == Status::GRANTED;
+        let waker = self.leave(&mut guard);
         Q::choose_next(guard);
+        if was_granted {
+            self.queue.take_back();
+        }
+        drop(waker);
     }
 }
 
 impl<Q: Queue> Drop for Waiter<'_, Q> {
     #[inline]
     fn drop(&mut self) {
-        if self.known.get() {
+        if !self.is_new() {
             self.abandon();
         }
-    }
-}
-
-struct Driven<'q, Q: Queue, P> {
-    waiter: Waiter<'q, Q>,
-    poll: P,
-}
-
-impl<'q, Q: Queue, P, T> Future for Driven<'q, Q, P>
-where
-    P: FnMut(Pin<&mut Waiter<'q, Q>>, &mut Context<'_>) -> Poll<T>,
-{
-    type Output = T;
-
-    #[inline]
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
-        // SAFETY: the waiter is never moved out, and the closure is never treated as pinned.
-        let Self { waiter, poll } = unsafe { self.get_unchecked_mut() };
-        // SAFETY: as above.
-        poll(unsafe { Pin::new_unchecked(waiter) }, context)
     }
 }

@@ -1,0 +1,179 @@
+//! The loops that run an executor's tasks.
+//!
+//! # Safety
+//!
+//! Each `unsafe fn` here needs that no step of this executor is under way.
+
+use super::Local;
+use crate::horizon::clock::{Instant, KernelTimeout};
+use crate::task::header::TaskRef;
+use crate::task::registry::OpenPool;
+
+impl Local {
+    /// Takes the first queued task one step further, and says which it was.
+    #[inline]
+    unsafe fn run_one(self) -> Option<TaskRef> {
+        let task = self.0.ready.pop()?;
+        self.0.current.set(Some(task));
+        // SAFETY: the task is this executor's, and was just taken from its queue.
+        unsafe { task.step.get()(task) };
+        Some(task)
+    }
+
+    /// Runs until `root`, whose handle the caller holds, has finished.
+    pub(super) unsafe fn run_to_end_of(self, root: TaskRef) {
+        let running = Running(self);
+        self.0.root.set(Some(root));
+        while !root.state.is_finished() {
+            // SAFETY: the caller's promise.
+            unsafe { self.run_batch() };
+        }
+        running.end();
+    }
+
+    /// Runs until the countdown ends, or the queue is empty and the executor has idled.
+    ///
+    /// It need not look for mail: queueing a task does that, and so does idling.
+    #[inline]
+    unsafe fn run_batch(self) {
+        // SAFETY: the caller's promise.
+        while unsafe { self.run_one() }.is_some() {
+            let polls_left = self.0.countdown.get() - 1;
+            self.0.countdown.set(polls_left);
+            if polls_left == 0 {
+                return self.wake_sleepers();
+            }
+        }
+        self.idle();
+    }
+
+    pub(super) unsafe fn run_until(self, limit: Instant) {
+        let running = Running(self);
+        loop {
+            let now = Instant::now();
+            if now >= limit {
+                break;
+            }
+            self.0.deadlines.expire(now);
+            // SAFETY: the caller's promise.
+            if unsafe { self.run_one() }.is_none() {
+                let nearest = self.0.deadlines.nearest().unwrap_or(limit).min(limit);
+                self.park(KernelTimeout::between(now, nearest));
+            }
+        }
+        running.end();
+    }
+
+    /// Runs the tasks that are ready now, once each, and says how many they were.
+    pub(super) unsafe fn run_ready(self) -> usize {
+        let running = Running(self);
+        self.collect_mail();
+        self.wake_sleepers();
+        let mut polls = 0;
+        if let Some(last) = self.0.ready.mark() {
+            polls = 1;
+            // SAFETY: the caller's promise.
+            while unsafe { self.run_one() }.is_some_and(|task| !last.is_at(task)) {
+                polls += 1;
+            }
+        }
+        self.check_stack();
+        running.end();
+        polls
+    }
+
+    #[inline]
+    fn wake_sleepers(self) {
+        self.0.countdown.set(self.0.clock_interval.get());
+        if self.0.deadlines.nearest().is_some() {
+            self.0.deadlines.expire(Instant::now());
+        }
+    }
+
+    #[inline(never)]
+    fn idle(self) {
+        // The countdown runs on, so that a stream of mail cannot keep it from the clock.
+        if self.0.inbox.has_mail() {
+            return self.collect_mail();
+        }
+        self.0.countdown.set(self.0.clock_interval.get());
+        let mut timeout = KernelTimeout::FOREVER;
+        if let Some(nearest) = self.0.deadlines.nearest() {
+            // Only the clock ends a sleep: a wait that returns early comes back here.
+            let now = Instant::now();
+            if nearest <= now {
+                return self.0.deadlines.expire(now);
+            }
+            timeout = KernelTimeout::between(now, nearest);
+        }
+        self.park(timeout);
+    }
+
+    fn park(self, timeout: KernelTimeout) {
+        self.check_stack();
+        self.0.inbox.park(timeout);
+        self.collect_mail();
+    }
+
+    fn check_stack(self) {
+        if let Some(stack) = self.0.stack.get() {
+            stack.check();
+        }
+    }
+
+    /// Drops every task and gives the scheduler back. `self` is not used afterwards.
+    #[cold]
+    pub(super) unsafe fn stop(self) {
+        let running = Running(self);
+        self.0.stopping.set(true);
+        self.0.refuse_spawns();
+        while self.abort_all() {
+            let mut has_run = false;
+            // SAFETY: the caller's promise.
+            while unsafe { self.run_one() }.is_some() {
+                has_run = true;
+            }
+            if !has_run {
+                // The tasks that are left are on their way to the inbox.
+                self.park(KernelTimeout::FOREVER);
+            }
+        }
+        self.0.deadlines.evict_all();
+        running.end();
+        self.0.unbind();
+    }
+
+    /// Says whether there was a task to abort.
+    fn abort_all(self) -> bool {
+        let mut found = false;
+        for pool in OpenPool::all() {
+            // Only this thread finishes its tasks, so the slot cannot change hands meanwhile.
+            for task in pool
+                .tasks()
+                .filter(|task| task.state.is_unfinished_on(self.id()))
+            {
+                task.abort();
+                found = true;
+            }
+        }
+        found
+    }
+}
+
+/// Ends the program if a task's panic unwinds, since it would leave borrowed futures in slots.
+struct Running(Local);
+
+impl Running {
+    #[inline]
+    fn end(self) {
+        let scheduler = core::mem::ManuallyDrop::new(self).0.0;
+        scheduler.current.set(None);
+        scheduler.root.set(None);
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        panic!("a task panicked, which ends the program");
+    }
+}

@@ -1,0 +1,63 @@
+//! A lock that its holder may take again. Taken once, it costs no more than a plain one.
+
+use super::{REENTERED, RawLock, contention};
+use crate::primitives::Ordering::Relaxed;
+use crate::primitives::{Cell, const_fn};
+
+pub(crate) struct ReentrantLock {
+    raw: RawLock,
+    /// Entries beyond the first.
+    extra: Cell<u64>,
+}
+
+// SAFETY: only the holder uses the cell.
+unsafe impl Sync for ReentrantLock {}
+
+impl ReentrantLock {
+    const_fn! {
+        pub(crate) const fn new() -> Self {
+            Self {
+                raw: RawLock::new(),
+                extra: Cell::new(0),
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn acquire(&self) {
+        if !self.raw.try_acquire() {
+            self.acquire_held();
+        }
+    }
+
+    #[cold]
+    fn acquire_held(&self) {
+        if !self.raw.is_held_by_this_thread() {
+            return contention::acquire(&self.raw);
+        }
+        self.extra.set(self.extra.get() + 1);
+        self.raw.0.fetch_or(REENTERED, Relaxed);
+    }
+
+    /// # Safety
+    ///
+    /// The calling thread must hold the lock.
+    #[inline]
+    pub(crate) unsafe fn release(&self) {
+        // SAFETY: the caller's promise.
+        if !unsafe { self.raw.try_release() } {
+            self.release_flagged();
+        }
+    }
+
+    #[cold]
+    fn release_flagged(&self) {
+        let Some(extra) = self.extra.get().checked_sub(1) else {
+            return contention::release(&self.raw);
+        };
+        self.extra.set(extra);
+        if extra == 0 {
+            self.raw.0.fetch_and(!REENTERED, Relaxed);
+        }
+    }
+}
