@@ -14,7 +14,7 @@ pub(super) const NO_REPLY_ID: u16 = 0xFFFF;
 const MESSAGE_OFFSET: usize = 0x80;
 const SLOTS_OFFSET: usize = 0x180;
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Message(pub(crate) [u32; WORDS]);
 
 pub(super) const fn make_header(id: u16, plain: usize, translated: usize) -> u32 {
