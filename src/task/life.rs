@@ -150,11 +150,12 @@ unsafe fn finish_in_full(task: TaskRef, pool: &'static Slots, ending: &'static E
         unreachable!()
     };
     executor.collect_mail();
+    // Before the test, so that nothing queues a task that can only wait for its mail.
+    executor.disown(task);
     if task.state.is_mailed() {
         // Another thread is halfway through mailing the task. Its arrival brings us back here.
         return task.step.set(ending.again);
     }
-    executor.disown(task);
     // SAFETY: it is null or came from a `&'static Group`.
     let group = unsafe { task.group.load(Relaxed).as_ref() };
     task.group.store(ptr::null_mut(), Relaxed);
