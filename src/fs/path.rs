@@ -37,8 +37,9 @@ pub(super) struct Fingerprint(u32);
 
 impl Path {
     pub(super) fn parse(text: &str) -> Result<Self> {
-        // No name on the card ends in white space, and a line of a file often does.
-        let (volume, names) = split_device(text.trim_ascii_end())?;
+        // A path that was read from a text file often has these around it.
+        let text = text.trim_start_matches('\u{FEFF}').trim_ascii_end();
+        let (volume, names) = split_device(text)?;
         Self::on(volume, names)
     }
 
@@ -138,7 +139,7 @@ fn split_device(text: &str) -> Result<(Volume, &str)> {
         Ok((Volume::Card, names))
     } else if is("romfs") {
         Ok((Volume::RomFs, names))
-    } else if names.starts_with(['/', '\\']) {
+    } else if names.starts_with(['/', '\\']) && !device.contains('"') {
         Err(UNKNOWN_DEVICE)
     } else {
         Err(FORBIDDEN_LETTER)
