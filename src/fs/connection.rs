@@ -33,6 +33,7 @@ impl Connection {
         }
     }
 
+    #[inline(never)]
     fn card(&mut self) -> Result<Card<'_>> {
         let service = connected(&mut self.service)?;
         let handle = match &mut self.card {
@@ -42,6 +43,7 @@ impl Connection {
         Ok(service.card(handle))
     }
 
+    #[inline(never)]
     fn close_card(&mut self) {
         if let (Some(service), Some(handle)) = (&self.service, self.card.take()) {
             service.close_card(handle);
@@ -53,6 +55,7 @@ impl Connection {
     }
 }
 
+#[inline(never)]
 fn connected(service: &mut Option<FileService>) -> Result<&FileService> {
     match service {
         Some(service) => Ok(service),

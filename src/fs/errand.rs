@@ -5,11 +5,12 @@ use core::mem;
 
 use super::config::PATH_REQUESTS;
 use super::connection::Connection;
-use super::path::Path;
+use super::path::{Fingerprint, Path};
 use super::queue::{self, ErrandId, FileId};
 use super::source::Source;
 use super::{Metadata, OpenOptions, workers};
-use crate::primitives::shared_static;
+use crate::horizon::lock::Lock;
+use crate::primitives::{array_of, shared_static};
 use crate::sync::permits::Permits;
 use crate::worker::Urgency;
 use crate::{Error, ErrorKind, Result};
@@ -21,16 +22,20 @@ const TOO_MANY_OPEN: Error = Error::new(
 
 shared_static! {
     static SLOTS: Permits<PATH_REQUESTS> = Permits::new(PATH_REQUESTS);
+    /// Each slot's stage gives its paths to one thread at a time, so nobody waits at these locks.
+    static PATHS: [Lock<Paths>; PATH_REQUESTS] = array_of!(Lock::new(Paths {
+        path: Path::new(),
+        target: Path::new(),
+    }));
 }
 
-#[derive(Clone)]
-pub(super) struct Errand {
-    pub(super) plan: Plan,
+pub(super) struct Paths {
     pub(super) path: Path,
-    pub(super) target: Option<Path>,
+    /// The path again, unless the errand has two.
+    pub(super) target: Path,
 }
 
-/// All of an errand but its paths, which are large and so stay out of its future.
+/// All of an errand but its paths.
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
     pub(super) task: Task,
@@ -42,7 +47,7 @@ pub(super) struct Plan {
 /// What the worker calls. As these are pointers, only those that a program uses are linked.
 #[derive(Clone, Copy)]
 pub(super) enum Task {
-    Ask(fn(&mut Connection, &Errand) -> Result<Answer>),
+    Ask(fn(&mut Connection, &Paths) -> Result<Answer>),
     Open(
         fn(&mut Connection, &Path, &OpenOptions) -> Result<Source>,
         OpenOptions,
@@ -90,8 +95,10 @@ impl Plan {
 
     pub(super) async fn carry_out(self, path: &str, target: Option<&str>) -> Result<Answer> {
         SLOTS.take().await;
-        let id = self.submit(path, target).inspect_err(|_| SLOTS.give())?;
+        let id = queue::with(|queue| queue.reserve_errand(self));
         let waiting = Waiting(id);
+        let names = PATHS[id.index()].lock().set(path, target)?;
+        queue::with(|queue| queue.submit_errand(id, names));
         workers::summon()?;
         let answer = poll_fn(|context| queue::with(|queue| queue.poll_errand(id, context.waker())));
         let answer = answer.await;
@@ -99,17 +106,13 @@ impl Plan {
         SLOTS.give();
         answer
     }
+}
 
-    #[inline(never)]
-    fn submit(self, path: &str, target: Option<&str>) -> Result<ErrandId> {
-        let errand = Errand {
-            plan: self,
-            path: Path::parse(path)?,
-            target: target.map(Path::parse).transpose()?,
-        };
-        let name = errand.path.fingerprint();
-        let names = [name, errand.target.as_ref().map_or(name, Path::fingerprint)];
-        Ok(queue::with(|queue| queue.submit_errand(&errand, names)))
+impl Paths {
+    fn set(&mut self, path: &str, target: Option<&str>) -> Result<[Fingerprint; 2]> {
+        self.path.set(path)?;
+        self.target.set(target.unwrap_or(path))?;
+        Ok([&self.path, &self.target].map(Path::fingerprint))
     }
 }
 
@@ -128,14 +131,18 @@ impl Drop for Waiting {
 
 /// Does an errand that this worker has taken.
 #[inline(never)]
-pub(super) fn run(id: ErrandId, connection: &mut Connection) {
-    let (errand, file) = queue::with(|queue| queue.running_errand(id));
+pub(super) fn run(id: ErrandId, task: Task, file: Option<FileId>, connection: &mut Connection) {
+    // Unlocked at the end of each statement, before the slot can be used again.
+    let paths = || PATHS[id.index()].lock();
     let end = |answer| queue::with(|queue| queue.end_errand(id, answer));
-    let is_freed = match (errand.plan.task, file) {
-        (Task::Ask(ask), _) => end(ask(connection, &errand)),
+    let is_freed = match (task, file) {
+        (Task::Ask(ask), _) => {
+            let answer = ask(connection, &paths());
+            end(answer)
+        }
         (Task::Open(..), None) => end(Err(TOO_MANY_OPEN)),
         (Task::Open(open, options), Some(file)) => {
-            let opened = open(connection, &errand.path, &options);
+            let opened = open(connection, &paths().path, &options);
             queue::with(|queue| {
                 let answer = queue.end_opening(file, opened);
                 queue.end_errand(id, answer)

@@ -24,7 +24,8 @@ pub(super) enum Volume {
     RomFs,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+/// It is filled in place, as each copy would take half a KiB of someone's stack.
+#[derive(PartialEq, Eq)]
 pub(super) struct Path {
     pub(super) volume: Volume,
     /// A slash before each name, or a slash alone.
@@ -36,17 +37,27 @@ pub(super) struct Path {
 pub(super) struct Fingerprint(u32);
 
 impl Path {
-    pub(super) fn parse(text: &str) -> Result<Self> {
+    /// It means nothing until it is set.
+    pub(super) const fn new() -> Self {
+        Self {
+            volume: Volume::Card,
+            units: Vec::new(),
+        }
+    }
+
+    pub(super) fn set(&mut self, text: &str) -> Result<()> {
         // A path that was read from a text file often has these around it.
         let text = text.trim_start_matches('\u{FEFF}').trim_ascii_end();
         let (volume, names) = split_device(text)?;
-        Self::on(volume, names)
+        self.set_on(volume, names)
     }
 
-    /// The path of `names`, which has no device.
-    pub(super) fn on(volume: Volume, names: &str) -> Result<Self> {
+    /// For `names` that have no device in front.
+    pub(super) fn set_on(&mut self, volume: Volume, names: &str) -> Result<()> {
+        self.volume = volume;
+        let units = &mut self.units;
+        units.clear();
         // It is built from its end, so that a name which `..` takes back never needs room.
-        let mut units = Vec::new();
         let mut to_skip = 0;
         for name in names.rsplit(['/', '\\']) {
             match name {
@@ -72,17 +83,17 @@ impl Path {
             units.extend([SLASH]);
         }
         units.reverse();
-        Ok(Self { volume, units })
+        Ok(())
     }
 
-    /// The path within `folder`, for a path that was parsed as if `folder` were the root.
-    pub(super) fn below(mut self, folder: &str) -> Result<Self> {
+    /// Puts `folder` in front.
+    pub(super) fn move_below(&mut self, folder: &str) -> Result<()> {
         let own_length = self.units.len();
         for unit in folder.encode_utf16() {
             self.units.push(unit).map_err(|_| TOO_LONG)?;
         }
         self.units.rotate_left(own_length);
-        Ok(self)
+        Ok(())
     }
 
     pub(super) fn units(&self) -> &[u16] {

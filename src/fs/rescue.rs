@@ -6,13 +6,14 @@ use super::path::Path;
 use crate::Result;
 use crate::horizon::services::fs::{Access, FileSession};
 
-/// Creates or replaces the file at `path` on the card, and any folders above it.
+/// Creates or replaces the file that `text` names on the card, and any folders above it.
 ///
 /// It blocks the calling thread, on a session of its own, and uses no worker, executor or lock.
 /// So a panic handler may call it. It needs about 3 KiB of stack.
 #[cfg_attr(not(target_os = "horizon"), allow(dead_code))]
-pub(crate) fn save_blocking(path: &str, bytes: &[u8]) -> Result<()> {
-    let path = Path::parse(path)?;
+pub(crate) fn save_blocking(text: &str, bytes: &[u8]) -> Result<()> {
+    let mut path = Path::new();
+    path.set(text)?;
     let access = Access {
         reads: false,
         writes: true,

@@ -1,7 +1,7 @@
 //! The functions that take a path.
 
 use super::connection::Connection;
-use super::errand::{Answer, Errand, Plan, Reach, Task};
+use super::errand::{Answer, Paths, Plan, Reach, Task};
 use super::path::{Path, Volume};
 use super::romfs::{self, READ_ONLY};
 use super::{File, Metadata, card};
@@ -46,7 +46,7 @@ pub async fn write(path: &str, bytes: &[u8]) -> Result<()> {
 ///
 /// Strict.
 pub async fn metadata(path: &str) -> Result<Metadata> {
-    let task = Task::Ask(|connection, Errand { path, .. }| {
+    let task = Task::Ask(|connection, Paths { path, .. }| {
         let metadata = match path.volume {
             Volume::Card => connection.with_card(|card| card::metadata(card, path)),
             Volume::RomFs => romfs::metadata(connection, path),
@@ -97,7 +97,7 @@ pub async fn free_space() -> Result<u64> {
 ///
 /// If a worker has begun, the folder is still made, before any later request on the same path.
 pub async fn create_dir(path: &str) -> Result<()> {
-    let task = Task::Ask(|connection, errand| change(connection, errand, card::create_folder));
+    let task = Task::Ask(|connection, paths| change(connection, paths, card::create_folder));
     let plan = Plan::new(task, Reach::Name).slow();
     plan.carry_out(path, None).await.map(drop)
 }
@@ -108,8 +108,8 @@ pub async fn create_dir(path: &str) -> Result<()> {
 ///
 /// If a worker has begun, they are still made, before any later request on the same path.
 pub async fn create_dir_all(path: &str) -> Result<()> {
-    let task = Task::Ask(|connection, errand| {
-        change(connection, errand, |card, path| {
+    let task = Task::Ask(|connection, paths| {
+        change(connection, paths, |card, path| {
             card::create_folders(card, path.ancestors(), path.units())
         })
     });
@@ -123,8 +123,8 @@ pub async fn create_dir_all(path: &str) -> Result<()> {
 ///
 /// If a worker has begun, the file is still removed, before any later request on the same path.
 pub async fn remove_file(path: &str) -> Result<()> {
-    let task = Task::Ask(|connection, errand| {
-        change(connection, errand, |card, path| {
+    let task = Task::Ask(|connection, paths| {
+        change(connection, paths, |card, path| {
             card.delete_file(path.units())
         })
     });
@@ -138,8 +138,8 @@ pub async fn remove_file(path: &str) -> Result<()> {
 ///
 /// If a worker has begun, the folder is still removed, before any later request on the same path.
 pub async fn remove_dir(path: &str) -> Result<()> {
-    let task = Task::Ask(|connection, errand| {
-        change(connection, errand, |card, path| {
+    let task = Task::Ask(|connection, paths| {
+        change(connection, paths, |card, path| {
             card::remove_folder(card, path, Card::delete_directory)
         })
     });
@@ -153,8 +153,8 @@ pub async fn remove_dir(path: &str) -> Result<()> {
 ///
 /// If a worker has begun, all is still removed, before any later request on the same path.
 pub async fn remove_dir_all(path: &str) -> Result<()> {
-    let task = Task::Ask(|connection, errand| {
-        change(connection, errand, |card, path| {
+    let task = Task::Ask(|connection, paths| {
+        change(connection, paths, |card, path| {
             card::remove_folder(card, path, Card::delete_tree)
         })
     });
@@ -173,11 +173,11 @@ pub async fn remove_dir_all(path: &str) -> Result<()> {
 ///
 /// If a worker has begun, it is still renamed, before any later request on either path.
 pub async fn rename(from: &str, to: &str) -> Result<()> {
-    let task = Task::Ask(|connection, errand| match &errand.target {
-        Some(to) if to.volume == Volume::Card => change(connection, errand, |card, from| {
-            card::rename(card, from, to)
+    let task = Task::Ask(|connection, paths| match paths.target.volume {
+        Volume::RomFs => Err(READ_ONLY),
+        Volume::Card => change(connection, paths, |card, from| {
+            card::rename(card, from, &paths.target)
         }),
-        _ => Err(READ_ONLY),
     });
     let plan = Plan::new(task, Reach::Contents);
     plan.carry_out(from, Some(to)).await.map(drop)
@@ -185,7 +185,7 @@ pub async fn rename(from: &str, to: &str) -> Result<()> {
 
 fn change(
     connection: &mut Connection,
-    Errand { path, .. }: &Errand,
+    Paths { path, .. }: &Paths,
     work: impl Fn(Card<'_>, &Path) -> Result<()>,
 ) -> Result<Answer> {
     if path.volume == Volume::RomFs {

@@ -86,7 +86,7 @@ fn serve() {
         // What this worker has just finished may have been in the way of several.
         summon_if_needed();
         match work {
-            Work::Errand(id) => errand::run(id, &mut connection),
+            Work::Errand(id, task, file) => errand::run(id, task, file, &mut connection),
             Work::Close(file, source) => {
                 // Nobody is left to tell.
                 let _ = source.close();

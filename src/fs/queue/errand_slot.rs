@@ -6,7 +6,7 @@ use core::task::{Poll, Waker};
 
 use super::{FileId, Queue, Rank, Ticket, Work};
 use crate::Result;
-use crate::fs::errand::{Answer, Errand, Reach};
+use crate::fs::errand::{Answer, Plan, Reach};
 use crate::fs::path::Fingerprint;
 use crate::fs::source::{CUT_SHORT, Source};
 use crate::primitives::Cell;
@@ -15,17 +15,25 @@ use crate::task::wait_list::refresh_waker;
 #[derive(Clone, Copy)]
 pub(in crate::fs) struct ErrandId(pub(super) usize);
 
+impl ErrandId {
+    pub(in crate::fs) fn index(self) -> usize {
+        self.0
+    }
+}
+
 enum Stage {
     Free,
+    /// Its future is filling in the paths.
+    Reserved,
     Queued,
-    /// With the slot for what it opens, unless there is none to be had.
+    /// With the slot for what it opens.
     Running(Option<FileId>),
     Done(Result<Answer>),
 }
 
 pub(super) struct ErrandSlot {
     stage: Stage,
-    errand: Errand,
+    plan: Plan,
     /// Of its path and its target.
     names: [Fingerprint; 2],
     ticket: Ticket,
@@ -50,15 +58,11 @@ impl ErrandSlot {
 /// The owner's side. The methods that give `true` have freed the slot.
 impl Queue {
     /// Only while a slot is sure to be free.
-    pub(in crate::fs) fn submit_errand(
-        &mut self,
-        errand: &Errand,
-        names: [Fingerprint; 2],
-    ) -> ErrandId {
+    pub(in crate::fs) fn reserve_errand(&mut self, plan: Plan) -> ErrandId {
         let slot = ErrandSlot {
-            stage: Stage::Queued,
-            errand: errand.clone(),
-            names,
+            stage: Stage::Reserved,
+            plan,
+            names: Default::default(),
             ticket: self.ticket(),
             waker: Cell::new(None),
             is_abandoned: false,
@@ -70,6 +74,11 @@ impl Queue {
             None => self.errands.extend([slot]),
         }
         ErrandId(index.unwrap_or(self.errands.len() - 1))
+    }
+
+    pub(in crate::fs) fn submit_errand(&mut self, id: ErrandId, names: [Fingerprint; 2]) {
+        let slot = &mut self.errands[id.0];
+        (slot.stage, slot.names) = (Stage::Queued, names);
     }
 
     /// Frees the slot when it gives the answer.
@@ -118,16 +127,11 @@ impl Queue {
         let slots = self.errands.iter().enumerate();
         slots
             .filter(|(_, slot)| slot.is_queued() && !self.must_wait(slot))
-            .map(|(index, slot)| {
-                (
-                    (slot.errand.plan.urgency, Reverse(slot.ticket)),
-                    ErrandId(index),
-                )
-            })
+            .map(|(index, slot)| ((slot.plan.urgency, Reverse(slot.ticket)), ErrandId(index)))
     }
 
     fn must_wait(&self, slot: &ErrandSlot) -> bool {
-        let plan = &slot.errand.plan;
+        let plan = &slot.plan;
         // Even one whose future was dropped may still hold the file's lock.
         let is_earlier_on_path = |other: &ErrandSlot| {
             (other.is_queued() || other.is_running())
@@ -140,7 +144,7 @@ impl Queue {
                 && (plan.reach == Reach::Contents || slot.concerns(file.name))
         });
         // These can take seconds, so they get one worker between them.
-        let is_slow = |other: &ErrandSlot| other.is_running() && other.errand.plan.is_slow;
+        let is_slow = |other: &ErrandSlot| other.is_running() && other.plan.is_slow;
 
         waits_for_close
             || self.errands.iter().any(is_earlier_on_path)
@@ -156,19 +160,10 @@ impl Queue {
 
     pub(super) fn begin_errand(&mut self, id: ErrandId) -> Work {
         let slot = &self.errands[id.0];
-        let (opens, name) = (slot.errand.plan.opens(), slot.names[0]);
-        let file = opens.then(|| self.claim_file(name));
-        self.errands[id.0].stage = Stage::Running(file.flatten());
-        Work::Errand(id)
-    }
-
-    /// What a worker has begun, and the slot for what it opens.
-    pub(in crate::fs) fn running_errand(&self, id: ErrandId) -> (Errand, Option<FileId>) {
-        let slot = &self.errands[id.0];
-        let Stage::Running(file) = slot.stage else {
-            unreachable!("only its worker ends an errand");
-        };
-        (slot.errand.clone(), file)
+        let (plan, name) = (slot.plan, slot.names[0]);
+        let file = plan.opens().then(|| self.claim_file(name)).flatten();
+        self.errands[id.0].stage = Stage::Running(file);
+        Work::Errand(id, plan.task, file)
     }
 
     pub(in crate::fs) fn end_opening(

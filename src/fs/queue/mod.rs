@@ -1,7 +1,7 @@
 //! Everything that is open or asked for, under one lock, and what a worker is to do next.
 //!
 //! Each open file has a slot with room for its one [`Operation`], so its requests keep their
-//! order, and closing it never needs room. A request on a path is an [`Errand`], and has a slot
+//! order, and closing it never needs room. A request on a path is an *errand*, and has a slot
 //! of another kind. Futures only wait: all that they start lies here, so dropping or leaking one
 //! loses nothing.
 
@@ -18,6 +18,7 @@ use file_slot::FileSlot;
 use heapless::Vec;
 
 use super::config::{OPEN_FILES, PATH_REQUESTS};
+use super::errand::Task;
 use super::memory::Memory;
 use super::operation::Operation;
 use super::source::Source;
@@ -88,7 +89,8 @@ pub(super) enum Work {
         must_end: bool,
     },
     Close(FileId, Source),
-    Errand(ErrandId),
+    /// With the slot for what it opens, unless there is none to be had.
+    Errand(ErrandId, Task, Option<FileId>),
 }
 
 impl Queue {

@@ -33,23 +33,16 @@ pub(super) struct Image {
 
 impl Image {
     pub(super) fn open(connection: &mut Connection) -> Result<Self> {
-        let or_missing = |missing| {
-            move |error: Error| match error.kind() {
-                ErrorKind::NotFound => missing,
-                _ => error,
-            }
-        };
-        let (session, start) = match program_path().transpose()? {
-            Some(path) => {
-                let session =
-                    connection.with_card(|card| card.open_file(path.units(), Access::READ));
-                let session = session.map_err(or_missing(NO_PROGRAM))?;
+        let program = env::args().next().and_then(Program::named_by);
+        let (session, start) = match program {
+            Some(program) => {
+                let session = program.open(connection).map_err(if_missing(NO_PROGRAM))?;
                 let start = start_in_program(&session);
                 (session, start)
             }
             None => {
                 let session = connection.service()?.open_own_romfs();
-                (session.map_err(or_missing(NO_ROMFS))?, Ok(0))
+                (session.map_err(if_missing(NO_ROMFS))?, Ok(0))
             }
         };
         match start.and_then(|start| read_layout(&session, start)) {
@@ -80,15 +73,44 @@ impl Image {
     }
 }
 
-/// A launcher names the program's file. Without one, the system knows the image.
-fn program_path() -> Option<Result<Path>> {
-    let path = env::args().next()?;
-    if let Some(names) = path.strip_prefix("3dslink:") {
-        return Some(Path::on(Volume::Card, names).and_then(|path| path.below("/3ds")));
+fn if_missing(missing: Error) -> impl Fn(Error) -> Error {
+    move |error| match error.kind() {
+        ErrorKind::NotFound => missing,
+        _ => error,
     }
-    Some(Path::on(Volume::Card, path.strip_prefix("sdmc:")?))
 }
 
+/// The program's own file, which a launcher names. Without one, the system knows the image.
+struct Program<'a> {
+    folder: &'static str,
+    names: &'a str,
+}
+
+impl<'a> Program<'a> {
+    fn named_by(first_argument: &'a str) -> Option<Self> {
+        let (device, names) = first_argument.split_once(':')?;
+        let folder = match device {
+            "sdmc" => "",
+            "3dslink" => "/3ds",
+            _ => return None,
+        };
+        Some(Self { folder, names })
+    }
+
+    fn locate(&self, path: &mut Path) -> Result<()> {
+        path.set_on(Volume::Card, self.names)?;
+        path.move_below(self.folder)
+    }
+
+    #[inline(never)]
+    fn open(&self, connection: &mut Connection) -> Result<FileSession> {
+        let mut path = Path::new();
+        self.locate(&mut path)?;
+        connection.with_card(|card| card.open_file(path.units(), Access::READ))
+    }
+}
+
+#[inline(never)]
 fn start_in_program(program: &FileSession) -> Result<u64> {
     const EXTENDED_HEADER: usize = 44;
     let mut header = [0; EXTENDED_HEADER];
@@ -159,5 +181,32 @@ impl Storage for Tables<'_> {
         }
         into.copy_from_slice(self.cached(offset, into.len()).ok_or(CUT_OFF)?);
         Ok(())
+    }
+}
+
+#[cfg(all(test, not(target_os = "horizon"), not(loom)))]
+mod tests {
+    use std::string::String;
+
+    use super::*;
+
+    fn file_named_by(first_argument: &str) -> Option<String> {
+        let mut path = Path::new();
+        Program::named_by(first_argument)?
+            .locate(&mut path)
+            .unwrap();
+        String::from_utf16(path.units()).ok()
+    }
+
+    #[test]
+    fn each_launcher_names_the_program_in_its_own_way() {
+        for (first_argument, file) in [
+            ("sdmc:/3ds/my game/é.3dsx", Some("/3ds/my game/é.3dsx")),
+            ("3dslink:/game.3dsx", Some("/3ds/game.3dsx")),
+            ("target/debug/game", None),
+            (r"C:\game\game.exe", None),
+        ] {
+            assert_eq!(file_named_by(first_argument).as_deref(), file);
+        }
     }
 }

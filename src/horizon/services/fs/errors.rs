@@ -12,6 +12,7 @@ const NO_CARD: (ErrorKind, &str) = (ErrorKind::NoCard, "the SD card is out, or w
 pub(super) const CARD_FULL: (ErrorKind, &str) = (ErrorKind::StorageFull, "the SD card is full");
 
 /// Sends `command`, and gives its failure a kind and a message that name the cause.
+#[inline(never)]
 pub(super) fn call<C: Command<Reply = Reply<T>>, T>(session: &Client, command: C) -> Result<T> {
     let (code, value) = session.blocking_call(command).map_err(explain)?;
     check_success(code)?;
