@@ -47,12 +47,17 @@ fn look_at(card: Card<'_>, path: &[u16]) -> Result<Found> {
     }
 }
 
+/// Fails unless there is something at `path`.
+pub(super) fn require(card: Card<'_>, path: &Path) -> Result<()> {
+    if path.is_root() {
+        return require_folder(card, path.units());
+    }
+    look_at(card, path.units()).map(drop)
+}
+
 pub(super) fn metadata(card: Card<'_>, path: &Path) -> Result<Metadata> {
     if path.is_root() {
-        return card
-            .open_directory(path.units())?
-            .close()
-            .map(|()| Metadata::FOLDER);
+        return require(card, path).map(|()| Metadata::FOLDER);
     }
     match look_at(card, path.units())? {
         Found::Folder => Ok(Metadata::FOLDER),
@@ -150,7 +155,7 @@ pub(super) fn rename(card: Card<'_>, from: &Path, to: &Path) -> Result<()> {
         return Err(IS_THE_ROOT);
     }
     if from == to {
-        return look_at(card, from.units()).map(drop);
+        return require(card, from);
     }
     let is_source = |folder: &[u16]| is_same(folder.iter().copied(), from.units());
     if to.ancestors().any(is_source) {
@@ -158,8 +163,8 @@ pub(super) fn rename(card: Card<'_>, from: &Path, to: &Path) -> Result<()> {
         return Err(Error::new(ErrorKind::InvalidInput, message));
     }
     // The console would refuse, but Azahar would replace it.
-    match look_at(card, to.units()) {
-        Ok(_) => return look_at(card, from.units()).and(Err(EXISTS)),
+    match require(card, to) {
+        Ok(()) => return require(card, from).and(Err(EXISTS)),
         Err(error) if error.kind() == ErrorKind::NotFound => {}
         Err(error) => return Err(error),
     }

@@ -65,7 +65,14 @@ pub async fn metadata(path: &str) -> Result<Metadata> {
 ///
 /// Strict.
 pub async fn exists(path: &str) -> Result<bool> {
-    match metadata(path).await {
+    let task = Task::Ask(|connection, Paths { path, .. }| {
+        match path.volume {
+            Volume::Card => connection.with_card(|card| card::require(card, path))?,
+            Volume::RomFs => romfs::metadata(connection, path).map(drop)?,
+        }
+        Ok(Answer::Done)
+    });
+    match Plan::new(task, Reach::Name).carry_out(path, None).await {
         Ok(_) => Ok(true),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
         Err(error) => Err(error),

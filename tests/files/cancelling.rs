@@ -182,6 +182,17 @@ leveret::tests!(
         Ok(())
     }
 
+    async fn a_cancelled_open_is_closed_before_its_folder_is_removed() -> Result<()> {
+        let model = start_slow().await?;
+        model.slow_requests(Service::Files, command::CLOSE, millis(10));
+        fs::create_dir(at!("d")).await?;
+        interrupt(File::create(at!("d/a")));
+        fs::remove_dir_all(at!("d")).await?;
+        assert_eq!(model.requests_of(Service::Files, command::CLOSE), 2);
+        assert_eq!(model.card_use().files, 0);
+        Ok(())
+    }
+
     async fn a_listing_loses_no_entry_to_cancelling() -> Result<()> {
         start_afresh().await?;
         for number in 0..20 {

@@ -63,7 +63,9 @@ leveret::tests!(
 
     async fn case_does_not_matter_on_the_card() -> Result<()> {
         start_on_model().await?;
-        drop(File::create(at!("Été.TXT")).await?);
+        let file = File::create(at!("Été.TXT")).await?;
+        assert!(fs::exists(at!("éTÉ.txt")).await?);
+        drop(file);
         fs::remove_file("/LEVERET-TESTS/éTÉ.txt").await
     }
 

@@ -132,11 +132,14 @@ impl Queue {
 
     fn must_wait(&self, slot: &ErrandSlot) -> bool {
         let plan = &slot.plan;
-        // Even one whose future was dropped may still hold the file's lock.
-        let is_earlier_on_path = |other: &ErrandSlot| {
+        let comes_first = |other: &ErrandSlot| {
+            let is_on_same_path = other.names.iter().any(|&name| slot.concerns(name));
+            // Its future is gone, but it may have a file open for a moment yet.
+            let may_hold_contents =
+                plan.reach == Reach::Contents && other.is_abandoned && !other.plan.is_slow;
             (other.is_queued() || other.is_running())
                 && other.ticket < slot.ticket
-                && other.names.iter().any(|&name| slot.concerns(name))
+                && (is_on_same_path || may_hold_contents)
         };
         // What was dropped before must count as closed.
         let waits_for_close = self.files.iter().any(|file| {
@@ -147,7 +150,7 @@ impl Queue {
         let is_slow = |other: &ErrandSlot| other.is_running() && other.plan.is_slow;
 
         waits_for_close
-            || self.errands.iter().any(is_earlier_on_path)
+            || self.errands.iter().any(comes_first)
             || plan.is_slow && self.errands.iter().any(is_slow)
             || plan.opens() && !self.has_free_file() && self.may_free_file()
     }

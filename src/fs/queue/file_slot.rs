@@ -115,7 +115,7 @@ impl Queue {
             request => request,
         };
         if let Request::Done(operation) = &mut slot.request {
-            self.later.memory = operation.take_stand_in();
+            self.later.memory.extend(operation.take_stand_in());
         }
     }
 
@@ -132,7 +132,7 @@ impl Queue {
             slot.closing_since.get_or_insert(ticket);
         }
         match mem::take(&mut slot.request) {
-            Request::Done(operation) => self.later.memory = operation.memory,
+            Request::Done(operation) => self.later.memory.extend(operation.memory),
             request => slot.request = request,
         }
     }
@@ -217,11 +217,11 @@ impl Queue {
         } else if slot.is_owned {
             self.later.wake = slot.waker.take();
             if slot.is_abandoned || operation.is_write() {
-                self.later.memory = operation.take_stand_in();
+                self.later.memory.extend(operation.take_stand_in());
             }
             slot.request = Request::Done(operation);
         } else {
-            self.later.memory = operation.memory;
+            self.later.memory.extend(operation.memory);
         }
     }
 }

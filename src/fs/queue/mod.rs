@@ -43,7 +43,8 @@ pub(super) struct Queue {
 struct Later {
     wake: Option<Waker>,
     stale_waker: Option<Waker>,
-    memory: Option<Memory>,
+    /// Not an `Option`, whose `None` would not be zeros.
+    memory: Vec<Memory, 1>,
 }
 
 /// Makes one change to the queue.
@@ -102,7 +103,7 @@ impl Queue {
             later: Later {
                 wake: None,
                 stale_waker: None,
-                memory: None,
+                memory: Vec::new(),
             },
         }
     }
