@@ -59,6 +59,8 @@ pub const ROWS: &[Row] = {
         row("sleep_lateness_busy", "ticks", "a raw timed wait", None),
         row("yield_with_timer", "ticks", "no timer armed", None),
         row("tasks_1000", "ticks", "10 tasks", AtMost(1.1)),
+        row("file_owned", "KiB/s", "a blocking loop of 64 KiB reads", AtLeast(0.97)),
+        row("file_borrowed", "KiB/s", "a blocking loop of 64 KiB reads", AtLeast(0.9)),
         row("slot_overhead", "bytes", EMBASSY, AtMost(1.0)),
         row("hello_size", "bytes", "the budget", AtMost(1.0)),
         row("hello_size_default", "bytes", "life cycle and screens off", None),
