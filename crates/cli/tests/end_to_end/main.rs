@@ -7,6 +7,7 @@ mod building;
 #[cfg(target_os = "linux")]
 mod console;
 mod examples;
+mod files;
 #[cfg(target_os = "linux")]
 mod mock_console;
 mod new;
