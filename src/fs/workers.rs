@@ -41,7 +41,7 @@ struct Sessions {
 /// Starts a file worker with the priority, core and stack of your choice.
 ///
 /// If there is a worker when the first request comes, the two default ones are not started. Add
-/// at least two, since one request can take seconds. Each needs 10 KiB of stack, and should rank
+/// at least two, since one request can take seconds. Each should have 10 KiB of stack, and should rank
 /// above the executors that wait for it. Workers run until [`shutdown`](crate::shutdown).
 ///
 /// ```

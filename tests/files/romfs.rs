@@ -153,6 +153,7 @@ leveret::tests!(
     }
 
     async fn a_program_without_one_is_told_how_to_get_one() -> Result<()> {
+        start_with(&[])?;
         assert_fails(File::open("romfs:/a").await, NotFound, "`romfs` folder");
         Ok(())
     }

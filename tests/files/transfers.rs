@@ -49,11 +49,11 @@ leveret::tests!(
         assert_eq!(file.stream_position().await?, length as u64);
         buffer.fill(0);
         file.seek(SeekFrom::Start(0)).await?;
-        let (count, buffer) = file.read_owned(buffer, 1..).await;
+        let (count, buffer) = file.read_owned(buffer, 1..length + 5).await;
 
         assert_eq!((count?, buffer.as_ptr()), (length, address));
         assert!(buffer[1..=length] == PATTERN[..length]);
-        assert_eq!((buffer[0], buffer[length + 1]), (0, 0));
+        assert_eq!((buffer[0], buffer[length + 5]), (0, 0));
         if let Some(model) = model {
             assert_eq!(model.requests_of(Service::Files, command::WRITE), 3);
             assert_eq!(model.requests_of(Service::Files, command::READ), 3);

@@ -9,7 +9,8 @@ use crate::{Error, ErrorKind, Result};
 
 impl File {
     /// Fills `part` of `buffer` from the cursor, with no copy, and gives the count and the buffer.
-    /// The count is less than was asked for only at the end of the file.
+    /// The count is less than was asked for only at the end of the file, and the rest of
+    /// `part` may then hold anything.
     ///
     /// The workers go from chunk to chunk by themselves, however busy the executor is.
     ///

@@ -184,7 +184,7 @@ impl Storage for Tables<'_> {
     }
 }
 
-#[cfg(all(test, not(target_os = "horizon"), not(loom)))]
+#[cfg(all(test, not(target_os = "horizon"), not(leveret_loom)))]
 mod tests {
     use std::string::String;
 
