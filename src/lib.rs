@@ -95,5 +95,6 @@ mod manual {
     pages! {
         readme: "../README.md",
         capacities: "../docs/capacities.md",
+        files: "../docs/files.md",
     }
 }
