@@ -18,6 +18,12 @@ step cargo test --release --package leveret-sim-arm
 step env LEVERET_SEEDS=8 cargo test --package leveret --all-features
 step cargo test --package leveret-loom
 step cargo test --workspace --exclude leveret --exclude leveret-loom --exclude leveret-sim-arm
-step cargo run --quiet --package cargo-leveret -- test --all-features --seeds 32
+
+on_arm=(cargo run --quiet --package cargo-leveret -- test --all-features)
+step "${on_arm[@]}" --seeds 3
+# Each seed of `files` takes 14 s of one core.
+for suite in $(grep -lx '#!\[no_std\]' tests/*/main.rs | cut -d/ -f2 | grep -vx files); do
+    step "${on_arm[@]}" --test "$suite" --seeds 32
+done
 
 echo "==> [${SECONDS} s] All tests passed"
