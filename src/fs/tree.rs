@@ -33,8 +33,8 @@ pub async fn read<'b>(path: &str, buffer: &'b mut [u8]) -> Result<&'b mut [u8]> 
 /// The file may be left empty, or with a first part of the bytes.
 pub async fn write(path: &str, bytes: &[u8]) -> Result<()> {
     let mut file = File::create(path).await?;
-    file.write_all(bytes).await?;
-    file.close().await
+    let written = file.write_all(bytes).await;
+    written.and(file.close().await)
 }
 
 /// Whether `path` is a file or a folder, and its size.
