@@ -4,6 +4,7 @@
 #![no_std]
 #![cfg_attr(not(test), no_main)]
 
+use leveret::app::LifeCycle;
 use leveret::future::{Either, select};
 use leveret::net::{self, TcpListener, TcpStream, UdpSocket};
 use leveret::time::{Duration, sleep};
@@ -60,6 +61,7 @@ async fn serve(spawner: Spawner) -> Result<()> {
 
 async fn app(spawner: Spawner) -> Result<()> {
     let _wifi = net::keep_wifi_up()?;
+    let _awake = LifeCycle::get()?.forbid_sleep();
     loop {
         match serve(spawner).await {
             Err(error) if error.kind() == ErrorKind::NetworkDown => {

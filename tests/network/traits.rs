@@ -127,3 +127,58 @@ mod edge {
         }
     );
 }
+
+/// `edge-http`'s own server, which knows only the traits.
+#[cfg(all(
+    feature = "edge-nal",
+    feature = "embassy-time",
+    feature = "http-example"
+))]
+mod http_server {
+    use core::fmt::{Debug, Display};
+
+    use edge_http::io::Error;
+    use edge_http::io::server::{Connection, Handler, Server};
+    use edge_nal::{TcpBind, TcpSplit};
+    use leveret::future::{Either, select};
+
+    use super::*;
+
+    struct Greeter;
+
+    impl Handler for Greeter {
+        type Error<E: Debug> = Error<E>;
+
+        async fn handle<T: Read + Write + TcpSplit, const N: usize>(
+            &self,
+            _: impl Display + Copy,
+            connection: &mut Connection<'_, T, N>,
+        ) -> Result<(), Error<T::Error>> {
+            connection.initiate_response(200, Some("OK"), &[]).await?;
+            connection.write_all(b"hello").await
+        }
+    }
+
+    leveret::tests!(
+        async fn two_handlers_serve_three_clients() -> Result<()> {
+            let model = Model::connect()?;
+            let listener = TcpBind::bind(&Stack, ANY).await?;
+            let mut server = Server::<2, 256, 4>::new();
+            let clients = async {
+                for client in [(); 3].map(|()| model.network().connect(PORT, Behaviour::Manual)) {
+                    client.write_all(b"GET / HTTP/1.0\r\n\r\n").await?;
+                    let expected = b"HTTP/1.0 200 OK\r\nConnection: Close\r\n\r\nhello";
+                    let mut response = expected.map(|_| 0);
+                    within(millis(50), client.read_exact(&mut response)).await?;
+                    assert_eq!(&response, expected);
+                    client.close();
+                }
+                Ok(())
+            };
+            match select(server.run(Some(1000), listener, Greeter), clients).await {
+                Either::First(outcome) => panic!("the server ended: {outcome:?}"),
+                Either::Second(outcome) => outcome,
+            }
+        }
+    );
+}

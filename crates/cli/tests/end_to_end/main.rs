@@ -10,6 +10,8 @@ mod examples;
 mod files;
 #[cfg(target_os = "linux")]
 mod mock_console;
+#[cfg(unix)]
+mod network;
 mod new;
 mod project;
 mod ran;
