@@ -13,7 +13,7 @@ mod staged;
 
 use core::fmt::{self, Write};
 
-use embedded_io_async::Read;
+use embedded_io_async::{ErrorKind, Read};
 use heapless::String;
 use leveret::fs::File;
 use leveret::net::{self, Stack};
@@ -49,8 +49,10 @@ impl fmt::Display for Failure {
             Self::Status(status) => write!(f, "the server answered with status {status}"),
             Self::Http(Dns) => f.write_str("the host's name was not found"),
             Self::Http(InvalidUrl(_)) => f.write_str("the URL must be http://HOST[:PORT]/PATH"),
+            Self::Http(ConnectionAborted | Network(ErrorKind::ConnectionAborted)) => {
+                f.write_str("the response broke off")
+            }
             Self::Http(Network(kind)) => write!(f, "the connection failed: {kind:?}"),
-            Self::Http(ConnectionAborted) => f.write_str("the response broke off"),
             Self::Http(error) => write!(f, "the response cannot be read: {error:?}"),
             Self::System(error) => error.fmt(f),
         }

@@ -50,7 +50,7 @@ fn a_whole_response_is_saved_and_any_other_leaves_the_old_file() {
             "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nshort",
             "broke off",
         ),
-        ("http", chunked, "error: the response"),
+        ("http", chunked, "broke off"),
         ("https", "", "must be http://"),
     ] {
         let (ran, _) = fetch(
