@@ -47,9 +47,14 @@ impl Alarm {
         }
     }
 
+    #[inline]
     fn precedes(&self, other: &Self) -> bool {
-        let added_first = self.serial.get().wrapping_sub(other.serial.get()) > u32::MAX / 2;
-        (self.deadline.get(), !added_first) < (other.deadline.get(), true)
+        let (ours, theirs) = (self.deadline.get(), other.deadline.get());
+        if ours != theirs {
+            return ours < theirs;
+        }
+        core::hint::cold_path();
+        self.serial.get().wrapping_sub(other.serial.get()) > u32::MAX / 2
     }
 
     /// Restores the order of the children, and says whether the rank changed.
@@ -66,6 +71,14 @@ impl Alarm {
 /// Points to an armed alarm, which by the contract of `arm` is alive.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Link(NonNull<Alarm>);
+
+impl Link {
+    #[inline]
+    fn hang_right(self, child: Link) {
+        self.right.set(Some(child));
+        child.parent.set(Some(self));
+    }
+}
 
 impl core::ops::Deref for Link {
     type Target = Alarm;
@@ -158,18 +171,29 @@ impl Deadlines {
 }
 
 /// Merges two heaps along their rightmost paths, and hangs the result under `parent`.
+#[inline(never)]
 fn merge(a: Option<Link>, b: Option<Link>, parent: Option<Link>) -> Option<Link> {
-    let root = match (a, b) {
-        (Some(a), Some(b)) => {
-            let (root, other) = if b.precedes(&a) { (b, a) } else { (a, b) };
-            root.right
-                .set(merge(root.right.get(), Some(other), Some(root)));
-            root.rebalance();
-            root
-        }
-        _ => a.or(b)?,
+    let (Some(a), Some(b)) = (a, b) else {
+        return a.or(b).inspect(|root| root.parent.set(parent));
     };
+    let in_order = |a: Link, b: Link| if b.precedes(&a) { (b, a) } else { (a, b) };
+    let (root, mut rest) = in_order(a, b);
     root.parent.set(parent);
+
+    let mut lowest = root;
+    while let Some(right) = lowest.right.get() {
+        let next;
+        (next, rest) = in_order(right, rest);
+        lowest.hang_right(next);
+        lowest = next;
+    }
+    lowest.hang_right(rest);
+
+    let mut path = Some(lowest);
+    while let Some(alarm) = path.filter(|_| path != parent) {
+        alarm.rebalance();
+        path = alarm.parent.get();
+    }
     Some(root)
 }
 

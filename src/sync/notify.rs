@@ -54,7 +54,7 @@ impl Notify {
     #[inline]
     pub fn notified(&self) -> impl Future<Output = ()> {
         Waiter::new(&self.0).drive(|waiter, context| {
-            waiter.poll_grant(context, |state| mem::take(&mut state.is_kept))
+            waiter.poll_grant(context.waker(), |state| mem::take(&mut state.is_kept))
         })
     }
 

@@ -3,15 +3,15 @@
 //! While nobody waits, taking and giving a permit are each one atomic step.
 
 use core::pin::Pin;
-use core::task::{Context, Poll};
+use core::task::{Context, Poll, Waker};
 
 use crate::horizon::lock::{Guard, Lock};
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicU32, const_fn};
 use crate::task::wait_list::{Queue, WaitList, Waiter};
 
-/// Only the holder of the lock may change the word. Set on entering the lock; cleared on leaving
-/// it, unless somebody waits.
+/// Only the holder of the lock may change the word. Set by `enter`, and cleared by its guard
+/// unless somebody waits.
 const GUARDED: u32 = 1;
 /// The count lies above the flag.
 const ONE: u32 = 2;
@@ -87,7 +87,17 @@ impl<const USUAL: usize> Permits<USUAL> {
             self.word.fetch_update(Release, Relaxed, give)
         };
         if given.is_err() {
-            self.add(1);
+            self.hand_over();
+        }
+    }
+
+    /// Passes a permit to the first waiter, without counting it in and out.
+    #[inline(never)]
+    fn hand_over(&self) {
+        let granted = self.waiters.lock().grant();
+        match granted {
+            Some(waker) => waker.wake(),
+            None => _ = self.add(1),
         }
     }
 
@@ -95,15 +105,15 @@ impl<const USUAL: usize> Permits<USUAL> {
     #[inline(never)]
     pub(crate) fn add(&self, count: usize) -> bool {
         let mut guard = self.enter();
-        if count > MOST_PERMITS - guard.count {
+        if count > MOST_PERMITS - guard.count() {
             return false;
         }
-        guard.count += count;
-        while guard.count > 0
+        guard.set_count(guard.count() + count);
+        while guard.count() > 0
             && let Some(waker) = guard.waiters.grant()
         {
-            guard.count -= 1;
-            let is_last = guard.count == 0 || !guard.waiters.has_waiters();
+            guard.set_count(guard.count() - 1);
+            let is_last = guard.count() == 0 || !guard.waiters.has_waiters();
             drop(guard);
             waker.wake();
             if is_last {
@@ -116,22 +126,35 @@ impl<const USUAL: usize> Permits<USUAL> {
 
     /// Those that are not taken.
     pub(crate) fn available(&self) -> usize {
-        self.enter().count
+        self.enter().count()
     }
 }
 
+/// Holds the lock, with the word guarded.
 pub(crate) struct Counting<'a, const USUAL: usize> {
     word: &'a AtomicU32,
-    count: usize,
     waiters: Guard<'a, WaitList>,
 }
 
 impl<const USUAL: usize> Counting<'_, USUAL> {
+    #[inline]
+    fn count(&self) -> usize {
+        Permits::<USUAL>::count_in(self.word.load(Relaxed))
+    }
+
+    #[inline]
+    fn set_count(&self, count: usize) {
+        let word = Permits::<USUAL>::word_for(count);
+        self.word.store(word | GUARDED, Relaxed);
+    }
+
     /// Takes a permit, unless that would overtake a waiter.
     #[inline]
     fn take(&mut self) -> bool {
-        let is_open = self.count > 0 && !self.waiters.has_waiters();
-        self.count -= usize::from(is_open);
+        let is_open = !self.waiters.has_waiters() && self.count() > 0;
+        if is_open {
+            self.set_count(self.count() - 1);
+        }
         is_open
     }
 }
@@ -139,12 +162,8 @@ impl<const USUAL: usize> Counting<'_, USUAL> {
 impl<const USUAL: usize> Drop for Counting<'_, USUAL> {
     #[inline]
     fn drop(&mut self) {
-        let word = Permits::<USUAL>::word_for(self.count);
-        if self.waiters.has_waiters() {
-            // The next to read it holds the lock, which orders it.
-            self.word.store(word | GUARDED, Relaxed);
-        } else {
-            self.word.store(word, Release);
+        if !self.waiters.has_waiters() {
+            self.word.store(self.word.load(Relaxed) & !GUARDED, Release);
         }
     }
 }
@@ -155,13 +174,12 @@ impl<const USUAL: usize> Queue for Permits<USUAL> {
     #[inline]
     fn enter(&self) -> Counting<'_, USUAL> {
         let waiters = self.waiters.lock();
-        let mut word = self.word.load(Relaxed);
-        if word & GUARDED == 0 {
-            word = self.word.fetch_or(GUARDED, Acquire);
+        // While anybody waits, the word is guarded already.
+        if !waiters.has_waiters() {
+            self.word.fetch_or(GUARDED, Acquire);
         }
         Counting {
             word: &self.word,
-            count: Self::count_in(word),
             waiters,
         }
     }
@@ -179,23 +197,28 @@ impl<const USUAL: usize> Queue for Permits<USUAL> {
 /// Waits for a permit, which the caller must give back. Dropping it takes none.
 pub(crate) struct Taking<'a, const USUAL: usize>(Waiter<'a, Permits<USUAL>>);
 
-impl<const USUAL: usize> Taking<'_, USUAL> {
-    #[inline(never)]
-    fn poll_guarded(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        // SAFETY: the waiter is pinned with the whole, and nothing moves it out.
-        let waiter = unsafe { self.map_unchecked_mut(|this| &mut this.0) };
-        waiter.poll_grant(context, Counting::take)
-    }
-}
-
 impl<const USUAL: usize> Future for Taking<'_, USUAL> {
     type Output = ();
 
     #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        if self.0.is_new() && self.0.queue().take_unguarded() {
+        #[inline(never)]
+        fn wait<const USUAL: usize>(
+            waiter: Pin<&mut Waiter<'_, Permits<USUAL>>>,
+            waker: &Waker,
+        ) -> Poll<()> {
+            waiter.poll_grant(waker, Counting::take)
+        }
+
+        // SAFETY: the waiter is pinned with the whole, and nothing moves it out.
+        let waiter = unsafe { self.map_unchecked_mut(|this| &mut this.0) };
+        let has_permit = match waiter.is_new() {
+            true => waiter.queue().take_unguarded(),
+            false => waiter.as_ref().accept_grant(),
+        };
+        if has_permit {
             return Poll::Ready(());
         }
-        self.poll_guarded(context)
+        wait(waiter, context.waker())
     }
 }

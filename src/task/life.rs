@@ -129,10 +129,8 @@ unsafe fn finish_with<P: PoolLayout, T>(task: TaskRef) {
 /// Only for the executor of a task of `pool` whose future is gone, and left that `ending`.
 #[inline]
 unsafe fn finish(task: TaskRef, pool: &'static Slots, ending: &'static Ending) {
-    let is_plain = task.state.close() == Audience::Nobody
-        && !task.is_queued()
-        && task.group.load(Relaxed).is_null()
-        && ending.drop_output.is_none();
+    let is_plain =
+        task.state.close() == Audience::Nobody && !task.is_queued() && ending.drop_output.is_none();
     if !is_plain {
         // SAFETY: the caller's promise.
         return unsafe { finish_in_full(task, pool, ending) };

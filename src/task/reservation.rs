@@ -60,7 +60,8 @@ impl<P: PoolLayout> Reservation<P> {
             task.step.set(life::poll::<P, F>);
             task.record.spawned::<F>();
             let membership = spawner.group().map(|group| group.enter(task));
-            task.state.start(spawner.executor_id());
+            task.state
+                .start(spawner.executor_id(), membership.is_some());
             executor.adopt(task);
             if let Some(membership) = membership {
                 membership.started();
@@ -103,7 +104,7 @@ impl<P: PoolLayout> Reservation<P> {
         task.next.set(Some(task));
         task.record.spawned::<F>();
         let membership = spawner.group().map(|group| group.enter(task));
-        task.state.start_mailed(executor);
+        task.state.start_mailed(executor, membership.is_some());
         // From here the task itself keeps the executor from stopping.
         drop(admission);
         if let Some(membership) = membership {

@@ -91,19 +91,24 @@ impl Slots {
     #[inline]
     pub(super) fn try_take(&'static self, arena: fn() -> Arena) -> Option<TaskRef> {
         let mut books = self.lock();
-        if books.free.0.is_none() {
-            self.restock(&mut books, arena);
-        }
-        books.free.pop().inspect(|_| self.occupancy.taken())
+        let slot = match books.free.pop() {
+            Some(slot) => slot,
+            None => self.restock(&mut books, arena)?,
+        };
+        self.occupancy.taken();
+        Some(slot)
     }
 
+    /// Refills the empty stack of free slots, and takes one.
+    #[cold]
     #[inline(never)]
-    fn restock(&'static self, books: &mut Books, arena: fn() -> Arena) {
+    fn restock(&'static self, books: &mut Books, arena: fn() -> Arena) -> Option<TaskRef> {
         if !self.listing.is_open() {
             books.free = Stack(registry::open(self, arena()));
         } else if !books.waiters.has_waiters() {
             books.free = self.take_returned(ptr::null_mut());
         }
+        books.free.pop()
     }
 
     /// Only under the lock.
@@ -123,7 +128,7 @@ impl Slots {
             slot.map(|slot| books.granted.push(slot)).is_some()
         };
         Waiter::new(self)
-            .drive(|waiter, context| waiter.poll_grant(context, set_one_aside))
+            .drive(|waiter, context| waiter.poll_grant(context.waker(), set_one_aside))
             .await;
         self.collect_granted()
     }
@@ -143,28 +148,33 @@ impl Slots {
     #[inline]
     pub(super) unsafe fn release(&self, slot: TaskRef) {
         self.occupancy.freed();
-        let mut top = self.returned.load(Relaxed);
-        while top != AWAITED {
-            // SAFETY: anything else but null is a slot.
-            slot.next.set(unsafe { TaskRef::from_nullable(top) });
-            match self
-                .returned
-                .compare_exchange_weak(top, slot.as_ptr(), Release, Relaxed)
-            {
-                Ok(_) => return,
-                Err(newer) => top = newer,
-            }
+        if !self.try_return(slot) {
+            self.release_slowly(slot);
         }
-        self.release_to_waiter(slot);
+    }
+
+    /// Fails if somebody may be waiting, or if another thread got in between.
+    #[inline]
+    fn try_return(&self, slot: TaskRef) -> bool {
+        let top = self.returned.load(Relaxed);
+        if top == AWAITED {
+            return false;
+        }
+        // SAFETY: anything else but null is a slot.
+        slot.next.set(unsafe { TaskRef::from_nullable(top) });
+        let pushed = self
+            .returned
+            .compare_exchange(top, slot.as_ptr(), Release, Relaxed);
+        pushed.is_ok()
     }
 
     #[cold]
     #[inline(never)]
-    fn release_to_waiter(&self, slot: TaskRef) {
+    fn release_slowly(&self, slot: TaskRef) {
         let mut books = self.lock();
         let Some(waker) = books.waiters.grant() else {
             books.free.push(slot);
-            // It fails if another has cleared the mark, and slots have come back since.
+            // It fails if there is no mark to clear.
             let _ = self
                 .returned
                 .compare_exchange(AWAITED, ptr::null_mut(), Relaxed, Relaxed);

@@ -21,6 +21,8 @@ const JOINER: u32 = 1 << 4;
 const FINISHED: u32 = 1 << 5;
 /// The slot holds a result. Set by the executor with `FINISHED`.
 const OUTPUT: u32 = 1 << 6;
+/// The task counts in a group, which finishing must tell. Set by the spawner.
+const IN_GROUP: u32 = 1 << 7;
 /// The bits from here up hold the executor's number, or 0 if there never was one.
 const EXECUTOR_SHIFT: u32 = 8;
 
@@ -40,17 +42,18 @@ pub(super) enum Heir {
     Executor,
 }
 
-/// Who may still use the slot of a task that has been closed.
+/// Who cares about the end of a task that has been closed.
 #[derive(PartialEq, Eq)]
 pub(super) enum Audience {
     Nobody,
-    /// A handle, a waker that a handle left, or a thread that is mailing the task.
+    /// A handle, a waker that a handle left, a group, or a thread that is mailing the task.
     Somebody,
 }
 
 #[inline]
-fn spawned_on(executor: SchedulerId) -> u32 {
-    ALIVE | HANDLE | executor.number() << EXECUTOR_SHIFT
+fn spawned_on(executor: SchedulerId, is_in_group: bool) -> u32 {
+    let group = if is_in_group { IN_GROUP } else { 0 };
+    ALIVE | HANDLE | group | executor.number() << EXECUTOR_SHIFT
 }
 
 #[inline]
@@ -89,14 +92,15 @@ impl State {
 
     /// Begins a task on its executor's own thread.
     #[inline]
-    pub(super) fn start(&self, executor: SchedulerId) {
+    pub(super) fn start(&self, executor: SchedulerId, is_in_group: bool) {
         // Release: a stale waker may go on to use the inbox link and the executor.
-        self.0.store(spawned_on(executor), Release);
+        self.0.store(spawned_on(executor, is_in_group), Release);
     }
 
     /// Begins a task from any thread. The caller must then push it to the executor's inbox.
-    pub(super) fn start_mailed(&self, executor: SchedulerId) {
-        self.0.store(spawned_on(executor) | MAILED, Release);
+    pub(super) fn start_mailed(&self, executor: SchedulerId, is_in_group: bool) {
+        self.0
+            .store(spawned_on(executor, is_in_group) | MAILED, Release);
     }
 
     /// Ends a task that no executor took.
@@ -142,7 +146,7 @@ impl State {
     /// Refuses further wakes, so that `MAILED` can only go from set to clear.
     #[inline]
     pub(super) fn close(&self) -> Audience {
-        match self.0.fetch_and(!ALIVE, Relaxed) & (MAILED | HANDLE | JOINER) {
+        match self.0.fetch_and(!ALIVE, Relaxed) & (MAILED | HANDLE | JOINER | IN_GROUP) {
             0 => Audience::Nobody,
             _ => Audience::Somebody,
         }

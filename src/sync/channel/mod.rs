@@ -1,13 +1,14 @@
 //! A bounded queue from many senders to many receivers.
 
 mod ends;
+mod receiving;
 mod sending;
 mod state;
 
 use core::fmt;
-use core::task::Poll;
 
 pub use ends::{Receiver, Sender};
+use receiving::Receiving;
 pub use sending::{Sending, Vacancy};
 use state::{Books, CLOSED, Items, Room, State};
 
@@ -98,7 +99,7 @@ impl<T, const N: usize> Channel<T, N> {
     #[inline]
     pub fn try_send(&self, item: T) -> Result<(), Rejected<T>> {
         let mut books = self.books();
-        if !books.is_closed && !Room::is_open_to_newcomers(&mut books) {
+        if !books.is_closed() && !Room::is_open_to_newcomers(&mut books) {
             let full = Error::new(ErrorKind::Full, "the channel is full");
             return Err(Rejected::new(full, item));
         }
@@ -110,8 +111,8 @@ impl<T, const N: usize> Channel<T, N> {
     pub fn force_send(&self, item: T) -> Result<Option<T>, Rejected<T>> {
         let mut books = self.books();
         let mut oldest = None;
-        if !books.is_closed && !Room::is_open_to_newcomers(&mut books) {
-            oldest = books.items.pop_front();
+        if !books.is_closed() && !Room::is_open_to_newcomers(&mut books) {
+            oldest = books.take_oldest();
             if books.room() == 0 {
                 return Ok(Some(item));
             }
@@ -126,9 +127,7 @@ impl<T, const N: usize> Channel<T, N> {
     /// Dropping the future loses its place in line. An item already granted goes to the next.
     #[inline]
     pub fn recv(&self) -> impl Future<Output = Result<T>> {
-        Waiter::new(&self.0.0).drive(|waiter, context| -> Poll<Result<T>> {
-            waiter.poll_turn(context).map(state::pop)
-        })
+        Receiving(Waiter::new(&self.0.0))
     }
 
     /// Blocks the thread until it has an item. Panics on a thread that has an executor.
@@ -146,7 +145,7 @@ impl<T, const N: usize> Channel<T, N> {
     #[inline]
     pub fn try_recv(&self) -> Result<T> {
         let mut books = self.books();
-        if !books.is_closed && !Items::is_open_to_newcomers(&mut books) {
+        if !books.is_closed() && !Items::is_open_to_newcomers(&mut books) {
             return Err(Error::new(ErrorKind::Empty, "the channel is empty"));
         }
         state::pop(books)
@@ -168,24 +167,24 @@ impl<T, const N: usize> Channel<T, N> {
     }
 
     fn close_with<'a>(&'a self, mut books: Books<'a, T, N>) {
-        books.is_closed = true;
+        books.set_closed(true);
         self.0.0.choose_many(books, usize::MAX);
         self.0.choose_many(self.books(), usize::MAX);
     }
 
     /// Opens a closed channel again, with the items that are left in it.
     pub fn reopen(&self) {
-        self.books().is_closed = false;
+        self.books().set_closed(false);
     }
 
     /// Whether it is closed.
     pub fn is_closed(&self) -> bool {
-        self.books().is_closed
+        self.books().is_closed()
     }
 
     /// How many items it holds.
     pub fn len(&self) -> usize {
-        self.books().items.len()
+        self.books().len()
     }
 
     /// Whether it holds no item.

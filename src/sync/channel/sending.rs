@@ -55,7 +55,7 @@ impl<'a, T, const N: usize> Sending<'a, T, N> {
 impl<T, const N: usize> Future for Sending<'_, T, N> {
     type Output = Result<(), Rejected<T>>;
 
-    #[inline]
+    #[inline(always)]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let (waiter, item) = self.parts();
         let books = ready!(waiter.poll_turn(context));
@@ -79,7 +79,7 @@ pub struct Vacancy<'a, T, const N: usize>(&'a Channel<T, N>);
 impl<'a, T, const N: usize> Vacancy<'a, T, N> {
     /// Only on the caller's turn.
     pub(super) fn take(channel: &'a Channel<T, N>, books: &mut Books<'_, T, N>) -> Result<Self> {
-        if books.is_closed {
+        if books.is_closed() {
             return Err(CLOSED);
         }
         books.reserved += 1;

@@ -9,10 +9,13 @@ use crate::{Error, ErrorKind, Rejected, Result};
 pub(super) const CLOSED: Error = Error::new(ErrorKind::Closed, "the channel is closed");
 
 pub(super) struct State<T, const N: usize> {
-    pub(super) items: Deque<T, N>,
+    items: Deque<T, N>,
+    /// The deque's length, which it would have to work out each time.
+    len: usize,
     /// Room that vacancies hold.
     pub(super) reserved: usize,
-    pub(super) is_closed: bool,
+    /// Added to both supplies: 0, or plenty once the channel is closed, so that nobody waits.
+    surplus: usize,
     pub(super) senders: usize,
     pub(super) receivers: usize,
     for_items: WaitList,
@@ -25,8 +28,9 @@ impl<T, const N: usize> State<T, N> {
     pub(super) const fn new() -> Self {
         Self {
             items: Deque::new(),
+            len: 0,
             reserved: 0,
-            is_closed: false,
+            surplus: 0,
             senders: 0,
             receivers: 0,
             for_items: WaitList::new(),
@@ -35,37 +39,57 @@ impl<T, const N: usize> State<T, N> {
     }
 
     #[inline]
-    pub(super) fn room(&self) -> usize {
-        N - self.items.len() - self.reserved
+    pub(super) fn len(&self) -> usize {
+        self.len
     }
 
-    /// A closed channel keeps nobody waiting.
     #[inline]
-    fn endless_if_closed(&self, supply: usize) -> usize {
-        if self.is_closed { usize::MAX } else { supply }
+    pub(super) fn room(&self) -> usize {
+        N - self.len - self.reserved
+    }
+
+    #[inline]
+    pub(super) fn is_closed(&self) -> bool {
+        self.surplus != 0
+    }
+
+    pub(super) fn set_closed(&mut self, is_closed: bool) {
+        self.surplus = if is_closed { usize::MAX - N } else { 0 };
+    }
+
+    #[inline]
+    pub(super) fn take_oldest(&mut self) -> Option<T> {
+        let item = self.items.pop_front()?;
+        self.len -= 1;
+        Some(item)
     }
 }
 
 /// Adds an item, for which there must be room, unlocks, and wakes a receiver.
-#[inline]
+#[inline(always)]
 pub(super) fn push<T, const N: usize>(
     mut books: Books<'_, T, N>,
     item: T,
 ) -> Result<(), Rejected<T>> {
-    if books.is_closed {
+    if books.is_closed() {
+        core::hint::cold_path();
         return Err(Rejected::new(CLOSED, item));
     }
     let Ok(()) = books.items.push_back(item) else {
         unreachable!()
     };
+    books.len += 1;
     Items::choose_next(books);
     Ok(())
 }
 
 /// Takes an item on the caller's turn, unlocks, and wakes a sender.
-#[inline]
+#[inline(always)]
 pub(super) fn pop<T, const N: usize>(mut books: Books<'_, T, N>) -> Result<T> {
-    let item = books.items.pop_front().ok_or(CLOSED)?;
+    let Some(item) = books.take_oldest() else {
+        core::hint::cold_path();
+        return Err(CLOSED);
+    };
     Room::choose_next(books);
     Ok(item)
 }
@@ -94,7 +118,7 @@ impl<T, const N: usize> Queue for Items<T, N> {
 
     #[inline]
     fn supply(books: &Self::Guard<'_>) -> usize {
-        books.endless_if_closed(books.items.len())
+        books.len + books.surplus
     }
 }
 
@@ -116,6 +140,6 @@ impl<T, const N: usize> Queue for Room<T, N> {
 
     #[inline]
     fn supply(books: &Self::Guard<'_>) -> usize {
-        books.endless_if_closed(books.room())
+        books.room() + books.surplus
     }
 }

@@ -47,7 +47,7 @@ impl WaitList {
     /// Chooses the first waiter if `supply` covers one more promise. The caller wakes it.
     #[inline]
     pub(crate) fn choose(&mut self, supply: usize) -> Option<Waker> {
-        if !self.has_waiters() || supply <= self.promised {
+        if supply <= self.promised {
             return None;
         }
         let node = self.waiting.pop_front()?;
@@ -106,8 +106,11 @@ pub(crate) trait Queue {
     }
 
     /// Unlocks after the supply grew by one, and wakes whoever gets it.
-    #[inline]
+    #[inline(always)]
     fn choose_next(mut guard: Self::Guard<'_>) {
+        if !Self::list(&mut guard).has_waiters() {
+            return;
+        }
         let supply = Self::supply(&guard);
         let chosen = Self::list(&mut guard).choose(supply);
         drop(guard);

@@ -21,7 +21,7 @@ pub(crate) struct Waiter<'q, Q: Queue> {
 
 // SAFETY: the node is guarded by the queue's lock, whichever thread takes it.
 unsafe impl<Q: Queue + Sync> Send for Waiter<'_, Q> {}
-// SAFETY: a shared reference allows only the reading of an atomic.
+// SAFETY: a shared reference reaches only the status, which is atomic.
 unsafe impl<Q: Queue + Sync> Sync for Waiter<'_, Q> {}
 
 impl<'q, Q: Queue> Waiter<'q, Q> {
@@ -47,10 +47,10 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
 
     /// Gives the lock when the caller may take one unit of the supply. A release only has the
     /// caller line up again.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll_turn(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Q::Guard<'q>> {
         let this = self.into_ref();
-        this.take_turn(this.queue.enter(), context)
+        this.take_turn(this.queue.enter(), context.waker())
     }
 
     /// As [`poll_turn`](Self::poll_turn), but gives `None` after a release.
@@ -64,71 +64,70 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
             this.depart(guard);
             return Poll::Ready(None);
         }
-        this.take_turn(guard, context).map(Some)
+        this.take_turn(guard, context.waker()).map(Some)
     }
 
-    #[inline]
-    fn take_turn(
-        self: Pin<&Self>,
-        mut guard: Q::Guard<'q>,
-        context: &Context<'_>,
-    ) -> Poll<Q::Guard<'q>> {
+    #[inline(always)]
+    fn take_turn(self: Pin<&Self>, mut guard: Q::Guard<'q>, waker: &Waker) -> Poll<Q::Guard<'q>> {
         match self.node.status() {
             Status::OUT if Q::is_open_to_newcomers(&mut guard) => Poll::Ready(guard),
-            Status::OUT => self.line_up(guard, context),
+            Status::OUT => self.line_up(guard, waker),
             Status::CHOSEN if Q::supply(&guard) > 0 => {
                 Q::list(&mut guard).promised -= 1;
                 self.node.set_status(Status::OUT);
                 Poll::Ready(guard)
             }
-            _ => self.take_turn_again(guard, context),
+            _ => self.take_turn_again(guard, waker),
         }
     }
 
     #[cold]
-    fn take_turn_again(
-        self: Pin<&Self>,
-        guard: Q::Guard<'q>,
-        context: &Context<'_>,
-    ) -> Poll<Q::Guard<'q>> {
+    fn take_turn_again(self: Pin<&Self>, guard: Q::Guard<'q>, waker: &Waker) -> Poll<Q::Guard<'q>> {
         if let Status::RELEASING | Status::RELEASED = self.node.status() {
             self.depart(guard);
-            return self.take_turn(self.queue.enter(), context);
+            return self.take_turn(self.queue.enter(), waker);
         }
-        self.keep_waiting(guard, context)
+        self.keep_waiting(guard, waker)
+    }
+
+    /// Whether a unit has been granted, which is then the caller's. It takes no lock.
+    #[inline]
+    pub(crate) fn accept_grant(self: Pin<&Self>) -> bool {
+        let is_granted = self.node.status() == Status::GRANTED;
+        if is_granted {
+            // Pairs with the grant, which was the queue's last use of the node.
+            fence(Acquire);
+            self.node.set_status(Status::OUT);
+        }
+        is_granted
     }
 
     /// Ready once `take` has taken a unit, a unit has been granted, or all have been released.
     #[inline]
     pub(crate) fn poll_grant(
         self: Pin<&mut Self>,
-        context: &mut Context<'_>,
+        waker: &Waker,
         take: impl FnOnce(&mut Q::Guard<'q>) -> bool,
     ) -> Poll<()> {
         let this = self.into_ref();
-        match this.node.status() {
-            Status::GRANTED => {
-                // Pairs with the grant, which was the queue's last use of the node.
-                fence(Acquire);
-                this.node.set_status(Status::OUT);
-                Poll::Ready(())
-            }
-            Status::OUT => {
-                let mut guard = this.queue.enter();
-                if take(&mut guard) {
-                    return Poll::Ready(());
-                }
-                this.line_up(guard, context)
-            }
-            _ => this.poll_grant_again(context),
+        if !this.is_new() {
+            return match this.accept_grant() {
+                true => Poll::Ready(()),
+                false => this.poll_grant_again(waker),
+            };
         }
+        let mut guard = this.queue.enter();
+        if take(&mut guard) {
+            return Poll::Ready(());
+        }
+        this.line_up(guard, waker)
     }
 
     #[cold]
-    fn poll_grant_again(self: Pin<&Self>, context: &Context<'_>) -> Poll<()> {
+    fn poll_grant_again(self: Pin<&Self>, waker: &Waker) -> Poll<()> {
         let guard = self.queue.enter();
         if self.node.status() == Status::WAITING {
-            return self.keep_waiting(guard, context);
+            return self.keep_waiting(guard, waker);
         }
         self.depart(guard);
         Poll::Ready(())
@@ -143,7 +142,7 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         let this = self.into_ref();
         let mut guard = this.queue.enter();
         let Some(value) = check(&mut guard) else {
-            return this.keep_waiting(guard, context);
+            return this.keep_waiting(guard, context.waker());
         };
         this.depart(guard);
         Poll::Ready(value)
@@ -151,9 +150,9 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
 
     /// Puts a node that is out at the back of the line, and unlocks.
     #[inline]
-    fn line_up<T>(self: Pin<&Self>, mut guard: Q::Guard<'q>, context: &Context<'_>) -> Poll<T> {
+    fn line_up<T>(self: Pin<&Self>, mut guard: Q::Guard<'q>, waker: &Waker) -> Poll<T> {
         // A node that is out has no waker, and the compiler cannot know that.
-        core::mem::forget(self.node.waker.replace(Some(context.waker().clone())));
+        core::mem::forget(self.node.waker.replace(Some(waker.clone())));
         // SAFETY: the node is pinned and in no list, and `drop` takes it out.
         unsafe { Q::list(&mut guard).waiting.push_back(&self.node) };
         self.node.set_status(Status::WAITING);
@@ -161,12 +160,8 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     }
 
     /// Makes sure that the node is waiting, with the latest waker, and unlocks.
-    fn keep_waiting<T>(
-        self: Pin<&Self>,
-        mut guard: Q::Guard<'q>,
-        context: &Context<'_>,
-    ) -> Poll<T> {
-        let replaced = refresh_waker(&self.node.waker, context.waker());
+    fn keep_waiting<T>(self: Pin<&Self>, mut guard: Q::Guard<'q>, waker: &Waker) -> Poll<T> {
+        let replaced = refresh_waker(&self.node.waker, waker);
         let (list, status) = (Q::list(&mut guard), self.node.status());
         if status != Status::WAITING {
             self.unlink(list);

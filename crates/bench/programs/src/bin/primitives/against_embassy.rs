@@ -149,17 +149,18 @@ pub fn run(executor: &mut Executor) {
         });
         *SHARED.try_lock().unwrap()
     });
+
+    let start = Instant::now().ticks();
+    for index in 0..TIMERS {
+        let deadline = Instant::from_ticks(start + timer_offset(index));
+        SLEEPER.spawn(spawner, || sleeper(deadline)).unwrap();
+    }
+    let last = (0..TIMERS).map(timer_offset).max().unwrap();
     measure("timers_1000", Side::Leveret, || {
-        let start = Instant::now().ticks();
-        for index in 0..TIMERS {
-            let deadline = Instant::from_ticks(start + timer_offset(index));
-            SLEEPER.spawn(spawner, || sleeper(deadline)).unwrap();
-        }
-        let last = (0..TIMERS).map(timer_offset).max().unwrap();
         executor.block_on(sleep_until(Instant::from_ticks(start + last + 1)));
-        assert!(SLEEPER.available() == TIMERS as usize);
         TIMERS
     });
+    assert!(SLEEPER.available() == TIMERS as usize);
 
     let neighbours = [0, 1].map(|seed| OWN_ADDRESS.spawn(spawner, || own_address(seed)).unwrap());
     let [first, second] = neighbours.map(|task| executor.block_on(task).unwrap());
