@@ -3,12 +3,16 @@
 use std::mem;
 
 use super::object::{Kind, Object, Patience};
-use super::{PROCESS, enter, open, pointer_to, thread, try_enter};
+use super::{enter, open, pointer_to, thread, try_enter};
+
+pub const CREATE_THREAD: u8 = 0x08;
+pub const CREATE_MUTEX: u8 = 0x13;
+pub const CREATE_SEMAPHORE: u8 = 0x15;
 
 const CURRENT_THREAD: u32 = 0xFFFF_8000;
 
 const TIMED_OUT: u32 = 0x0940_1BFE;
-const NO_MORE_MUTEXES: u32 = 0xC860_180D;
+const OUT_OF_RESOURCE: u32 = 0xC860_180A;
 const INVALID_HANDLE: u32 = 0xD8E0_07F7;
 const OVER_MAXIMUM: u32 = 0xD8E0_07FD;
 
@@ -19,7 +23,8 @@ const OVER_MAXIMUM: u32 = 0xD8E0_07FD;
 /// The inputs must be valid for the call.
 pub unsafe fn call(number: u8, inputs: &[u32]) -> [u32; 3] {
     let output = match (number, inputs) {
-        (0x08, &[priority, entry, argument, ..]) => {
+        _ if thread::is_refused(number) => Err(OUT_OF_RESOURCE),
+        (CREATE_THREAD, &[priority, entry, argument, ..]) => {
             let entry = pointer_to::<()>(entry);
             // SAFETY: the caller vouches for the entry and its argument.
             let body = move || unsafe {
@@ -35,9 +40,11 @@ pub unsafe fn call(number: u8, inputs: &[u32]) -> [u32; 3] {
         }
         (0x0B, &[_, CURRENT_THREAD]) => Ok(thread::priority()),
         (0x0C, &[handle, priority]) => set_priority(handle, priority),
-        (0x13, &[_, 0]) => create_mutex(),
+        (CREATE_MUTEX, &[_, 0]) => Ok(open(Object::new(Kind::Semaphore { maximum: 1 }, 1))),
         (0x14, &[mutex]) => release(mutex, 1),
-        (0x15, &[_, count, maximum]) => Ok(open(Object::new(Kind::Semaphore { maximum }, count))),
+        (CREATE_SEMAPHORE, &[_, count, maximum]) => {
+            Ok(open(Object::new(Kind::Semaphore { maximum }, count)))
+        }
         (0x16, &[_, semaphore, amount]) => release(semaphore, amount),
         (0x21, _) => Ok(open(Object::new(Kind::Arbiter, 0))),
         (0x22, &[arbiter, address, 0, 1, ..]) => {
@@ -76,16 +83,6 @@ fn set_priority(handle: u32, priority: u32) -> Result<u32, u32> {
     let handle = try_enter(handle).ok_or(INVALID_HANDLE)?;
     thread::priority_of(&handle.object).set(priority);
     Ok(0)
-}
-
-fn create_mutex() -> Result<u32, u32> {
-    PROCESS.with_borrow_mut(|process| {
-        if let Some(left) = &mut process.mutexes_left {
-            *left = left.checked_sub(1).ok_or(NO_MORE_MUTEXES)?;
-        }
-        Ok::<_, u32>(())
-    })?;
-    Ok(open(Object::new(Kind::Semaphore { maximum: 1 }, 1)))
 }
 
 fn release(handle: u32, amount: u32) -> Result<u32, u32> {

@@ -11,9 +11,9 @@ use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::rc::Rc;
 
-pub use calls::call;
+pub use calls::{CREATE_MUTEX, CREATE_SEMAPHORE, CREATE_THREAD, call};
 use object::Object;
-pub use thread::{join_all, priority, spawn, thread_block, thread_number};
+pub use thread::{join_all, priority, refuse, spawn, thread_block, thread_number};
 
 std::thread_local! {
     static PROCESS: RefCell<Process> = RefCell::default();
@@ -28,8 +28,6 @@ struct Process {
     threads_seen: u32,
     /// Those that CreateThread made.
     children: Vec<loom::thread::JoinHandle<()>>,
-    /// How many more mutexes it may make, if that is limited.
-    mutexes_left: Option<u32>,
 }
 
 struct Handle {
@@ -50,11 +48,6 @@ pub fn halt() {
     let handles = PROCESS.take().handles;
     let leaked = handles.iter().filter(|handle| handle.is_open.get());
     assert_eq!(leaked.count(), 0, "handles are still open");
-}
-
-/// Lets only `count` more mutexes be made.
-pub fn limit_mutexes(count: u32) {
-    PROCESS.with_borrow_mut(|process| process.mutexes_left = Some(count));
 }
 
 fn open(object: Rc<Object>) -> u32 {

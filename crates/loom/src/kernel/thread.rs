@@ -22,6 +22,7 @@ struct Thread {
     /// Each thread has its own, which only its timeouts advance.
     clock: Cell<Instant>,
     timeouts: Cell<u32>,
+    refused_call: Cell<Option<u8>>,
 }
 
 impl Thread {
@@ -36,6 +37,7 @@ impl Thread {
             block: Box::new(UnsafeCell::new([0; _])),
             clock: Cell::new(Instant::from_ticks(0)),
             timeouts: Cell::new(0),
+            refused_call: Cell::new(None),
         }
     }
 }
@@ -91,6 +93,15 @@ pub fn priority() -> u32 {
     let thread = current();
     thread.enter();
     priority_of(&thread).get()
+}
+
+/// Has the calling thread's calls of one SVC fail from now on.
+pub fn refuse(number: u8) {
+    CURRENT.with(|thread| thread.refused_call.set(Some(number)));
+}
+
+pub(super) fn is_refused(number: u8) -> bool {
+    CURRENT.with(|thread| thread.refused_call.get() == Some(number))
 }
 
 /// From 1.

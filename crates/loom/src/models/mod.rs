@@ -2,6 +2,7 @@
 
 mod join;
 mod lock;
+mod parker;
 mod pools;
 mod probes;
 mod stop;

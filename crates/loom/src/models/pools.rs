@@ -10,6 +10,7 @@ use crate::{Executor, task_pool};
 task_pool! {
     static FIRST: [256 bytes; 1];
     static SECOND: [256 bytes; 1];
+    static PAIR: [0 bytes; 2];
 }
 
 shared_static! {
@@ -33,14 +34,44 @@ fn a_slot_that_a_task_frees_goes_to_the_thread_that_waits() {
 }
 
 #[test]
+fn a_slot_that_is_granted_as_its_waiter_leaves_goes_to_the_next() {
+    explore(2, || {
+        let slot = FIRST.try_reserve().unwrap();
+        let mut waiters = [(); 2].map(|()| Box::pin(FIRST.reserve()));
+        for waiter in &mut waiters {
+            assert!(poll_once(waiter.as_mut()).is_pending());
+        }
+        let [first, second] = waiters;
+        let thread = spawn(|| drop(slot));
+        drop(first);
+        drop(wait(second));
+        thread.join().unwrap();
+        assert_eq!(FIRST.available(), 1);
+    });
+}
+
+#[test]
+fn slots_come_back_from_two_threads_while_they_are_counted() {
+    explore(3, || {
+        let [ours, theirs] = [(); 2].map(|()| PAIR.try_reserve().unwrap());
+        let thread = spawn(|| drop(theirs));
+        assert!(PAIR.available() <= 1);
+        drop(ours);
+        assert!(PAIR.available() >= 1);
+        thread.join().unwrap();
+        assert_eq!(PAIR.available(), 2);
+    });
+}
+
+#[test]
 fn a_stop_searches_the_pools_while_another_is_first_used() {
     explore(3, || {
         let (executor, drops) = (Executor::new().unwrap(), Counter::default());
-        let thread = spawn(|| SECOND.available());
+        let thread = spawn(|| SECOND.try_reserve().is_ok());
         let token = drops.token();
         drop(FIRST.spawn(executor.spawner(), || token.hold()).unwrap());
         drop(executor);
-        assert_eq!((drops.get(), thread.join().unwrap()), (1, 1));
+        assert_eq!((drops.get(), thread.join().unwrap()), (1, true));
     });
 }
 

@@ -4,7 +4,7 @@ use embassy_futures::join::join;
 
 use super::probes::{Counter, Flag, wait};
 use crate::explore::explore;
-use crate::kernel::spawn;
+use crate::kernel::{self, spawn};
 use crate::primitives::shared_static;
 use crate::task::{Aborted, JoinHandle};
 use crate::thread::{Builder, Stack};
@@ -12,6 +12,10 @@ use crate::time::{Duration, Instant};
 use crate::{ErrorKind, Executor, ExecutorThread, block_on, task_pool};
 
 task_pool!(static TASKS: [256 bytes; 1]);
+
+shared_static! {
+    static STACK: Stack<2048> = Stack::new();
+}
 
 /// Starts a task that never ends, and gives its waker.
 fn start_waiting(executor: &mut Executor, drops: &Counter) -> (JoinHandle<()>, std::task::Waker) {
@@ -76,14 +80,39 @@ fn a_spawn_that_races_the_stop_is_refused_or_aborted() {
     });
 }
 
+/// Has another thread take a scheduler while this one stops its executor, and then calls `after`.
+fn pass_the_scheduler_on(after: fn()) {
+    let mut executor = Executor::new().unwrap();
+    // loom may refuse it falsely, for the reason that `atomic` gives.
+    let thread = spawn(|| Executor::new().map_or(0, |mut executor| executor.run_ready()));
+    assert_eq!(executor.run_ready(), 0);
+    drop(executor);
+    after();
+    assert_eq!(thread.join().unwrap(), 0);
+}
+
 #[test]
 fn a_scheduler_passes_from_one_thread_to_the_next() {
+    explore(3, || pass_the_scheduler_on(|| ()));
+}
+
+#[test]
+fn a_scheduler_passes_through_a_start_that_gets_no_semaphore() {
     explore(3, || {
-        let mut executor = Executor::new().unwrap();
-        let thread = spawn(|| Executor::new().unwrap().run_ready());
-        assert_eq!(executor.run_ready(), 0);
-        drop(executor);
-        assert_eq!(thread.join().unwrap(), 0);
+        pass_the_scheduler_on(|| {
+            kernel::refuse(kernel::CREATE_SEMAPHORE);
+            assert!(Executor::new().is_err());
+        });
+    });
+}
+
+#[test]
+fn a_scheduler_passes_through_a_start_that_gets_no_thread() {
+    explore(3, || {
+        pass_the_scheduler_on(|| {
+            kernel::refuse(kernel::CREATE_THREAD);
+            assert!(ExecutorThread::start(Builder::new(), &STACK).is_err());
+        });
     });
 }
 
@@ -98,9 +127,6 @@ fn two_executors_share_the_pool_of_root_tasks() {
 
 #[test]
 fn an_executor_thread_runs_a_task_and_stops() {
-    shared_static! {
-        static STACK: Stack<2048> = Stack::new();
-    }
     explore(2, || {
         let thread = ExecutorThread::start(Builder::new(), &STACK).unwrap();
         let task = TASKS.spawn_on(thread.spawner(), || async { 7 }).unwrap();

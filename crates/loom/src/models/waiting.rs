@@ -99,6 +99,22 @@ fn a_permit_orders_its_holders() {
 }
 
 #[test]
+fn a_permit_that_is_added_shows_what_came_before() {
+    explore(3, || {
+        SEMAPHORE.try_acquire().unwrap().forget();
+        let count = Counter::default();
+        let theirs = count.clone();
+        let thread = spawn(move || {
+            theirs.add();
+            SEMAPHORE.add_permits(1).unwrap();
+        });
+        let _permit = SEMAPHORE.blocking_acquire();
+        assert_eq!(count.get(), 1);
+        thread.join().unwrap();
+    });
+}
+
+#[test]
 fn permits_that_are_added_reach_every_waiter() {
     explore(2, || {
         SEMAPHORE.try_acquire().unwrap().forget();

@@ -79,6 +79,8 @@ fn stale_waker(executor: &mut Executor) -> std::task::Waker {
 #[test]
 fn a_stale_waker_does_not_harm_the_next_task_or_the_next_executor() {
     explore(3, || {
+        // Else each executor would adopt the thread, with a fence that orders the rest too.
+        let _known = crate::thread::adopt().unwrap();
         let waker = stale_waker(&mut Executor::new().unwrap());
         let thread = spawn(|| waker.wake());
         let (mut executor, drops) = (Executor::new().unwrap(), Counter::default());

@@ -5,8 +5,10 @@ use std::pin::pin;
 use super::probes::{Counter, poll_once, wait};
 use crate::explore::explore;
 use crate::kernel::spawn;
-use crate::primitives::shared_static;
+use crate::primitives::Ordering::Relaxed;
+use crate::primitives::{AtomicBool, shared_static};
 use crate::shutdown;
+use crate::sync::Notify;
 use crate::thread::{Builder, Stack};
 use crate::worker::{BLOCKING, spawn_blocking};
 
@@ -46,6 +48,26 @@ fn the_slot_of_a_dropped_job_goes_to_the_next() {
         hire();
         assert!(poll_once(pin!(spawn_blocking(|| 1))).is_pending());
         assert_eq!(wait(spawn_blocking(|| 2)).ok(), Some(2));
+    });
+}
+
+#[test]
+fn a_duty_begins_after_each_summons() {
+    shared_static! {
+        static IS_DUE: AtomicBool = AtomicBool::new(false);
+        static DONE: Notify = Notify::new();
+    }
+    fn duty() {
+        if IS_DUE.load(Relaxed) {
+            DONE.notify_one();
+        }
+    }
+    explore(2, || {
+        hire();
+        BLOCKING.summon(duty).unwrap();
+        IS_DUE.store(true, Relaxed);
+        BLOCKING.summon(duty).unwrap();
+        DONE.blocking_notified();
     });
 }
 
