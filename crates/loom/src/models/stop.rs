@@ -7,7 +7,7 @@ use crate::explore::explore;
 use crate::kernel::{self, spawn};
 use crate::primitives::shared_static;
 use crate::task::{Aborted, JoinHandle};
-use crate::thread::{Builder, Stack};
+use crate::thread::{Builder, Stack, adopt};
 use crate::time::{Duration, Instant};
 use crate::{ErrorKind, Executor, ExecutorThread, block_on, task_pool};
 
@@ -82,6 +82,8 @@ fn a_spawn_that_races_the_stop_is_refused_or_aborted() {
 
 /// Has another thread take a scheduler while this one stops its executor, and then calls `after`.
 fn pass_the_scheduler_on(after: fn()) {
+    // Else its place in the roster would pass on too, and order the two threads.
+    let _known = adopt().unwrap();
     let mut executor = Executor::new().unwrap();
     // loom may refuse it falsely, for the reason that `atomic` gives.
     let thread = spawn(|| Executor::new().map_or(0, |mut executor| executor.run_ready()));

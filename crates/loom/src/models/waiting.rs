@@ -5,7 +5,8 @@ use std::pin::pin;
 use super::probes::{Counter, poll_once, wait};
 use crate::explore::explore;
 use crate::kernel::{join_all, spawn};
-use crate::primitives::shared_static;
+use crate::primitives::Ordering::Relaxed;
+use crate::primitives::{AtomicBool, shared_static};
 use crate::sync::oneshot::Oneshot;
 use crate::sync::{Channel, Mutex, Notify, Semaphore, Watch};
 use crate::time::Duration;
@@ -100,6 +101,9 @@ fn a_permit_orders_its_holders() {
 
 #[test]
 fn a_permit_that_is_added_shows_what_came_before() {
+    shared_static! {
+        static IS_ADDED: AtomicBool = AtomicBool::new(false);
+    }
     explore(3, || {
         SEMAPHORE.try_acquire().unwrap().forget();
         let count = Counter::default();
@@ -107,8 +111,13 @@ fn a_permit_that_is_added_shows_what_came_before() {
         let thread = spawn(move || {
             theirs.add();
             SEMAPHORE.add_permits(1).unwrap();
+            IS_ADDED.store(true, Relaxed);
         });
-        let _permit = SEMAPHORE.blocking_acquire();
+        // So that the permit is taken without the lock, which would order it.
+        while !IS_ADDED.load(Relaxed) {
+            loom::thread::yield_now();
+        }
+        let _permit = SEMAPHORE.try_acquire().unwrap();
         assert_eq!(count.get(), 1);
         thread.join().unwrap();
     });
