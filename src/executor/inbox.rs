@@ -10,7 +10,7 @@ use crate::Result;
 use crate::horizon::clock::KernelTimeout;
 use crate::horizon::svc::{self, Waited};
 use crate::horizon::{Describe, Handle, RawHandle};
-use crate::primitives::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicPtr, AtomicU32, Cell, const_fn};
 use crate::task::header::{Header, TaskRef};
 
@@ -63,7 +63,8 @@ impl Inbox {
         if self.latest.fetch_update(Release, Relaxed, push) == Ok(PARKED) {
             // `close` waits for this ring, so the handle is still the doorbell.
             if svc::release_semaphore(self.doorbell(), 1).is_err() {
-                self.merged.fetch_add(1, Release);
+                // No ordering is needed: the call has returned, and nothing else follows.
+                self.merged.fetch_add(1, Relaxed);
             }
         }
     }
@@ -123,7 +124,7 @@ impl Inbox {
         const PATIENCE: KernelTimeout = KernelTimeout::from_duration(Duration::from_millis(1));
         let mut unheard = self.unheard.replace(0);
         loop {
-            unheard = unheard.wrapping_sub(self.merged.swap(0, AcqRel));
+            unheard = unheard.wrapping_sub(self.merged.swap(0, Relaxed));
             if unheard == 0 {
                 break;
             }

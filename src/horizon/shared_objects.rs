@@ -5,7 +5,7 @@ use core::time::Duration;
 
 use super::clock::KernelTimeout;
 use super::{Handle, RawHandle, svc};
-use crate::primitives::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicU32, const_fn, shared_static};
 
 shared_static! {
@@ -75,7 +75,7 @@ impl SharedHandle {
         if lease.handle == RawHandle::NONE {
             let ours = create().ok()?;
             let raw = ours.as_raw().0;
-            lease.handle = match self.handle.compare_exchange(0, raw, AcqRel, Acquire) {
+            lease.handle = match self.handle.compare_exchange(0, raw, Release, Acquire) {
                 Ok(_) => ours.into_raw(),
                 Err(theirs) => RawHandle(theirs),
             };

@@ -10,7 +10,7 @@ use crate::horizon::clock::KernelTimeout;
 use crate::horizon::parker::Parker;
 use crate::horizon::roster::MOST_THREADS;
 use crate::horizon::{shared_objects, svc};
-use crate::primitives::Ordering::{Acquire, Relaxed, Release};
+use crate::primitives::Ordering::Relaxed;
 use crate::primitives::{AtomicBool, array_of, shared_static};
 use crate::time::{Duration, Elapsed, Instant};
 
@@ -34,11 +34,13 @@ fn unpark(index: *const ()) {
 }
 
 /// The index of a parker, or one past the last if nested calls have taken them all.
+///
+/// Passing it on needs no ordering: a parker is one atomic word, which orders its own users.
 struct Seat(usize);
 
 impl Seat {
     fn take() -> Self {
-        let take = |taken: &AtomicBool| !taken.load(Relaxed) && !taken.swap(true, Acquire);
+        let take = |taken: &AtomicBool| !taken.load(Relaxed) && !taken.swap(true, Relaxed);
         Self(TAKEN.iter().position(take).unwrap_or(MOST_THREADS))
     }
 
@@ -58,7 +60,7 @@ impl Seat {
 impl Drop for Seat {
     fn drop(&mut self) {
         if let Some(taken) = TAKEN.get(self.0) {
-            taken.store(false, Release);
+            taken.store(false, Relaxed);
         }
     }
 }

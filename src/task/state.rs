@@ -99,8 +99,9 @@ impl State {
 
     /// Begins a task from any thread. The caller must then push it to the executor's inbox.
     pub(super) fn start_mailed(&self, executor: SchedulerId, is_in_group: bool) {
-        self.0
-            .store(spawned_on(executor, is_in_group) | MAILED, Release);
+        // That push publishes the slot, and until it arrives no waker uses more than this word.
+        let word = spawned_on(executor, is_in_group) | MAILED;
+        self.0.store(word, Relaxed);
     }
 
     /// Ends a task that no executor took.
