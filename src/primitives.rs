@@ -82,3 +82,9 @@ macro_rules! __shared_static {
     };
 }
 pub(crate) use __shared_static as shared_static;
+
+/// Hides a table's length, so that a rare loop over it is not unrolled into kilobytes of code.
+#[inline(always)]
+pub(crate) fn rolled<T>(table: &[T]) -> &[T] {
+    core::hint::black_box(table)
+}

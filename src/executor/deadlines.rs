@@ -128,6 +128,7 @@ impl Deadlines {
     /// # Safety
     ///
     /// `alarm` must be armed in this heap.
+    #[inline(never)]
     pub(crate) unsafe fn disarm(&self, alarm: &Alarm) {
         alarm.status.set(Status::Unarmed);
         let mut ancestor = alarm.parent.get();
@@ -163,6 +164,7 @@ impl Deadlines {
         self.wake_due(Instant::from_ticks(u64::MAX), Status::Unarmed);
     }
 
+    #[inline(never)]
     fn wake_due(&self, now: Instant, status: Status) {
         while let Some(waker) = self.pop_due(now, status) {
             waker.wake();

@@ -7,7 +7,7 @@ use super::run_queue::RunQueue;
 use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::seam::thread_key;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
-use crate::primitives::{AtomicBool, AtomicU32, Cell, array_of, const_fn, shared_static};
+use crate::primitives::{AtomicBool, AtomicU32, Cell, array_of, const_fn, rolled, shared_static};
 use crate::task::header::TaskRef;
 use crate::thread::{self, StackInfo};
 use crate::{Error, ErrorKind, Result};
@@ -38,7 +38,7 @@ impl SchedulerId {
 
     #[inline]
     pub(crate) fn index(self) -> usize {
-        usize::from(self.0) % MOST_EXECUTORS
+        usize::from(self.0).wrapping_sub(1) % MOST_EXECUTORS
     }
 
     #[inline]
@@ -102,7 +102,7 @@ impl Scheduler {
 
     /// The calling thread's executor.
     pub(crate) fn current() -> Option<Local> {
-        SCHEDULERS.iter().find_map(Self::if_local)
+        rolled(&SCHEDULERS[..]).iter().find_map(Self::if_local)
     }
 
     #[inline]
@@ -146,13 +146,13 @@ pub(super) struct Claim(SchedulerId);
 
 impl Claim {
     pub(super) fn new() -> Result<Self> {
-        let take = |id: &SchedulerId| !id.scheduler().claimed.swap(true, Acquire);
+        let take = |scheduler: &Scheduler| !scheduler.claimed.swap(true, Acquire);
         let full = Error::new(
             ErrorKind::LimitReached,
             "cannot start more than 8 executors",
         );
-        let mut ids = (1..=MOST_EXECUTORS as u32).map(SchedulerId::from_number);
-        let id = ids.find(take).ok_or(full)?;
+        let index = rolled(&SCHEDULERS[..]).iter().position(take);
+        let id = SchedulerId::from_number(index.ok_or(full)? as u32 + 1);
         let scheduler = id.scheduler();
         let opened = scheduler.inbox.open();
         opened.inspect_err(|_| scheduler.claimed.store(false, Release))?;

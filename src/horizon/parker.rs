@@ -44,6 +44,7 @@ impl Parker {
     }
 
     /// Makes a kernel call only if the thread is asleep.
+    #[inline(never)]
     pub(crate) fn unpark(&self) {
         if self.0.swap(WOKEN, AcqRel) != ASLEEP {
             return;

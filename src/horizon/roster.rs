@@ -6,7 +6,7 @@ use core::ptr;
 use super::seam::{ThreadKey, thread_key};
 use super::{Describe, Handle, RawHandle, svc};
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
-use crate::primitives::{AtomicPtr, AtomicU32, array_of, const_fn, fence, shared_static};
+use crate::primitives::{AtomicPtr, AtomicU32, array_of, const_fn, fence, rolled, shared_static};
 use crate::thread::StackInfo;
 use crate::{Error, ErrorKind, Result};
 
@@ -41,12 +41,14 @@ impl Entry {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn of(thread: ThreadKey) -> Option<&'static Self> {
         let is_its = |entry: &&Self| entry.thread.load(Relaxed) == thread.0;
-        ROSTER.iter().find(is_its)
+        rolled(&ROSTER[..]).iter().find(is_its)
     }
 
     /// Gives the thread the better of its own priority and `lent`. Lower numbers are better.
+    #[inline(never)]
     pub(super) fn lend_priority(&self, lent: u32) {
         let priority = lent.min(self.own_priority.load(Relaxed));
         if self.priority.swap(priority, Relaxed) != priority {
@@ -90,7 +92,7 @@ fn enrol(stack: Option<&'static StackInfo>) -> Result<(&'static Entry, Handle)> 
     let key = thread_key().0;
     let claim = |entry: &&Entry| entry.thread.compare_exchange(0, key, Acquire, Relaxed) == Ok(0);
     let full = Error::new(ErrorKind::Full, "cannot adopt more than 32 threads");
-    let entry = ROSTER.iter().find(claim).ok_or(full)?;
+    let entry = rolled(&ROSTER[..]).iter().find(claim).ok_or(full)?;
 
     entry.handle.store(handle.as_raw().0, Relaxed);
     entry.own_priority.store(priority, Relaxed);
@@ -103,6 +105,7 @@ fn enrol(stack: Option<&'static StackInfo>) -> Result<(&'static Entry, Handle)> 
 }
 
 impl Drop for Adopted {
+    #[inline(never)]
     fn drop(&mut self) {
         if let Some((entry, _handle)) = &self.entry {
             // It may be dropped inside a critical section, with a priority on loan.

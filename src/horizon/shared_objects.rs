@@ -61,6 +61,7 @@ impl SharedHandle {
         }
     }
 
+    #[inline(never)]
     fn lease(&'static self) -> Option<Lease> {
         let one_more = |leases: u32| leases.checked_add(1);
         self.leases.fetch_update(Acquire, Relaxed, one_more).ok()?;
@@ -70,6 +71,7 @@ impl SharedHandle {
         })
     }
 
+    #[inline(never)]
     fn lease_or_create(&'static self, create: fn() -> svc::Result<Handle>) -> Option<Lease> {
         let mut lease = self.lease()?;
         if lease.handle == RawHandle::NONE {
@@ -83,6 +85,7 @@ impl SharedHandle {
         Some(lease)
     }
 
+    #[inline(never)]
     fn close_if_unused(&self) {
         let Ok(_) = self.leases.compare_exchange(0, CLOSING, Acquire, Relaxed) else {
             return;
@@ -112,6 +115,7 @@ impl Drop for Lease {
 pub(super) struct MutexGuard<'a>(&'a Lease);
 
 impl<'a> MutexGuard<'a> {
+    #[inline(never)]
     pub(super) fn lock(mutex: &'a Lease) -> Self {
         let locked = svc::wait(mutex.handle, KernelTimeout::FOREVER).is_ok();
         assert!(locked, "Leveret's kernel mutex was closed by other code");

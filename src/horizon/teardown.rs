@@ -9,7 +9,7 @@ use core::{fmt, ptr};
 use super::shared_objects;
 use crate::config::SHUTDOWN_MILLIS;
 use crate::primitives::Ordering::Relaxed;
-use crate::primitives::{AtomicPtr, array_of, shared_static};
+use crate::primitives::{AtomicPtr, array_of, rolled, shared_static};
 use crate::{Error, ErrorKind};
 
 /// How long each part's threads have to end.
@@ -71,7 +71,7 @@ fn stop(stop: &AtomicPtr<Stop>) -> Result<(), StuckThread> {
 /// Names the first thread that was still busy after 3 s. That thread runs on; all else has stopped.
 pub fn shutdown() -> Result<(), StuckThread> {
     let mut outcome = Ok(());
-    for (number, stage) in (1..).zip(STOPS.iter()) {
+    for (number, stage) in (1..).zip(rolled(&STOPS[..])) {
         if number != SPARED.load(Relaxed) {
             outcome = outcome.and(stop(stage));
         }

@@ -58,6 +58,7 @@ pub(crate) fn print_in(tone: Tone, text: fmt::Arguments<'_>) {
 struct Line(heapless::String<LINE_BYTES>, Tone);
 
 impl Line {
+    #[inline(never)]
     fn end(&mut self) {
         // To a debugger, a length of 0 is a request.
         svc::output_debug_string(if self.0.is_empty() { " " } else { &self.0 });

@@ -123,6 +123,7 @@ impl Group {
         Membership { group: self, task }
     }
 
+    #[inline(never)]
     pub(super) fn leave(&self) {
         let mut count = self.0.enter();
         count.members -= 1;

@@ -139,6 +139,7 @@ impl TaskRef {
     }
 
     /// Has the occupant dropped instead of polled. The caller must know that it is the right one.
+    #[inline(never)]
     pub(crate) fn abort(self) {
         self.state.abort();
         self.wake();

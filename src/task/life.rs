@@ -5,6 +5,7 @@
 //! Spawner ------------------^  '-- aborted --^
 //! ```
 
+use core::marker::PhantomData;
 use core::mem::{MaybeUninit, needs_drop};
 use core::pin::Pin;
 use core::ptr;
@@ -57,11 +58,8 @@ where
 pub(super) unsafe fn poll<P: PoolLayout, F: Future>(task: TaskRef) {
     let future = task.place_of::<F>();
     if task.state.is_aborted() {
-        // SAFETY: the slot holds an `F`, and is empty afterwards.
-        return unsafe {
-            future.drop_in_place();
-            finish_empty::<P>(task);
-        };
+        // SAFETY: the slot holds an `F`.
+        return unsafe { discard::<P, F>(task) };
     }
     // SAFETY: only this thread touches the future, and it is dropped where it lies.
     let pinned = unsafe { Pin::new_unchecked(&mut *future) };
@@ -71,8 +69,19 @@ pub(super) unsafe fn poll<P: PoolLayout, F: Future>(task: TaskRef) {
         unsafe {
             future.drop_in_place();
             task.place_of::<F::Output>().write(output);
-            finish_with::<P, F::Output>(task);
+            finish(task, P::slots(), Returned::<P, F::Output>::ENDING);
         }
+    }
+}
+
+/// The [`Step`] of a slot of `P` that holds a future `F`, which is not to be polled again.
+#[cold]
+#[inline(never)]
+unsafe fn discard<P: PoolLayout, F>(task: TaskRef) {
+    // SAFETY: the slot holds an `F`, and is empty afterwards.
+    unsafe {
+        task.place_of::<F>().drop_in_place();
+        finish_empty::<P>(task);
     }
 }
 
@@ -81,12 +90,11 @@ struct Ending {
     leavings: Leavings,
     /// For a result that has a destructor.
     drop_output: Option<unsafe fn(TaskRef)>,
-    /// Calls `finish` with this ending.
+    /// Calls `finish_in_full` with this ending.
     again: Step,
 }
 
 /// The [`Step`] of a slot of `P` that holds nothing.
-#[inline]
 unsafe fn finish_empty<P: PoolLayout>(task: TaskRef) {
     let ending = const {
         &Ending {
@@ -95,31 +103,25 @@ unsafe fn finish_empty<P: PoolLayout>(task: TaskRef) {
             again: finish_empty::<P>,
         }
     };
+    task.state.close();
     // SAFETY: the caller is the task's executor.
-    unsafe { finish(task, P::slots(), ending) };
+    unsafe { finish_in_full(task, P::slots(), ending) };
 }
 
-/// The [`Step`] of a slot of `P` that holds a result `T`.
-#[inline]
-unsafe fn finish_with<P: PoolLayout, T>(task: TaskRef) {
-    unsafe fn drop_output<T>(task: TaskRef) {
-        // SAFETY: `finish` calls it at most once, while the slot holds the `T`.
-        unsafe { task.place_of::<T>().drop_in_place() };
-    }
+/// The ending of a task of `P` that left a `T`.
+struct Returned<P, T>(PhantomData<(P, T)>);
 
-    let ending = const {
-        &Ending {
-            leavings: Leavings::Output,
-            drop_output: if needs_drop::<T>() {
-                Some(drop_output::<T>)
-            } else {
-                None
-            },
-            again: finish_with::<P, T>,
-        }
+impl<P: PoolLayout, T> Returned<P, T> {
+    const ENDING: &'static Ending = &Ending {
+        leavings: Leavings::Output,
+        drop_output: match needs_drop::<T>() {
+            // SAFETY: `finish_in_full` calls it at most once, while the slot holds the `T`.
+            true => Some(|task| unsafe { task.place_of::<T>().drop_in_place() }),
+            false => None,
+        },
+        // SAFETY: as a step, it is called by the task's executor.
+        again: |task| unsafe { finish_in_full(task, P::slots(), Self::ENDING) },
     };
-    // SAFETY: the caller is the task's executor.
-    unsafe { finish(task, P::slots(), ending) };
 }
 
 /// Passes the slot to the handle, or frees it if there is none.

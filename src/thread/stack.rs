@@ -121,6 +121,7 @@ impl StackInfo {
     }
 
     /// Takes over from a detached thread, if it has ended.
+    #[inline(never)]
     fn reclaim(&self) -> bool {
         let thread = RawHandle(self.detached.swap(0, Acquire));
         if thread == RawHandle::NONE {
@@ -192,6 +193,7 @@ impl StackInfo {
     }
 
     /// Panics if the canary is dead. Only for the stack's own thread.
+    #[inline(never)]
     pub(crate) fn check(&self) {
         if USES_GIVEN_STACKS && self.untouched_words(CANARY_WORDS) < CANARY_WORDS {
             let size = self.size.load(Relaxed);

@@ -31,6 +31,7 @@ pub(super) unsafe fn keep(alarm: &Alarm) {
     unsafe { keep_with(deadlines(), alarm) };
 }
 
+#[inline(never)]
 pub(super) fn deadlines() -> Guard<'static, Deadlines> {
     DEADLINES.lock()
 }
@@ -62,7 +63,7 @@ pub(super) unsafe fn keep_with(deadlines: Guard<'static, Deadlines>, alarm: &Ala
 ///
 /// `alarm` must have been given to [`keep`], and to nobody since.
 pub(super) unsafe fn withdraw(alarm: &Alarm) {
-    let deadlines = DEADLINES.lock();
+    let deadlines = deadlines();
     if alarm.status.get() == Status::Armed {
         // SAFETY: it is armed in this heap.
         unsafe { deadlines.disarm(alarm) };
@@ -80,7 +81,7 @@ fn run() {
     while !THREAD.is_stopping() {
         STACK.check();
         let now = Instant::now();
-        let nearest = DEADLINES.lock().nearest();
+        let nearest = deadlines().nearest();
         match nearest {
             Some(nearest) if nearest <= now => wake_due(now, Status::Expired),
             Some(nearest) => PARKER.park(KernelTimeout::between(now, nearest)),
@@ -89,9 +90,10 @@ fn run() {
     }
 }
 
+#[inline(never)]
 fn wake_due(now: Instant, status: Status) {
     loop {
-        let Some(waker) = DEADLINES.lock().pop_due(now, status) else {
+        let Some(waker) = deadlines().pop_due(now, status) else {
             return;
         };
         waker.wake();

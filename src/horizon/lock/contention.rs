@@ -78,6 +78,7 @@ impl Sleepers {
 
     /// Lends `thread` the best priority among those who wait for it. If it is waiting too, the
     /// loan is passed on.
+    #[inline(never)]
     fn settle_priority(&self, mut thread: ThreadKey, held: &MutexGuard) {
         for _ in 0..MOST_THREADS {
             let lenders = self.iter(held).filter(|s| s.holder() == Some(thread));

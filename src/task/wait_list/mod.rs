@@ -141,10 +141,13 @@ pub(crate) trait Queue {
     /// Unlocks, and wakes everyone who is waiting now.
     fn release_all<'a>(&'a self, mut guard: Self::Guard<'a>) {
         Self::list(&mut guard).begin_release();
-        while let Some(waker) = Self::list(&mut guard).release_one() {
+        loop {
+            let waker = Self::list(&mut guard).release_one();
             let was_last = Self::list(&mut guard).releasing.is_empty();
             drop(guard);
-            waker.wake();
+            if let Some(waker) = waker {
+                waker.wake();
+            }
             if was_last {
                 return;
             }
