@@ -49,11 +49,13 @@ fn stopping_does_not_wait_for_a_ring_that_merged_with_another() {
     explore(2, || {
         let (mut executor, drops) = (Executor::new().unwrap(), Counter::default());
         let (task, waker) = start_waiting(&mut executor, &drops);
-        let thread = spawn(move || {
-            waker.wake_by_ref();
-            waker.wake();
-        });
+        // Its ring may come just after the timeout, and so stay in the semaphore.
+        let first = waker.clone();
+        let thread = spawn(|| first.wake());
         nap(&mut executor);
+        thread.join().unwrap();
+
+        let thread = spawn(|| waker.wake());
         nap(&mut executor);
         drop(executor);
         assert_eq!((task.try_join().ok(), drops.get()), (Some(Err(Aborted)), 1));
