@@ -20,21 +20,30 @@ pub(crate) use settings;
 
 pub(crate) const STACK_SIZES: core::ops::RangeInclusive<usize> = 2048..=1 << 24;
 
+/// Frames are far larger without optimisation, which is how `cargo 3ds` builds by default.
+pub(crate) const fn default_stack(optimised: usize) -> usize {
+    if cfg!(debug_assertions) {
+        4 * optimised
+    } else {
+        optimised
+    }
+}
+
 settings! {
-    TIMEKEEPER_STACK = 4096, STACK_SIZES;
-    REACTOR_STACK = 4096, STACK_SIZES;
+    TIMEKEEPER_STACK = default_stack(4096), STACK_SIZES;
+    REACTOR_STACK = default_stack(4096), STACK_SIZES;
     REACTOR_HANDLES = if cfg!(leveret_loom) { 2 } else { 16 }, 1..=128;
-    SERVICE_STACK = 8192, STACK_SIZES;
-    BLOCKING_STACK = 16384, STACK_SIZES;
+    SERVICE_STACK = default_stack(8192), STACK_SIZES;
+    BLOCKING_STACK = default_stack(16384), STACK_SIZES;
     REQUESTS = if cfg!(leveret_loom) { 1 } else { 8 }, 1..=128;
     REQUEST_WORDS = 32, 32..=1 << 16;
     IPC_SESSIONS = 4, 1..=128;
     IPC_STATIC_BYTES = 1024, 4..=0x3_FFFC;
     #[cfg(feature = "embassy-time")]
     EMBASSY_TIMERS = 64, 1..=4096;
-    LIFE_CYCLE_STACK = 6144, STACK_SIZES;
+    LIFE_CYCLE_STACK = default_stack(6144), STACK_SIZES;
     #[cfg(feature = "log")]
-    LOG_STACK = 4096, STACK_SIZES;
+    LOG_STACK = default_stack(4096), STACK_SIZES;
     #[cfg(feature = "log")]
     LOG_BYTES = 4096, 512..=1 << 24;
     EXIT_MILLIS = 3000, 1..=1 << 30;

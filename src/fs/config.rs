@@ -1,9 +1,9 @@
 //! The capacities of files. `docs/capacities.md` lists them.
 
-use crate::config::{STACK_SIZES, settings};
+use crate::config::{STACK_SIZES, default_stack, settings};
 
 settings! {
-    FILE_STACK = 10240, STACK_SIZES;
+    FILE_STACK = default_stack(10240), STACK_SIZES;
     OPEN_FILES = 32, 1..=256;
     OPEN_DIRS = 8, 1..=256;
     DIR_BATCH = 8, 1..=1024;

@@ -50,13 +50,13 @@ pub use traits::stack::Stack;
 pub use udp::UdpSocket;
 pub use wifi::{WifiGuard, keep_wifi_up, local_ip, wait_for_wifi};
 
-use crate::config::{STACK_SIZES, settings};
+use crate::config::{STACK_SIZES, default_stack, settings};
 pub use crate::horizon::services::soc::Shutdown;
 
 settings! {
     SOCKETS = 64, 1..=64;
     SOCKET_MEMORY = 0x10_0000, memory::LEAST_BYTES..=1 << 25;
     SOCKET_TRANSFER = 0x8000, 512..=1 << 20;
-    SOCKET_POLL_STACK = 6144, STACK_SIZES;
+    SOCKET_POLL_STACK = default_stack(6144), STACK_SIZES;
     CONNECT_MILLIS = 30_000, 1..=1 << 30;
 }
