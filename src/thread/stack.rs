@@ -54,6 +54,7 @@ impl<const BYTES: usize> Stack<BYTES> {
 
     /// Takes the stack for a thread called `name`, unless another still has it.
     pub(crate) fn claim(&'static self, name: &'static str) -> Option<&'static StackInfo> {
+        Self::note_size();
         let info = &self.info;
         if info.taken.swap(true, Acquire) && !info.reclaim() {
             return None;
@@ -63,6 +64,22 @@ impl<const BYTES: usize> Stack<BYTES> {
         // SAFETY: the claim is ours, and only the thread that is yet to start reads the name.
         unsafe { info.name.get().write(Some(name)) };
         Some(info)
+    }
+
+    /// Leaves the size in the ELF, by which `cargo leveret build` tells stacks from other statics.
+    #[inline(always)]
+    fn note_size() {
+        #[cfg(target_os = "horizon")]
+        // SAFETY: it emits no instruction, and the section is not loaded.
+        unsafe {
+            core::arch::asm!(
+                ".pushsection .leveret.stack_sizes, \"\", %progbits",
+                ".word {size}",
+                ".popsection",
+                size = const size_of::<Self>(),
+                options(nomem, nostack, preserves_flags),
+            );
+        }
     }
 
     /// Panics if the canary is dead. Only for the stack's own thread.

@@ -1,6 +1,7 @@
 //! Lists what a program takes of the console's memory. With no allocator, the ELF tells it all.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
@@ -10,7 +11,6 @@ use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use crate::output;
 
-/// Line tables hold no types, so a stack is known only by its size. None that is of use is smaller.
 const SMALLEST_LISTED: u64 = 1024;
 
 struct Row {
@@ -25,6 +25,12 @@ impl Row {
             bytes,
         }
     }
+}
+
+#[derive(Default)]
+struct Stacks {
+    count: u64,
+    bytes: u64,
 }
 
 pub fn report(elf: &Path) -> Result<()> {
@@ -60,9 +66,12 @@ fn is_writable(kind: SectionKind) -> bool {
     matches!(kind, SectionKind::Data | SectionKind::UninitializedData)
 }
 
-/// Every pool and every large static, the largest first.
+/// Every pool, stack and large static, the largest first.
 fn notable_statics(elf: &ElfFile32<LittleEndian>) -> Vec<Row> {
+    let stack_sizes = stack_sizes(elf);
     let mut rows = Vec::new();
+    // A macro gives one name to several stacks, such as those of a set of workers.
+    let mut stacks = BTreeMap::<String, Stacks>::new();
     for symbol in elf.symbols() {
         let section = symbol
             .section_index()
@@ -77,12 +86,39 @@ fn notable_statics(elf: &ElfFile32<LittleEndian>) -> Vec<Row> {
                 format!("{} (pool)", as_written(pool)),
                 symbol.size(),
             ));
+        } else if let Some(count) = stacks_in(symbol.size(), &stack_sizes) {
+            let named = stacks.entry(as_written(&path)).or_default();
+            named.count += count;
+            named.bytes += symbol.size();
         } else if symbol.size() >= SMALLEST_LISTED {
             rows.push(Row::new(as_written(&path), symbol.size()));
         }
     }
+    for (name, Stacks { count, bytes }) in stacks {
+        rows.push(match count {
+            1 => Row::new(format!("{name} (stack)"), bytes),
+            _ => Row::new(format!("{name} ({count} stacks)"), bytes),
+        });
+    }
     rows.sort_by_key(|row| (Reverse(row.bytes), row.name.clone()));
     rows
+}
+
+/// Line tables hold no types, so the runtime notes the size of each type of stack that it uses.
+fn stack_sizes(elf: &ElfFile32<LittleEndian>) -> Vec<u64> {
+    let notes = elf.section_by_name(".leveret.stack_sizes");
+    let notes = notes.and_then(|section| section.data().ok());
+    let (words, _) = notes.unwrap_or_default().as_chunks();
+    let sizes = words.iter().map(|&word| u32::from_le_bytes(word));
+    sizes.map(u64::from).collect()
+}
+
+/// The number of stacks in a static of `bytes`, if it is a stack or an array of them.
+fn stacks_in(bytes: u64, stack_sizes: &[u64]) -> Option<u64> {
+    let fitting = stack_sizes
+        .iter()
+        .filter(|&&size| bytes > 0 && bytes.is_multiple_of(size));
+    fitting.max().map(|size| bytes / size)
 }
 
 /// `task_pool!` puts an arena at `<POOL as PoolLayout>::take_arena::__ARENA`.

@@ -75,8 +75,11 @@ fn the_ram_of_each_pool_and_stack_is_listed_and_adds_up() {
         .collect();
     for (name, declared) in [
         ("fixture_probe::BIG (pool)", POOL_BYTES),
-        ("fixture_probe::WORKER", 20_000),
-        ("fixture_probe::MAIN_STACK", 32 * 1024),
+        ("fixture_probe::WORKER (stack)", 20_000),
+        ("fixture_probe::MAIN_STACK (stack)", 32 * 1024),
+        ("fixture_probe::DIGGERS (3 stacks)", 3 * 4096),
+        ("leveret::worker::BLOCKING::STACK (2 stacks)", 2 * 16384),
+        ("fixture_probe::UNDO_STACK", 4096),
     ] {
         let (bytes, _) = rows.iter().find(|row| row.1 == name).expect(report);
         assert!((declared..declared + 1024).contains(bytes), "{report}");
