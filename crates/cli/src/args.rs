@@ -45,6 +45,9 @@ pub struct PackageArgs {
     /// Features to turn on, separated by commas or spaces
     #[arg(short = 'F', long)]
     pub features: Vec<String>,
+    /// Turn every feature on
+    #[arg(long)]
+    pub all_features: bool,
     /// Leave the default features off
     #[arg(long)]
     pub no_default_features: bool,
@@ -59,6 +62,9 @@ impl PackageArgs {
         let mut options = Vec::new();
         for features in &self.features {
             options.extend(["--features".to_owned(), features.clone()]);
+        }
+        if self.all_features {
+            options.push("--all-features".to_owned());
         }
         if self.no_default_features {
             options.push("--no-default-features".to_owned());

@@ -22,16 +22,16 @@ fn belongs_to_an_allocator(symbol: &str) -> bool {
 
 #[test]
 fn no_example_holds_an_allocator() {
-    run(&mut leveret_in(repository(), "build --examples")).succeeds();
+    // With every feature, so that the examples with `required-features` are built too.
+    let mut build = leveret_in(repository(), "build --examples --all-features");
+    run(&mut build).succeeds();
     let metadata = MetadataCommand::new()
         .current_dir(repository())
         .no_deps()
         .exec()
         .unwrap();
     let targets = metadata.root_package().unwrap().targets.iter();
-    let examples: Vec<_> = targets
-        .filter(|target| target.is_example() && target.required_features.is_empty())
-        .collect();
+    let examples: Vec<_> = targets.filter(|target| target.is_example()).collect();
     assert!(examples.iter().any(|example| example.name == "hello"));
     for example in examples {
         let found = symbols::named(&example.name, belongs_to_an_allocator);
