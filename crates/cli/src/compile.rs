@@ -11,9 +11,9 @@ use cargo_config2::{Config, Flags};
 use cargo_metadata::diagnostic::DiagnosticLevel;
 use cargo_metadata::{Message, Target};
 
-use crate::advice;
 use crate::project::Project;
 use crate::toolchain::{self, TARGET};
+use crate::{advice, output};
 
 /// Cargo lets `--config` beat the manifest. The defaults therefore sit in a parent profile,
 /// where a user's `[profile.leveret]` beats them.
@@ -86,12 +86,7 @@ pub fn command(project: &Project, purpose: Purpose) -> Result<Command> {
 
 /// The user's flags, from wherever Cargo would have taken them, and then ours.
 fn rustflags(project: &Project, config: &Config) -> Result<Flags> {
-    let script = project.leveret_dir().join("linker/3dsx.ld");
-    let script_text = fs::read(&script)
-        .with_context(|| format!("cannot read the linker script {}", script.display()))?;
-    let mut hasher = DefaultHasher::new();
-    script_text.hash(&mut hasher);
-
+    let script = cached_linker_script(project)?;
     let mut flags = config
         .rustflags(TARGET)
         .context("cannot read the rustflags in Cargo's configuration")?
@@ -102,10 +97,23 @@ fn rustflags(project: &Project, config: &Config) -> Result<Flags> {
     flags.push("-Clink-arg=--emit-relocs");
     // The usual veneer holds an absolute address that no relocation describes.
     flags.push("-Clink-arg=--pic-veneer");
-    // Cargo watches the flags but not the script.
-    let digest = hasher.finish();
-    flags.push(format!("--cfg=leveret_linker_script=\"{digest:x}\""));
     Ok(flags)
+}
+
+/// A copy that is named after its contents. Cargo watches the flags but not the script, so it then
+/// builds anew when the script changes, and not when only Leveret's folder does.
+fn cached_linker_script(project: &Project) -> Result<PathBuf> {
+    let script = project.leveret_dir().join("linker/3dsx.ld");
+    let text = fs::read(&script)
+        .with_context(|| format!("cannot read the linker script {}", script.display()))?;
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    let name = format!("cache/3dsx-{:x}.ld", hasher.finish());
+    let copy = project.output_dir.join(name);
+    if !copy.is_file() {
+        output::replace_file(&copy, &text)?;
+    }
+    Ok(copy)
 }
 
 /// Runs a [`command`], showing the compiler's messages as they come.
