@@ -96,5 +96,6 @@ mod manual {
         readme: "../README.md",
         capacities: "../docs/capacities.md",
         files: "../docs/files.md",
+        libctru: "../docs/libctru.md",
     }
 }
