@@ -46,7 +46,7 @@ impl Model {
             on_path(Path::new(NAME)).with_context(|| {
                 format!(
                     "the ARM model, `{NAME}`, is not on PATH\n\
-                     help: run `cargo install --path crates/sim-arm` in a checkout of Leveret, \
+                     help: run `cargo install --locked {NAME}`, \
                      set {PATH_VARIABLE} to its path, or use an emulator with `--runner CMD`"
                 )
             })?
