@@ -94,7 +94,11 @@ mod manual {
 
     pages! {
         readme: "../README.md",
+        cancellation: "../docs/cancellation.md",
         capacities: "../docs/capacities.md",
+        tasks: "../docs/tasks.md",
+        testing: "../docs/testing.md",
+        threads: "../docs/threads.md",
         files: "../docs/files.md",
         libctru: "../docs/libctru.md",
     }
