@@ -2,6 +2,7 @@
 #![no_std]
 
 mod buttons;
+mod everything;
 mod exit;
 #[cfg(feature = "log")]
 mod logging;

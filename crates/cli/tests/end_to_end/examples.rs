@@ -55,7 +55,11 @@ fn an_allocator_would_be_found() {
 fn output_at_two_bases(example: &str) -> String {
     let [usual, moved] = ["0x100000", "0x7A3000"].map(|base| {
         let words = format!("run --example {example} --base {base}");
-        run(&mut leveret_in(repository(), &words)).succeeds().stdout
+        let mut command = leveret_in(repository(), &words);
+        // Sockets on the host would tie the run to the wall clock.
+        run(command.env("LEVERET_NETWORK", "memory"))
+            .succeeds()
+            .stdout
     });
     assert_eq!(usual, moved);
     usual

@@ -13,6 +13,7 @@ mod mock_console;
 #[cfg(unix)]
 mod network;
 mod new;
+mod program;
 mod project;
 mod ran;
 mod running;
