@@ -1,7 +1,7 @@
 //! `srv:`, the service manager, which hands out sessions to all other services.
 
 use crate::horizon::ipc::{Client, ProcessId};
-use crate::horizon::{Describe, Handle, hosted, svc};
+use crate::horizon::{Describe, Handle, Platform, ResultCode, hosted, svc};
 use crate::{Error, ErrorKind, Result, commands};
 
 commands! {
@@ -108,9 +108,15 @@ impl Client {
     /// program. No command that is sent may do so to memory that is in use.
     pub unsafe fn connect(name: &str) -> Result<Self> {
         let manager = Manager::connect()?;
-        if !manager.is_registered(name)? {
-            return Err(Error::new(ErrorKind::NotFound, "no service has that name"));
+        let unknown = Error::new(ErrorKind::NotFound, "no service has that name");
+        // Azahar cannot be asked, but refuses an unknown name where a console would wait.
+        const NOT_REGISTERED: ResultCode = ResultCode::from_bits(0xD040_6401);
+        if Platform::current() != Platform::Azahar && !manager.is_registered(name)? {
+            return Err(unknown);
         }
-        manager.open(name, IfFull::Fail)
+        match manager.open(name, IfFull::Fail) {
+            Err(error) if error.code() == Some(NOT_REGISTERED) => Err(unknown),
+            outcome => outcome,
+        }
     }
 }
