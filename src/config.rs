@@ -43,7 +43,7 @@ settings! {
     EMBASSY_TIMERS = 64, 1..=4096;
     LIFE_CYCLE_STACK = default_stack(6144), STACK_SIZES;
     #[cfg(feature = "log")]
-    LOG_STACK = default_stack(4096), STACK_SIZES;
+    LOG_STACK = default_stack(6144), STACK_SIZES;
     #[cfg(feature = "log")]
     LOG_BYTES = 4096, 512..=1 << 24;
     EXIT_MILLIS = 3000, 1..=1 << 30;

@@ -101,5 +101,6 @@ mod manual {
         threads: "../docs/threads.md",
         files: "../docs/files.md",
         libctru: "../docs/libctru.md",
+        program: "../docs/program.md",
     }
 }

@@ -42,6 +42,9 @@ impl Report {
         if platform == Platform::NativeModel {
             println!("Only kernel costs are modelled here: the code between them takes no time.");
         }
+        if platform == Platform::Azahar {
+            println!("Its cores take turns of milliseconds, which shows in the row for two cores.");
+        }
         println!("The system says that it is this console: {console}.");
         println!("{COUNT} samples each, less {clock_ticks} ticks for reading the clock.");
         Self {

@@ -41,7 +41,8 @@ pub(super) struct Applet {
 impl Applet {
     /// Registers the program, and waits until the system lets it run.
     pub(super) fn start() -> Result<Self> {
-        let (apt, launcher) = (Apt::connect()?, launcher::get());
+        let launcher = launcher::get().ok_or(super::NOT_LEVERETS)?;
+        let apt = Apt::connect()?;
         let events = if launcher.keeps_apt() {
             [Event::new(Reset::OneShot)?, Event::new(Reset::OneShot)?]
         } else {
@@ -203,7 +204,8 @@ impl Applet {
             signal::POWER => self.is_power_pressed = true,
             signal::POWER_WITHDRAWN => self.is_power_pressed = false,
             signal::SLEEP_QUERY => {
-                let is_allowed = self.allows_sleep || !self.is_active;
+                let is_allowed =
+                    !self.is_active || (self.allows_sleep && status.allows(Veto::Sleep));
                 self.answer_sleep_query(is_allowed && !status.is_ordered_to_close);
             }
             signal::SLEEP_BEGINS => self.fall_asleep(),

@@ -41,6 +41,12 @@ use status::Veto;
 
 use crate::{Error, ErrorKind, Result};
 
+const NOT_LEVERETS: Error = Error::new(
+    ErrorKind::Unsupported,
+    "Leveret does not run this program's life cycle, screens or buttons: that takes \
+     `leveret::main!` without `life_cycle = false`, or in a test `leveret::test::with_life_cycle`",
+);
+
 /// Where the program stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -66,13 +72,8 @@ impl LifeCycle {
     /// libctru, after `life_cycle = false`, and in a test outside
     /// [`with_life_cycle`](crate::test::with_life_cycle).
     pub fn get() -> Result<Self> {
-        if !status::get().is_started {
-            let message = "Leveret does not run this program's life cycle, screens or buttons: \
-                           that takes `leveret::main!` without `life_cycle = false`, \
-                           or in a test `leveret::test::with_life_cycle`";
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
-        Ok(Self(()))
+        let is_started = status::get().is_started;
+        is_started.then_some(Self(())).ok_or(NOT_LEVERETS)
     }
 
     /// The present state.
@@ -118,8 +119,8 @@ impl LifeCycle {
         status::get().is_exiting()
     }
 
-    /// Keeps the main executor's tasks running after the exit has begun, until the guard is
-    /// dropped, and for 3 s at most.
+    /// Keeps tasks and threads running after the exit has begun, until the guard is dropped, and
+    /// for 3 s at most.
     pub fn delay_exit(self) -> ExitGuard {
         ExitGuard::new()
     }

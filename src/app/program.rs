@@ -1,6 +1,7 @@
 //! A program's run under the life cycle, from the start of APT to the exit.
 
 use core::pin::Pin;
+use core::time::Duration;
 
 use embassy_futures::select::{Either, select};
 
@@ -12,6 +13,7 @@ use crate::horizon::{Event, Reset};
 use crate::rt::entry::Termination;
 use crate::rt::print::{self, Mirror, Tone};
 use crate::rt::start::shut_down;
+use crate::sync::block_for;
 use crate::{Error, ErrorKind, Result};
 
 /// Runs `main` under the life cycle, and gives its exit status.
@@ -28,6 +30,7 @@ pub(crate) fn run_nested(screens: &'static dyn Screens, main: impl FnOnce() -> u
         return run(Some(screens), main);
     }
     let exit_status = main();
+    wait_for_guards();
     status::update(|status| {
         if !status.is_ordered_to_close {
             status.exit = Exit::NotAsked;
@@ -76,10 +79,8 @@ fn mirror(line: &str, tone: Tone) {
 
 fn finish(exit_status: u8) -> u8 {
     failure::yield_to_panic();
-    status::update(|status| {
-        status.progress = Progress::ShuttingDown;
-        status.ask_for_exit();
-    });
+    status::update(|status| status.progress = Progress::ShuttingDown);
+    wait_for_guards();
     shut_down();
     link::close();
     if exit_status != 0 {
@@ -95,6 +96,12 @@ fn finish(exit_status: u8) -> u8 {
         None => failure::yield_to_panic(),
     }
     exit_status
+}
+
+/// For the guards of threads, after a `main` that is not `async`. Their time is limited.
+fn wait_for_guards() {
+    LifeCycle(()).exit();
+    let _ = block_for(Duration::MAX, status::until(Status::is_dismissed));
 }
 
 /// Runs `main` until it ends or the exit cuts it short, then waits for the exit's guards.

@@ -29,7 +29,7 @@ pub(crate) enum Tone {
 /// Prints a line to the debug output, which a desktop run, an emulator or a debugger shows.
 ///
 /// Under [`main!`](crate::main) it also goes to the text console on [a screen](crate::screen), and
-/// to the computer that sent the program. The thread blocks meanwhile, and needs 2 KiB of stack.
+/// to the computer that sent the program. The thread blocks meanwhile, and needs 3 KiB of stack.
 ///
 /// Any thread may call it. Lines of different threads do not mix. A line of more than 256 bytes
 /// is broken.

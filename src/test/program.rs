@@ -219,3 +219,7 @@ impl Model {
         self.call(CountPixels { screen, colour: 0 }).1
     }
 }
+
+#[cfg(all(test, not(target_os = "horizon"), not(leveret_loom)))]
+#[path = "rare_messages.rs"]
+mod rare_messages;

@@ -141,6 +141,22 @@ leveret::tests!(
         Ok(())
     }
 
+    fn a_guard_lets_a_thread_finish_after_a_blocking_main_has_returned() -> Result<()> {
+        let mut saver = None;
+        with_life_cycle(|| -> Result<()> {
+            let guard = LifeCycle::get()?.delay_exit();
+            saver = Some(thread::spawn(&STACKS[0], move || {
+                guard.blocking_requested();
+                thread::sleep(millis(200));
+                STEPS.push("saved");
+            })?);
+            Ok(())
+        })?;
+        assert_eq!(STEPS.take(), ["saved"]);
+        saver.unwrap().join();
+        Ok(())
+    }
+
     fn a_guard_delays_the_exit_for_three_seconds_at_most() -> Result<()> {
         let model = plan(&[(100, Close)])?;
         let start = Instant::now();

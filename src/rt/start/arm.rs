@@ -105,11 +105,10 @@ pub unsafe fn remember_launcher(launch: *const Launch, return_address: u32, stac
     }
 }
 
-pub(crate) fn launcher() -> Launcher {
-    Launcher {
-        applet: APPLET_ID.load(Relaxed),
-        flags: RUN_FLAGS.load(Relaxed),
-    }
+/// `None` unless the program was started by a `main!` that has the life cycle.
+pub(crate) fn launcher() -> Option<Launcher> {
+    let (applet, flags) = (APPLET_ID.load(Relaxed), RUN_FLAGS.load(Relaxed));
+    (applet != 0).then_some(Launcher { applet, flags })
 }
 
 /// Returns only if no launcher is waiting for that.

@@ -60,11 +60,11 @@ pub(crate) fn run_as_main_thread(main: impl FnOnce() -> u8) {
 }
 
 /// The desktop has none, so this is what the `_prm` block holds by default.
-pub(crate) fn launcher() -> Launcher {
-    Launcher {
+pub(crate) fn launcher() -> Option<Launcher> {
+    Some(Launcher {
         applet: 0x300,
         flags: 0,
-    }
+    })
 }
 
 pub(crate) fn return_to_launcher() {}
