@@ -10,6 +10,7 @@ const PATIENCE: Option<Duration> = Some(Duration::from_secs(60));
 
 #[test]
 fn eight_clients_are_echoed_and_the_ninth_waits_its_turn() {
+    let _ports = crate::program::FIXED_PORTS.lock();
     let card = tempfile::tempdir().unwrap();
     let server = Server::start(&mut example("echo", card.path()));
     let address = ("127.0.0.1", server.port);
