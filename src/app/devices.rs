@@ -84,10 +84,12 @@ pub(super) fn ring() {
     DEVICES.lock().ring();
 }
 
-pub(super) fn open(bell: Event, screens: Option<&'static dyn Screens>) {
-    let mut devices = DEVICES.lock();
-    devices.bell = Some(bell);
-    devices.screens = screens;
+pub(super) fn set_bell(bell: Event) {
+    DEVICES.lock().bell = Some(bell);
+}
+
+pub(super) fn set_screens(screens: &'static dyn Screens) {
+    DEVICES.lock().screens = Some(screens);
 }
 
 pub(super) fn screens() -> Option<&'static dyn Screens> {

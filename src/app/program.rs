@@ -17,17 +17,23 @@ use crate::sync::block_for;
 use crate::{Error, ErrorKind, Result};
 
 /// Runs `main` under the life cycle, and gives its exit status.
-pub(crate) fn run(screens: Option<&'static dyn Screens>, main: impl FnOnce() -> u8) -> u8 {
-    match start(screens) {
+pub(crate) fn run(main: impl FnOnce() -> u8) -> u8 {
+    match start() {
         Ok(()) => finish(main()),
         error => error.report(),
     }
 }
 
-/// As [`run`], inside a program whose life cycle may be running already.
+/// Not an `Option` for [`run`]: the optimiser keeps the vtable even in a `None`, and so links it.
+pub(crate) fn run_with_screens(screens: &'static dyn Screens, main: impl FnOnce() -> u8) -> u8 {
+    devices::set_screens(screens);
+    run(main)
+}
+
+/// As [`run_with_screens`], inside a program whose life cycle may be running already.
 pub(crate) fn run_nested(screens: &'static dyn Screens, main: impl FnOnce() -> u8) -> u8 {
     if LifeCycle::get().is_err() {
-        return run(Some(screens), main);
+        return run_with_screens(screens, main);
     }
     let exit_status = main();
     wait_for_guards();
@@ -40,7 +46,7 @@ pub(crate) fn run_nested(screens: &'static dyn Screens, main: impl FnOnce() -> u
     exit_status
 }
 
-fn start(screens: Option<&'static dyn Screens>) -> Result<()> {
+fn start() -> Result<()> {
     // Guards may have outlived an earlier run.
     status::update(|status| {
         *status = Status {
@@ -51,12 +57,12 @@ fn start(screens: Option<&'static dyn Screens>) -> Result<()> {
     let bell = Event::new(Reset::OneShot)?;
     let applet = Applet::start()?;
     let raw_bell = bell.as_raw();
-    devices::open(bell, screens);
+    devices::set_bell(bell);
     let opened = if status::get().is_ordered_to_close {
         let message = "the system closed the program as it started";
         Err(Error::new(ErrorKind::Closed, message))
     } else {
-        screens.map_or(Ok(()), Screens::open)
+        devices::screens().map_or(Ok(()), Screens::open)
     };
     if opened.is_err() {
         thread::leave(applet).take();

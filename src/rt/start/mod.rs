@@ -11,7 +11,6 @@ pub use crate::app::failure::panic::report_panic_in_full;
 
 use super::entry::{Entry, Supervised};
 use super::options::Options;
-use crate::app::devices::Screens;
 use crate::app::program;
 use crate::screen;
 use crate::task::{Pool, PoolLayout};
@@ -26,9 +25,11 @@ pub fn run_main<Shape, P: PoolLayout>(
     seat: Pool<P>,
 ) -> u8 {
     if options.has_life_cycle() {
-        let screens: &dyn Screens = &screen::Driver;
-        let screens = options.has_screens().then_some(screens);
-        return program::run(screens, || entry.run(Supervised(seat)));
+        let main = || entry.run(Supervised(seat));
+        return match options.has_screens() {
+            true => program::run_with_screens(&screen::Driver, main),
+            false => program::run(main),
+        };
     }
     let status = entry.run(seat);
     shut_down();

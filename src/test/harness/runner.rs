@@ -16,7 +16,7 @@ fn main() -> u8 {
     let mut arguments = env::args().skip(1);
     match (arguments.next(), arguments.next()) {
         // A console or an emulator, which needs the life cycle. The model runs one test at a time.
-        (None, _) => program::run(Some(&screen::Driver), run_all),
+        (None, _) => program::run_with_screens(&screen::Driver, run_all),
         (Some("--list"), None) => list(),
         (Some("--exact"), Some(name)) => run_one(name),
         _ => {
