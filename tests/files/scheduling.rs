@@ -5,8 +5,10 @@ use core::pin::pin;
 
 use leveret::Result;
 use leveret::fs::{self, File, Urgency};
-use leveret::future::{Either, join, join_array, select};
-use leveret::test::{CardDelays, Model, Service, Switch};
+use leveret::future::{Either, Either3, join, join_array, select, select3};
+use leveret::net::{Ipv4Addr, SocketAddrV4, TcpStream};
+use leveret::screen::Screen;
+use leveret::test::{Behaviour, CardDelays, Model, Service, Switch, with_life_cycle};
 use leveret::thread::{self, Builder, Core, Priority};
 use leveret::time::{Duration, Instant, Ticker, sleep};
 use leveret::worker::spawn_blocking;
@@ -68,7 +70,42 @@ async fn start_on_serial_card() -> Result<Model> {
 }
 
 leveret::tests!(
-    async fn all_else_carries_on_while_making_folders_takes_8_s() -> Result<()> {
+    fn frames_and_sockets_carry_on_while_making_a_folder_takes_8_s() -> Result<()> {
+        with_life_cycle(async || -> Result<()> {
+            let model = start_on_model().await?;
+            let server = SocketAddrV4::new(Ipv4Addr::new(192, 0, 2, 1), 7);
+            model.network().listen(server, Behaviour::Echo);
+            let (screen, mut stream) = (Screen::top()?, TcpStream::connect(server).await?);
+            model.slow_requests(Service::FileSystem, command::CREATE_DIRECTORY, millis(8000));
+
+            let (mut frames, mut echoes) = (0, 0);
+            let draw = async {
+                loop {
+                    screen.vblank().await;
+                    frames += 1;
+                }
+            };
+            let talk = async {
+                let mut answer = [0; 4];
+                loop {
+                    stream.write_all(b"ping").await.unwrap();
+                    stream.read_exact(&mut answer).await.unwrap();
+                    echoes += u32::from(answer == *b"ping");
+                    sleep(millis(450)).await;
+                }
+            };
+            let Either3::<_, (), ()>::First(made) =
+                select3(fs::create_dir(at!("a")), draw, talk).await
+            else {
+                unreachable!()
+            };
+            // The screens show 59.83 frames a second.
+            assert!(frames >= 478 && echoes >= 16, "{frames}, {echoes}");
+            made
+        })
+    }
+
+    async fn timers_and_other_files_carry_on_while_making_folders_takes_8_s() -> Result<()> {
         let model = start_on_model().await?;
         model.slow_requests(Service::FileSystem, command::CREATE_DIRECTORY, millis(8000));
         let (frames, start) = (Cell::new(0), Instant::now());
