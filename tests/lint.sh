@@ -14,3 +14,13 @@ RUSTC_BOOTSTRAP=1 cargo check "${for_3ds[@]}"
 RUSTC_BOOTSTRAP=1 cargo clippy "${for_3ds[@]}" --lib --examples --all-features -- -D warnings
 
 RUSTDOCFLAGS='-D warnings' cargo doc --workspace --exclude leveret-sim-arm --all-features --no-deps
+
+# The adapter for libctru, against declarations of what it uses. The root's versions are built by now.
+CARGO_TARGET_DIR=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)
+export CARGO_TARGET_DIR
+cp Cargo.lock crates/ctru/lint/
+cd crates/ctru/lint
+rustfmt --check --edition 2024 ../build.rs ../src/lib.rs ../examples/*/src/main.rs ctru-sys/lib.rs
+RUSTC_BOOTSTRAP=1 cargo clippy "${for_3ds[@]}" --lib --bins -- -D warnings
+cargo clippy --examples -- -D warnings
+RUSTDOCFLAGS='-D warnings' cargo doc --lib --no-deps

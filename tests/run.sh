@@ -25,5 +25,7 @@ step "${on_arm[@]}" --seeds 3
 for suite in $(grep -lx '#!\[no_std\]' tests/*/main.rs | cut -d/ -f2 | grep -vx files); do
     step "${on_arm[@]}" --test "$suite" --seeds 32
 done
+step tests/packages.sh
+step tests/libctru.sh
 
 echo "==> [${SECONDS} s] All tests passed"
