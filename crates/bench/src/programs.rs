@@ -12,7 +12,7 @@ use crate::rows::HELLO_BUDGET;
 const PACKAGE: [&str; 2] = ["--package", "leveret-bench-programs"];
 
 /// The programs that print results.
-const MEASURING: &[&str] = &["primitives", "embassy", "files"];
+const MEASURING: &[&str] = &["primitives", "embassy", "files", "network"];
 
 pub struct Programs {
     folder: PathBuf,
