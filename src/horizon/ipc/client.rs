@@ -2,7 +2,7 @@
 
 use core::mem;
 
-use super::{Command, Decode, Field, Message, Received, Writer};
+use super::{Command, Decode, Field, Received, Writer};
 use crate::config::IPC_STATIC_BYTES;
 use crate::horizon::{Describe, Handle, RawHandle, ResultCode, svc};
 use crate::{Error, ErrorKind, Result};
@@ -63,13 +63,16 @@ impl Client {
         let mut writer = Writer::new(C::ID, C::PLAIN_WORDS);
         Field::encode(&mut command, &mut writer);
         self.check(&writer)?;
+        // Filled in place: moving a whole message costs more than all the rest of this.
+        let mut reply = Received::nothing();
         // SAFETY: the message names only what `command` holds, and that outlives the call.
-        let outcome = unsafe { self.exchange(&mut writer) };
-        if let Ok(_) | Err(ResultCode::SESSION_CLOSED) = outcome {
+        let outcome = unsafe { self.exchange(&mut writer, &mut reply) };
+        if let Ok(()) | Err(ResultCode::SESSION_CLOSED) = outcome {
             // Its handles have moved.
             mem::forget(command);
         }
-        decode_reply(&mut outcome.or_fail(C::FAILURE)?, C::FAILURE)
+        outcome.or_fail(C::FAILURE)?;
+        decode_reply(&mut reply, C::FAILURE)
     }
 
     // These two are shared by every command, as a copy for each would take 1 KiB.
@@ -98,7 +101,7 @@ impl Client {
     ///
     /// The memory and handles that `request` names must allow what it says of them.
     #[inline(never)]
-    unsafe fn exchange(&self, request: &mut Writer) -> svc::Result<Received> {
+    unsafe fn exchange(&self, request: &mut Writer, reply: &mut Received) -> svc::Result<()> {
         request.message.store_in_thread();
         // All are replaced, so that no reply can land in a buffer that other code left there.
         request.slots.swap_with_thread();
@@ -106,7 +109,7 @@ impl Client {
         let sent = unsafe { svc::send_sync_request(self.session.as_raw()) };
         request.slots.swap_with_thread();
         // SAFETY: the kernel made the reply's handles for this caller.
-        sent.map(|()| unsafe { Received::new(Message::from_thread()) })
+        sent.map(|()| unsafe { reply.load_from_thread() })
     }
 }
 

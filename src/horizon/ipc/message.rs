@@ -55,9 +55,25 @@ impl Message {
         Self(unsafe { in_block::<[u32; WORDS]>(MESSAGE_OFFSET).read() })
     }
 
+    /// Copies only the words that the header counts.
+    pub(super) fn load_from_thread(&mut self) {
+        // SAFETY: the buffer lies in this thread's own block, and no kernel call is made meanwhile.
+        let buffer = unsafe { &*in_block::<[u32; WORDS]>(MESSAGE_OFFSET) };
+        self.0[0] = buffer[0];
+        let used = self.used_words();
+        self.0[..used].copy_from_slice(&buffer[..used]);
+    }
+
+    /// Copies only the words that the header counts.
     pub(crate) fn store_in_thread(&self) {
-        // SAFETY: the buffer lies in this thread's own block.
-        unsafe { in_block::<[u32; WORDS]>(MESSAGE_OFFSET).write(self.0) };
+        // SAFETY: the buffer lies in this thread's own block, and no kernel call is made meanwhile.
+        let buffer = unsafe { &mut *in_block::<[u32; WORDS]>(MESSAGE_OFFSET) };
+        let used = self.used_words();
+        buffer[..used].copy_from_slice(&self.0[..used]);
+    }
+
+    fn used_words(&self) -> usize {
+        self.parts().map_or(WORDS, |(_, translated)| translated.end)
     }
 }
 
@@ -134,7 +150,9 @@ impl ReceiveSlots {
 
     /// Exchanges these with the calling thread's.
     pub(crate) fn swap_with_thread(&mut self) {
-        // SAFETY: the slots lie in this thread's own block.
-        unsafe { in_block::<[[u32; 2]; RECEIVE_SLOTS]>(SLOTS_OFFSET).swap(&mut self.0) };
+        // SAFETY: the slots lie in this thread's own block, and no kernel call is made meanwhile.
+        let slots = unsafe { &mut *in_block::<[[u32; 2]; RECEIVE_SLOTS]>(SLOTS_OFFSET) };
+        // Word by word, which needs no third copy.
+        (self.0.as_flattened_mut()).swap_with_slice(slots.as_flattened_mut());
     }
 }

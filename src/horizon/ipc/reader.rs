@@ -19,6 +19,19 @@ impl Received {
         Self(message)
     }
 
+    pub(super) const fn nothing() -> Self {
+        Self(Message::EMPTY)
+    }
+
+    /// Replaces a message that has no handles with the one in the thread's command buffer.
+    ///
+    /// # Safety
+    ///
+    /// The handles in that must be the caller's to close.
+    pub(super) unsafe fn load_from_thread(&mut self) {
+        self.0.load_from_thread();
+    }
+
     pub(crate) fn message(&self) -> &Message {
         &self.0
     }

@@ -21,17 +21,17 @@ pub struct Writer {
 impl Writer {
     #[inline(never)]
     pub(crate) fn new(id: u16, plain: usize) -> Self {
-        let mut message = Message::EMPTY;
-        message.0[0] = make_header(id, plain, 0);
-        Self {
-            message,
+        let mut writer = Self {
+            message: Message::EMPTY,
             slots: ReceiveSlots::closed(),
             is_reply: false,
             next_plain: 1,
             next_translated: 1 + plain,
             static_bytes: 0,
             is_oversized: false,
-        }
+        };
+        writer.message.0[0] = make_header(id, plain, 0);
+        writer
     }
 
     /// A reply that starts with `result`, which `plain` does not count.
