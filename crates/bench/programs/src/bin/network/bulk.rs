@@ -14,7 +14,7 @@ const PEER: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(192, 0, 2, 1), 9);
 const BYTES: usize = 8 << 20;
 const CHUNK: usize = 16 << 10;
 
-/// Repeats `step`, which gives how many bytes it moved, and reports MiB a second.
+/// Repeats `step`, which gives how many bytes it moved, and reports KiB a second.
 async fn rate(row: &str, side: Side, mut step: impl AsyncFnMut() -> Result<usize>) -> Result<()> {
     let (start, mut moved) = (Instant::now(), 0);
     while moved < BYTES {
@@ -24,7 +24,7 @@ async fn rate(row: &str, side: Side, mut step: impl AsyncFnMut() -> Result<usize
     report(
         row,
         side,
-        (moved as u64 * TICKS_PER_SECOND) >> 20,
+        (moved as u64 * TICKS_PER_SECOND) >> 10,
         ticks as u32,
     );
     Ok(())
