@@ -4,7 +4,7 @@
 //! lists that socket, if the system has a loopback. That is unconfirmed, so the poll thread probes
 //! for it, and nothing but speed depends on it.
 //!
-//! The bell is made once a waiter has had to sit out a poll. It is closed when it is the last
+//! The bell is made once a waiter or a close has had to sit out a poll. It is closed when it is the last
 //! socket, or when the program needs its place.
 
 use core::net::{Ipv4Addr, SocketAddrV4};

@@ -185,14 +185,16 @@ impl Poller {
             let found = answers.get(index).map(PollEntry::found);
             let found = found.map_or([false; 2], |found| [found.read, found.write]);
             if Some(slot) == bell {
-                has_rung = found[0] || sweeps;
+                has_rung = found.contains(&true) || sweeps;
                 continue;
             }
             for side in 0..2 {
                 if !listed[side].contains(slot) || !table.entry(slot).waiters[side].has_waiters() {
                     continue;
                 }
-                if found[side] {
+                // A bit that was not asked for may be an error, and would end every poll at once.
+                let other = 1 - side;
+                if found[side] || found[other] && !listed[other].contains(slot) {
                     table.expected.insert(slot);
                 } else if sweeps {
                     self.swept[side].insert(slot);

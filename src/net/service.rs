@@ -113,9 +113,11 @@ pub(super) fn visit<T>(era: Era, call: impl FnOnce(&Session) -> Result<T>) -> Re
 
 fn stop() -> Result<(), StuckThread> {
     wifi::let_go();
-    let outcome = poller::stop().and(wait_for_visitor());
+    let poller = poller::stop();
+    let mut service = lock_without_visitor();
+    let visitor = service.visitor.map(|name| StuckThread { name });
+    let outcome = poller.and(visitor.map_or(Ok(()), Err));
 
-    let mut service = lock();
     service.era.0 = service.era.0.wrapping_add(1);
     if let Some(running) = &service.running {
         let sockets = table::lock().end_all();
@@ -123,7 +125,6 @@ fn stop() -> Result<(), StuckThread> {
     }
     // The service's memory must stay while a thread is in a call.
     if outcome.is_ok()
-        && service.visitor.is_none()
         && let Some(Running { session, loan }) = service.running.take()
         && let Some(loan) = loan
     {
@@ -134,15 +135,15 @@ fn stop() -> Result<(), StuckThread> {
     outcome
 }
 
-fn wait_for_visitor() -> Result<(), StuckThread> {
+/// There is still one only if it is stuck.
+fn lock_without_visitor() -> Guard<'static, Service> {
     let deadline = Instant::now() + PATIENCE;
     loop {
-        let Some(name) = lock().visitor else {
-            return Ok(());
-        };
-        if Instant::now() >= deadline {
-            return Err(StuckThread { name });
+        let service = lock();
+        if service.visitor.is_none() || Instant::now() >= deadline {
+            return service;
         }
+        drop(service);
         thread::sleep(Duration::from_millis(1));
     }
 }
