@@ -21,10 +21,11 @@ step cargo test --workspace --exclude leveret --exclude leveret-loom --exclude l
 
 on_arm=(cargo run --quiet --package cargo-leveret -- test --all-features)
 step "${on_arm[@]}" --seeds 3
-# Each seed of `files` takes 14 s of one core.
-for suite in $(grep -lx '#!\[no_std\]' tests/*/main.rs | cut -d/ -f2 | grep -vx files); do
+# Each seed of `files` takes 14 s of one core, and each of `network` 10 s.
+for suite in $(grep -lx '#!\[no_std\]' tests/*/main.rs | cut -d/ -f2 | grep -vxE 'files|network'); do
     step "${on_arm[@]}" --test "$suite" --seeds 32
 done
+step "${on_arm[@]}" --test network --seeds 32 threads::
 step tests/packages.sh
 step tests/libctru.sh
 

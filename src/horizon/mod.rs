@@ -9,7 +9,6 @@ pub(crate) mod hosted;
 pub(crate) mod ipc;
 mod limits;
 pub(crate) mod lock;
-#[allow(dead_code)]
 pub(crate) mod memory;
 mod objects;
 pub(crate) mod parker;

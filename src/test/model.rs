@@ -69,6 +69,8 @@ pub enum Switch {
     UnboundSocketCannotSend = 19,
     /// A socket that has failed never shows in a poll.
     FailedSocketIsNeverReady = 20,
+    /// Wi-Fi and sockets survive the lid and sleep.
+    SocketsSurviveSleep = 22,
 }
 
 /// A system service that the model has.

@@ -5,6 +5,7 @@ mod addresses;
 mod doubts;
 mod host;
 mod kernel;
+mod lid;
 mod lifetime;
 mod limits;
 mod loopback;
