@@ -102,5 +102,6 @@ mod manual {
         files: "../docs/files.md",
         libctru: "../docs/libctru.md",
         program: "../docs/program.md",
+        network: "../docs/network.md",
     }
 }
