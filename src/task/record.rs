@@ -14,7 +14,6 @@ mod nothing {
 
     impl Record {
         #[inline(always)]
-        #[expect(clippy::extra_unused_type_parameters, reason = "diagnostics name it")]
         pub(crate) fn spawned<F>(&self) {}
 
         #[inline(always)]
