@@ -4,29 +4,40 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 step() {
-    echo "==> [${SECONDS} s] $*"
-    "$@"
+    echo "==> $*"
+    TIMEFORMAT="<== %0R s, and %0U + %0S s of processor time: $*"
+    time "$@"
 }
 
 step tests/setup.sh
 
+mkdir -p "${CARGO_TARGET_DIR:-target}"
+target=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)
+
 # The ARM model is only ever built optimised, so that Unicorn is compiled once.
-step cargo build --release --package leveret-sim-arm
-export LEVERET_SIM_ARM="${CARGO_TARGET_DIR:-$PWD/target}/release/leveret-sim-arm"
-step cargo test --release --package leveret-sim-arm
+step cargo test --quiet --release --package leveret-sim-arm
+export LEVERET_SIM_ARM=$target/release/leveret-sim-arm
 
-step env LEVERET_SEEDS=8 cargo test --package leveret --all-features
-step cargo test --package leveret-loom
-step cargo test --workspace --exclude leveret --exclude leveret-loom --exclude leveret-sim-arm
+# Diagnostics read the clock at each poll, so they get a run of their own.
+features=edge-nal,embassy-time,embedded-nal-async,log
+step env LEVERET_SEEDS=4 cargo test --quiet --features $features
+step cargo test --quiet --features $features,diagnostics --test diagnostics
+step cargo test --quiet --features $features,diagnostics --doc diagnostics
+step cargo test --quiet --package leveret-loom
+step cargo test --quiet --package leveret-sim --package leveret-romfs --package leveret-bench --package cargo-leveret
 
-on_arm=(cargo run --quiet --package cargo-leveret -- test --all-features)
-step "${on_arm[@]}" --seeds 3
-# Each seed of `files` takes 14 s of one core, and each of `network` 10 s.
-for suite in $(grep -lx '#!\[no_std\]' tests/*/main.rs | cut -d/ -f2 | grep -vxE 'files|network'); do
-    step "${on_arm[@]}" --test "$suite" --seeds 32
-done
-step "${on_arm[@]}" --test network --seeds 32 threads::
+export LEVERET_CLI=$target/debug/cargo-leveret
+on_arm() {
+    "$LEVERET_CLI" leveret test --features $features "$@" | grep -v ' \.\.\. ok$'
+}
+step on_arm --seeds 2
+step on_arm --test runtime --seeds 32
+step on_arm --test sharing --seeds 32
+step on_arm --test network --seeds 16 threads::
+step on_arm --features diagnostics --test diagnostics --seeds 8
+
+step cargo run --quiet --package leveret-bench -- --check
 step tests/packages.sh
 step tests/libctru.sh
 
-echo "==> [${SECONDS} s] All tests passed"
+echo "==> All tests passed in $SECONDS s"

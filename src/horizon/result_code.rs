@@ -53,6 +53,7 @@ impl ResultCode {
         self.0 as u16 & 0x3FF
     }
 
+    #[inline(never)]
     pub(crate) const fn kind(self) -> ErrorKind {
         match (self, self.summary()) {
             (Self::TIMEOUT, _) => ErrorKind::TimedOut,

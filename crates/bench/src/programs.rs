@@ -5,9 +5,10 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use object::{Object, ObjectSymbol};
 
 use crate::results::{Results, Side};
-use crate::rows::HELLO_BUDGET;
+use crate::rows::{HELLO_BUDGET, STACKS_BUDGET};
 
 const PACKAGE: [&str; 2] = ["--package", "leveret-bench-programs"];
 
@@ -60,6 +61,8 @@ impl Programs {
             results.add_printed(&printed)?;
         }
 
+        results.add("default_stacks", Side::Leveret, self.stack_bytes("stacks")?);
+        results.add("default_stacks", Side::Baseline, STACKS_BUDGET);
         let bare = self.size_without_menu_entry("hello_bare")?;
         results.add("hello_size", Side::Leveret, bare);
         results.add("hello_size", Side::Baseline, HELLO_BUDGET);
@@ -67,6 +70,19 @@ impl Programs {
         results.add("hello_size_default", Side::Leveret, default);
         results.add("hello_size_default", Side::Baseline, bare);
         Ok(results)
+    }
+
+    /// The RAM of all the stacks that are linked. Each is a static whose name ends in `STACK`.
+    fn stack_bytes(&self, program: &str) -> Result<f64> {
+        let bytes = fs::read(self.folder.join(format!("{program}.elf")))?;
+        let elf = object::File::parse(&*bytes)?;
+        let stacks = elf.symbols().filter(|symbol| {
+            let name = rustc_demangle::demangle(symbol.name().unwrap_or_default());
+            format!("{name:#}").ends_with("STACK")
+        });
+        let total: u64 = stacks.map(|stack| stack.size()).sum();
+        ensure!(total > 0, "`{program}` has no symbol that names a stack");
+        Ok(total as f64)
     }
 
     fn size_without_menu_entry(&self, program: &str) -> Result<f64> {

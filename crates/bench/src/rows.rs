@@ -70,9 +70,11 @@ pub const ROWS: &[Row] = {
         row("echo_first", "ticks", "a blocking thread", None),
         row("echo_first_no_loopback", "ticks", "a blocking thread", None),
         row("slot_overhead", "bytes", EMBASSY, AtMost(1.0)),
+        row("default_stacks", "bytes", "the budget", AtMost(1.0)),
         row("hello_size", "bytes", "the budget", AtMost(1.0)),
         row("hello_size_default", "bytes", "life cycle and screens off", None),
     ]
 };
 
 pub const HELLO_BUDGET: f64 = 12.0 * 1024.0;
+pub const STACKS_BUDGET: f64 = 96.0 * 1024.0;

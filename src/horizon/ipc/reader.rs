@@ -37,6 +37,7 @@ impl Received {
     }
 
     /// Reads a reply: its result, then its fields. `None` if it is too malformed to have a result.
+    #[inline(never)]
     pub(super) fn read_reply(&mut self) -> Option<Reader<'_>> {
         let mut reader = self.read(None)?;
         reader.result = ResultCode::from_bits(reader.plain()?);
@@ -131,6 +132,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Copied and moved handles look alike to the receiver, however they are grouped.
+    #[inline(never)]
     fn handle_word(&mut self) -> Option<&'a Cell<u32>> {
         if self.handles.is_empty() {
             let (Descriptor::Handles { .. }, places) = self.descriptor()? else {
