@@ -15,7 +15,8 @@ RUSTC_BOOTSTRAP=1 cargo clippy "${for_3ds[@]}" --lib --examples --all-features -
 
 RUSTDOCFLAGS='-D warnings' cargo doc --workspace --exclude leveret-sim-arm --all-features --no-deps
 
-# The adapter for libctru, against declarations of what it uses. The root's versions are built by now.
+# The adapter for libctru, against declarations of what it uses. With the root's lock file and target
+# directory, its dependencies are built already.
 CARGO_TARGET_DIR=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)
 export CARGO_TARGET_DIR
 cp Cargo.lock crates/ctru/lint/
