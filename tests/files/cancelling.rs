@@ -5,6 +5,7 @@ use core::pin::pin;
 use leveret::Result;
 use leveret::fs::{self, File, SeekFrom};
 use leveret::future::{Either, select};
+use leveret::horizon::Resource;
 use leveret::test::{Model, Service};
 use leveret::time::{Instant, sleep, timeout};
 
@@ -19,6 +20,12 @@ async fn start_slow() -> Result<Model> {
     model.slow_requests(Service::Files, command::WRITE, millis(10));
     model.slow_requests(Service::FileSystem, command::OPEN_FILE, millis(10));
     Ok(model)
+}
+
+/// Without the arbiter and the mutex, which are made when a lock is first contended.
+fn open_handles(model: &Model) -> u32 {
+    let used = |resource: Resource| resource.usage().unwrap().used;
+    model.open_handles() - used(Resource::Arbiters) - used(Resource::Mutexes)
 }
 
 /// Starts `future`, and drops it.
@@ -106,7 +113,7 @@ leveret::tests!(
         leveret::future::join(fs::exists(at!("a")), fs::exists(at!("b")))
             .await
             .0?;
-        let handles = model.open_handles();
+        let handles = open_handles(&model);
         for ending in ["close", "cancelled close", "drop"] {
             let mut file = File::create(at!("a")).await?;
             interrupt(file.write(ending.as_bytes()));
@@ -116,7 +123,7 @@ leveret::tests!(
                 _ => drop(file),
             }
             assert_holds(at!("a"), ending.as_bytes()).await?;
-            assert_eq!((model.card_use().files, model.open_handles()), (0, handles));
+            assert_eq!((model.card_use().files, open_handles(&model)), (0, handles));
         }
         Ok(())
     }
