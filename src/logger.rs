@@ -10,16 +10,18 @@
 //! A record is formatted where it is made, and queued. A thread at [`Priority::LOW`] passes it to
 //! [`println!`](crate::println), so it appears when the program has time to spare. What does not
 //! fit in the queue is dropped, and a line says how much. The queue is emptied at the exit, before
-//! a panic's report, and by `log::logger().flush()`, which does block.
+//! a panic's report, and by `log::logger().flush()`, which blocks for what is queued at the call.
 
 use core::fmt::{self, Write};
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
 
 use heapless::{Deque, String, Vec};
 use log::{Level, LevelFilter, Metadata, Record};
 
 use crate::config::{LOG_BYTES, LOG_STACK};
 use crate::horizon::clock::KernelTimeout;
-use crate::horizon::lock::Lock;
+use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::parker::Parker;
 use crate::horizon::teardown::{self, Stage, Stop};
 use crate::primitives::shared_static;
@@ -39,6 +41,7 @@ shared_static! {
     static THREAD: Daemon = Daemon::new();
 }
 static STACK: Stack<LOG_STACK> = Stack::new();
+static IS_INSTALLED: AtomicBool = AtomicBool::new(false);
 
 /// Makes Leveret the program's logger, for records up to `level`. A record is cut at 255 bytes.
 ///
@@ -50,8 +53,18 @@ pub fn init(level: LevelFilter) -> Result<()> {
     start()?;
     let taken = Error::new(ErrorKind::InUse, "the program has a logger already");
     log::set_logger(&Logger).or(Err(taken))?;
+    IS_INSTALLED.store(true, Relaxed);
     log::set_max_level(level);
     Ok(())
+}
+
+/// Another logger is left alone: the panic may have come from under its lock.
+#[cfg(target_os = "horizon")]
+pub(crate) fn flush_before_panic() {
+    if IS_INSTALLED.load(Relaxed) {
+        // Through the crate, so that a program with no logger links none.
+        log::logger().flush();
+    }
 }
 
 struct Queue {
@@ -94,7 +107,7 @@ impl log::Log for Logger {
     }
 
     fn flush(&self) {
-        while print_one() {}
+        print_queued();
     }
 }
 
@@ -121,38 +134,51 @@ fn stop() -> Result<(), StuckThread> {
 }
 
 fn run() {
-    loop {
-        let is_last_round = THREAD.is_stopping();
-        while print_one() {}
+    while !THREAD.is_stopping() {
+        let printed = print_record(&PRINTING.lock());
         STACK.check();
-        if is_last_round {
-            return;
+        if printed.is_none() {
+            report_losses(&PRINTING.lock());
+            PARKER.park(KernelTimeout::FOREVER);
         }
-        PARKER.park(KernelTimeout::FOREVER);
     }
+    print_queued();
 }
 
-/// Says whether there was anything to print.
-fn print_one() -> bool {
-    let _in_order = PRINTING.lock();
+/// Leaves later records, which other threads may add faster than they can be printed.
+fn print_queued() {
+    let in_order = PRINTING.lock();
+    let mut left = QUEUE.lock().bytes.len();
+    while left > 0 {
+        left -= print_record(&in_order).unwrap_or(left);
+    }
+    report_losses(&in_order);
+}
+
+/// Only once the records before them have been printed.
+fn report_losses(_in_order: &Guard<'_, ()>) {
     let mut queue = QUEUE.lock();
-    let (Some(tone), Some(length)) = (queue.bytes.pop_front(), queue.bytes.pop_front()) else {
-        let lost = core::mem::take(&mut queue.lost);
-        drop(queue);
-        if lost > 0 {
-            let cause = "the queue of LEVERET_LOG_BYTES was full";
-            print_in(
-                Tone::Warning,
-                format_args!("{lost} log records lost: {cause}"),
-            );
-        }
-        return lost > 0;
-    };
+    if queue.lost == 0 || !queue.bytes.is_empty() {
+        return;
+    }
+    let lost = core::mem::take(&mut queue.lost);
+    drop(queue);
+    let cause = "the queue of LEVERET_LOG_BYTES was full";
+    print_in(
+        Tone::Warning,
+        format_args!("{lost} log records lost: {cause}"),
+    );
+}
+
+/// Gives the bytes that the record took in the queue, if there was one.
+fn print_record(_in_order: &Guard<'_, ()>) -> Option<usize> {
+    let mut queue = QUEUE.lock();
+    let (tone, length) = (queue.bytes.pop_front()?, queue.bytes.pop_front()?);
     let text = (0..length).map_while(|_| queue.bytes.pop_front());
     let text: Vec<u8, RECORD_BYTES> = text.collect();
     drop(queue);
     let text = str::from_utf8(&text).unwrap_or_default();
     let tones = [Tone::Plain, Tone::Warning, Tone::Error];
     print_in(tones[usize::from(tone)], format_args!("{text}"));
-    true
+    Some(2 + usize::from(length))
 }

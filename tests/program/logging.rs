@@ -2,10 +2,12 @@
 
 use embedded_graphics::pixelcolor::Rgb565;
 use leveret::test::{Model, with_life_cycle};
+use leveret::thread::{self, Priority};
+use leveret::time::{Duration, Instant};
 use leveret::{ErrorKind, Result, logger};
 use log::LevelFilter;
 
-use crate::support::{compute_for, millis};
+use crate::support::{Counter, STACKS, at_priority, compute_for, millis};
 use crate::text::{GREY, assert_top_shows};
 
 const OUTPUT_DEBUG_STRING: u8 = 0x3D;
@@ -68,5 +70,27 @@ leveret::tests!(
             assert_eq!(model.kernel_calls_of(OUTPUT_DEBUG_STRING), round);
         }
         Ok(())
+    }
+
+    fn a_flush_ends_while_another_thread_keeps_logging() -> Result<()> {
+        static IS_DONE: Counter = Counter::new();
+        Model::connect()?;
+        with_life_cycle(|| -> Result<()> {
+            logger::init(LevelFilter::Info)?;
+            let deadline = Instant::now() + millis(1000);
+            log::info!("first");
+            // Each line that is printed blocks, and so lets this thread queue another.
+            let chatter = at_priority(Priority::LOW, &STACKS[0], move || {
+                while IS_DONE.get() == 0 && Instant::now() < deadline {
+                    log::info!("{:?}", Instant::now());
+                    thread::sleep(Duration::ZERO);
+                }
+            });
+            log::logger().flush();
+            assert!(Instant::now() < deadline, "the flush printed later records");
+            IS_DONE.add();
+            chatter.join();
+            Ok(())
+        })
     }
 );
