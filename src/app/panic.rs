@@ -5,7 +5,7 @@ use core::panic::PanicInfo;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::{PANICKED, yield_to_panic};
-use crate::app::{LifeCycle, devices, link, thread};
+use crate::app::{LifeCycle, devices, link, status, thread};
 use crate::fs::save_blocking;
 use crate::horizon::memory::Pages;
 use crate::horizon::seam::thread_key;
@@ -19,14 +19,16 @@ const STACK_BYTES: usize = 32 * 1024;
 
 /// Shows and saves the panic, then leaves as any exit does. A break would need a restart.
 ///
-/// No user's code runs under a lock that this takes.
+/// Only a waker's `clone` runs under a lock that this takes. A panic there ends in a break.
 pub fn report_panic_in_full(info: &PanicInfo<'_>) -> ! {
     if LifeCycle::get().is_err() {
         start::report_panic(info);
     }
     if PANICKED.compare_exchange(0, thread_key().0, Relaxed, Relaxed) != Ok(0) {
-        yield_to_panic();
-        // The report itself has panicked.
+        if !thread::is_current() {
+            yield_to_panic();
+        }
+        // The report itself has panicked, or the thread that it needs to leave APT.
         svc::break_on_panic();
     }
     // The thread's own stack may be small, or overflowed.
@@ -40,7 +42,7 @@ pub fn report_panic_in_full(info: &PanicInfo<'_>) -> ! {
 extern "C" fn report(info: &PanicInfo<'_>) -> ! {
     devices::screens().inspect(|screens| screens.seize());
     #[cfg(feature = "log")]
-    log::logger().flush();
+    crate::logger::flush_before_panic();
     let report = Report(info);
     print_in(Tone::Error, format_args!("{report}"));
     start::fail_the_tests();
@@ -52,6 +54,9 @@ extern "C" fn report(info: &PanicInfo<'_>) -> ! {
         Err(error) => print_in(Tone::Plain, format_args!("This is not saved: {error}")),
     }
     link::close();
+    // No guard will be dropped, and the report may stay up for long.
+    status::lift_vetoes();
+    devices::ring();
     super::show();
 
     let parting = thread::stop();

@@ -100,6 +100,14 @@ pub(super) fn update(change: impl FnOnce(&mut Status)) {
     CHANGES.send(());
 }
 
+/// Allows sleep and HOME, whatever guards there are.
+#[cfg(target_os = "horizon")]
+pub(super) fn lift_vetoes() {
+    let vetoes = &mut STATUS.lock().vetoes;
+    vetoes[Veto::Sleep as usize] = 0;
+    vetoes[Veto::Home as usize] = 0;
+}
+
 pub(crate) async fn until(is_reached: impl Fn(&Status) -> bool) -> Status {
     let mut changes = CHANGES.subscribe();
     loop {

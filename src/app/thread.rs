@@ -51,6 +51,11 @@ pub(super) fn stop() -> Option<Parting> {
     Some(thread.join())
 }
 
+#[cfg(target_os = "horizon")]
+pub(super) fn is_current() -> bool {
+    STACK.is_current()
+}
+
 pub(super) fn leave(applet: Applet) -> Parting {
     status::update(|status| status.is_started = false);
     devices::close();

@@ -87,7 +87,7 @@ impl<const BYTES: usize> Stack<BYTES> {
         self.info.check();
     }
 
-    pub(super) fn is_current(&self) -> bool {
+    pub(crate) fn is_current(&self) -> bool {
         self.info.is_current()
     }
 }

@@ -26,10 +26,31 @@ async fn app(spawner: Spawner) -> Result<()> {
             sleep(Duration::from_millis(1)).await;
             println!("main goes on");
         }
+        Some("forbidding") => {
+            let _guard = leveret::app::LifeCycle::get()?.forbid_home();
+            panic!("a fox");
+        }
+        Some("twice") => {
+            let mut vblank = core::pin::pin!(Screen::top()?.vblank());
+            let waker = panicking_waker();
+            let _ = vblank.as_mut().poll(&mut core::task::Context::from_waker(&waker));
+            panic!("a fox");
+        }
         _ => leveret::shutdown()?,
     }
     println!("ended");
     Ok(())
+}
+
+fn panicking_waker() -> core::task::Waker {
+    use core::task::{RawWaker, RawWakerVTable, Waker};
+    static VTABLE: RawWakerVTable =
+        RawWakerVTable::new(|data| RawWaker::new(data, &VTABLE), wake, wake, |_| ());
+    fn wake(_: *const ()) {
+        panic!("a stoat");
+    }
+    // SAFETY: none of the functions uses the data.
+    unsafe { Waker::new(core::ptr::null(), &VTABLE) }
 }
 
 leveret::main!(app);
