@@ -92,6 +92,10 @@ impl Device for Driver {
     }
 
     fn serve(&self) {
+        // As libctru does. If a console's event stayed signalled, this thread would never rest.
+        if let Some(hid) = &PAD.lock().hid {
+            let _ = hid.event.clear();
+        }
         sample();
     }
 

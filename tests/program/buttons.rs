@@ -163,4 +163,16 @@ leveret::tests!(
             Ok(())
         })
     }
+
+    fn the_event_of_each_sample_is_cleared() -> Result<()> {
+        const CLEAR_EVENT: u8 = 0x19;
+        let model = Model::connect()?;
+        with_life_cycle(async move || -> Result<()> {
+            let (mut input, before) = (Input::new()?, model.kernel_calls_of(CLEAR_EVENT));
+            assert!(timeout(millis(100), input.next()).await.is_err());
+            let cleared = model.kernel_calls_of(CLEAR_EVENT) - before;
+            assert!((22..=25).contains(&cleared), "{cleared}");
+            Ok(())
+        })
+    }
 );

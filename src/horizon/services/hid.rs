@@ -1,9 +1,9 @@
 //! `hid:USER`, which samples the buttons, the circle pad and the touch screen into shared memory.
 
 use super::srv::{IfFull, Manager};
-use crate::horizon::Handle;
 use crate::horizon::ipc::Client;
 use crate::horizon::memory::{Access, Mapping, PAGE_BYTES};
+use crate::horizon::{Event, Handle};
 use crate::{Result, commands};
 
 commands! {
@@ -18,7 +18,7 @@ const TOUCH: usize = 0xA8;
 /// The fields are in the order in which libctru closes them.
 pub(crate) struct Hid {
     /// Signalled at each sample.
-    pub(crate) event: Handle,
+    pub(crate) event: Event,
     memory: Mapping,
     _session: Client,
 }
@@ -28,7 +28,7 @@ impl Hid {
         let session = Manager::connect()?.open("hid:USER", IfFull::Wait)?;
         let [block, event, ..] = session.blocking_call(GetIPCHandles {})?;
         Ok(Self {
-            event,
+            event: Event::from(event),
             memory: Mapping::new(block, PAGE_BYTES, Access::Read)?,
             _session: session,
         })
