@@ -110,6 +110,9 @@ fn wait_for_guards() {
     let _ = block_for(Duration::MAX, status::until(Status::is_dismissed));
 }
 
+/// What diagnostics call the task that runs [`supervise`] beside `main`'s own.
+pub(crate) enum Supervisor {}
+
 /// Runs `main` until it ends or the exit cuts it short, then waits for the exit's guards.
 pub(crate) async fn supervise<F: Future>(main: Pin<&mut F>) -> Option<F::Output> {
     let dismissed = || status::until(Status::is_dismissed);

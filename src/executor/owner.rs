@@ -88,6 +88,12 @@ impl Executor {
     /// The future lies on the caller's stack, and may borrow from it.
     #[inline]
     pub fn block_on<F: IntoFuture>(&mut self, future: F) -> F::Output {
+        self.block_on_as::<F, F>(future)
+    }
+
+    /// Diagnostics list the task under the name of the type `Name`.
+    #[inline]
+    pub(crate) fn block_on_as<Name, F: IntoFuture>(&mut self, future: F) -> F::Output {
         let mut future = pin!(future.into_future());
         let mut output = None;
         let place = &mut output;
@@ -97,6 +103,7 @@ impl Executor {
         });
         // SAFETY: `finish` returns only once the task has finished, and does not unwind.
         let root = unsafe { reserve_root().spawn_borrowing(self.spawner(), || root) };
+        root.task().record.spawned::<Name>();
         self.finish(root);
         let Some(output) = output else {
             unreachable!("nothing can abort the root task");

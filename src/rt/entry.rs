@@ -5,7 +5,7 @@ use core::fmt::Display;
 use core::pin::pin;
 
 use super::print::{Tone, print_in};
-use crate::app::program::supervise;
+use crate::app::program::{Supervisor, supervise};
 use crate::task::layout::bytes_for_future;
 use crate::task::{JoinHandle, Pool, PoolLayout};
 use crate::{Executor, Spawner};
@@ -128,7 +128,7 @@ impl<P: PoolLayout> Seat for Supervised<Pool<P>> {
         F: Future + 'static,
     {
         let task = pin!(spawn_main(self.0, executor, make));
-        executor.block_on(supervise(task))?.ok()
+        executor.block_on_as::<Supervisor, _>(supervise(task))?.ok()
     }
 }
 
@@ -137,7 +137,7 @@ impl Seat for Supervised<OnStack> {
     where
         F: Future + 'static,
     {
-        executor.block_on(supervise(pin!(make())))
+        executor.block_on_as::<F, _>(supervise(pin!(make())))
     }
 }
 

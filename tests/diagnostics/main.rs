@@ -109,4 +109,12 @@ leveret::tests!(
         }
         Ok(())
     }
+
+    fn the_future_of_block_on_and_a_programs_main_have_their_own_names() -> Result<()> {
+        leveret::block_on(victim())?;
+        assert_eq!(task("diagnostics::victim").pool, "BLOCK_ON");
+        leveret::test::with_life_cycle(hog)?;
+        assert!(task("diagnostics::hog").longest_poll >= millis(50));
+        Ok(())
+    }
 );
