@@ -1,6 +1,7 @@
 //! Programs that use files, sockets and workers under the life cycle.
 
 use core::future::pending;
+use core::pin::pin;
 
 use leveret::app::LifeCycle;
 use leveret::fs::{self, BufWriter, File};
@@ -9,6 +10,7 @@ use leveret::input::Input;
 use leveret::net::{self, TcpListener, TcpStream};
 use leveret::reactor::Watcher;
 use leveret::screen::{FRAME, Screen};
+use leveret::sync::Mutex;
 use leveret::test::Action::{Close, OpenLid, ShutLid};
 use leveret::test::{Behaviour, CardDelays, CardUse, Exit, Model, Service, with_life_cycle};
 use leveret::time::{Duration, Instant, sleep, timeout};
@@ -16,7 +18,7 @@ use leveret::worker::{SERVICES, spawn_blocking};
 use leveret::{Executor, Result, Spawner, block_on, println, task_pool, thread};
 
 use crate::plan;
-use crate::support::{Counter, millis};
+use crate::support::{Counter, millis, poll_once};
 
 const PORT: u16 = 3027;
 
@@ -129,7 +131,9 @@ leveret::tests!(
     }
 
     fn everything_together_stays_within_its_kernel_objects() -> Result<()> {
-        Model::connect()?;
+        static HELD: Mutex<()> = Mutex::new(());
+        let model = Model::connect()?;
+        let before = (model.open_handles(), used(Resource::Threads));
         with_life_cycle(async || -> Result<()> {
             let (mut input, top) = (Input::new()?, Screen::top()?);
             let (listener, event) = (TcpListener::bind(PORT).await?, Event::new(Reset::OneShot)?);
@@ -146,15 +150,26 @@ leveret::tests!(
                     .is_err()
             );
 
+            #[cfg(feature = "log")]
+            {
+                leveret::logger::init(log::LevelFilter::Info)?;
+                log::info!("everything");
+            }
+            // A foreign waker starts the timekeeper, and a blocked thread needs the arbiter.
+            assert!(poll_once(pin!(sleep(millis(1)))).is_pending());
+            let _held = HELD.lock().await;
+            assert!(HELD.blocking_lock_timeout(millis(5)).is_err());
+
             let [semaphores, arbiters, timers] = objects();
             assert!(
-                semaphores <= 4 && arbiters <= 1 && timers == 0,
+                semaphores <= 4 && arbiters == 1 && timers == 0,
                 "{:?}",
                 objects()
             );
             Ok(())
         })?;
         assert_eq!(objects(), [0; 3]);
+        assert_eq!((model.open_handles(), used(Resource::Threads)), before);
         Ok(())
     }
 

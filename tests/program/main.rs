@@ -4,6 +4,8 @@
 mod buttons;
 mod everything;
 mod exit;
+#[cfg(target_os = "horizon")]
+mod launchers;
 #[cfg(feature = "log")]
 mod logging;
 mod menu_and_lid;
