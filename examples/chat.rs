@@ -8,6 +8,8 @@ mod chat {
     pub mod board;
     pub mod window;
 }
+#[path = "common/machine.rs"]
+mod machine;
 
 use core::net::IpAddr;
 

@@ -8,13 +8,14 @@ mod latency {
     pub mod csv;
     pub mod hand_offs;
     pub mod kernel_calls;
-    pub mod machine;
     pub mod report;
     pub mod samples;
     pub mod sleeps;
     pub mod sockets;
     pub mod tasks;
 }
+#[path = "common/machine.rs"]
+mod machine;
 
 use latency::hand_offs::{self, other_core};
 use latency::report::Report;

@@ -35,10 +35,17 @@ impl Window {
     pub fn open() -> Result<Self> {
         let screen = Screen::top()?;
         let settings = Builder::new().name("window").priority(Priority::LOW);
-        let thread = match settings.core(Core::Extra).spawn(&STACK, || run(screen)) {
+        let core = if crate::machine::has_core_2() {
+            Core::Extra
+        } else {
+            println!("There is no core 2, so core 0 draws.");
+            Core::Application
+        };
+        let thread = match settings.core(core).spawn(&STACK, || run(screen)) {
             Ok(thread) => thread,
+            // Not every launcher gives the right to core 2.
             Err(refused) => {
-                println!("There is no core 2, so core 0 draws.");
+                println!("{}", refused.error());
                 settings.spawn(&STACK, refused.into_inner())?
             }
         };

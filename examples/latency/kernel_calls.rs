@@ -4,9 +4,9 @@ use leveret::horizon::{Event, Handle, RawHandle, Reset, ResultCode, Semaphore, T
 use leveret::time::{Duration, Instant};
 use leveret::{Error, Result};
 
-use super::machine::{self, GetSystemModel};
 use super::report::{Kind, Report};
 use super::samples::{COUNT, Samples};
+use crate::machine::{self, GetSystemModel};
 
 const THIS_THREAD: u32 = 0xFFFF_8000;
 

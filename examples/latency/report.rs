@@ -4,9 +4,9 @@ use heapless::Vec;
 use leveret::horizon::Platform;
 use leveret::{Result, println};
 
-use super::machine;
 use super::samples::{COUNT, Micros, Samples, Summary, start_of};
 use super::sockets::Loopback;
+use crate::machine;
 
 const BAR_WIDTH: usize = 30;
 

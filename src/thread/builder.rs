@@ -45,7 +45,7 @@ pub enum Core {
     /// Core 1, which the system's services use. It needs
     /// [`set_system_core_share`](super::set_system_core_share) first.
     System = 1,
-    /// Core 2, which only a New 3DS has.
+    /// Core 2, which only a New 3DS has. Asking for it crashes Azahar in its Old 3DS mode.
     Extra = 2,
 }
 

@@ -81,6 +81,22 @@ fn a_panic_on_a_small_stack_outlasts_main_and_a_visit_to_the_menu() {
     assert!(console.count(ERROR_RED) > 300);
 }
 
+#[test]
+fn home_works_after_a_panic_that_left_it_forbidden() {
+    let words = "run --input '0.4s home; 0.5s resume' -- forbidding";
+    run(&mut Console::new().command(WHOLE.path(), words))
+        .exits_with(101)
+        .prints("a fox")
+        .omits("the menu is not in front");
+}
+
+#[test]
+fn a_second_panic_on_the_life_cycles_thread_does_not_freeze_the_console() {
+    run(&mut Console::new().command(WHOLE.path(), "run -- twice"))
+        .exits_with(101)
+        .prints("a fox");
+}
+
 /// What the program sends to the computer at 127.0.0.1 that started it.
 fn printed_back(argument: &str, status: i32) -> String {
     let listener = TcpListener::bind("127.0.0.1:17491").unwrap();
@@ -176,6 +192,16 @@ fn latency_draws_and_saves_its_figures() {
     assert_eq!(counts, [10, 7, 14, 7], "{table}");
     assert!(table.contains("fact,console,,,,,\"New 3DS\""), "{table}");
     assert!(console.count(Rgb([0xFF, 0xBA, 0x39])) > 1000);
+}
+
+#[test]
+fn chat_does_not_ask_an_old_3ds_for_core_2() {
+    let console = Console::new();
+    let mut command = console.command(repository(), "run --example chat --input '0.3s close'");
+    run(command.env("LEVERET_OLD_3DS", "1"))
+        .succeeds()
+        .prints("There is no core 2")
+        .omits("cannot start");
 }
 
 #[test]
