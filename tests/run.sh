@@ -19,7 +19,7 @@ step cargo test --quiet --release --package leveret-sim-arm
 export LEVERET_SIM_ARM=$target/release/leveret-sim-arm
 
 # Diagnostics read the clock at each poll, so they get a run of their own.
-features=edge-nal,embassy-time,embedded-nal-async,log
+features=edge-nal,embassy-time,embedded-nal-async,http-example,log
 step env LEVERET_SEEDS=4 cargo test --quiet --features $features
 step cargo test --quiet --features $features,diagnostics --test diagnostics
 step cargo test --quiet --features $features,diagnostics --doc diagnostics
