@@ -22,6 +22,7 @@ use leveret::{Error, env, println};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use reqwless::client::HttpClient;
 use reqwless::request::Method;
+use reqwless::response::BodyReader;
 
 /// For how long Wi-Fi or the server may do nothing.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -67,13 +68,19 @@ async fn patiently<T>(
     outcome.map_err(Failure::Http)
 }
 
-/// The URL as it is sent: with a scheme, with no fragment, and encoded.
+/// The URL as it is sent: with a scheme and a path, with no fragment, and encoded.
 fn clean(typed: &str) -> Result<String<2048>, Failure> {
     let typed = typed.trim_ascii();
     let typed = typed.split_once('#').map_or(typed, |(url, _)| url);
-    let scheme = if typed.contains("://") { "" } else { "http://" };
+    let (scheme, rest) = match typed.split_once("://") {
+        Some((scheme, rest)) if !scheme.contains(['/', '?']) => (scheme, rest),
+        _ => ("http", typed),
+    };
+    let (host, target) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    let target = target.strip_prefix('/').unwrap_or(target);
+    let [host, target] = [host, target].map(|part| utf8_percent_encode(part, NOT_IN_URLS));
     let mut url = String::new();
-    write!(url, "{scheme}{}", utf8_percent_encode(typed, NOT_IN_URLS))
+    write!(url, "{scheme}://{host}/{target}")
         .or(Err(Failure::Message("the URL has over 2048 bytes")))?;
     Ok(url)
 }
@@ -99,10 +106,15 @@ async fn download(url: &str, file: &mut File) -> Result<usize, Failure> {
         file.write_all(&chunk[..count]).await?;
         size += count;
     }
-    match expected {
-        Some(expected) if size < expected => Err(Failure::Http(reqwless::Error::ConnectionAborted)),
-        _ => Ok(size),
+    let is_whole = match &body {
+        // It also takes an end in the middle of a chunk for the end of the body.
+        BodyReader::Chunked(chunks) => chunks.is_done(),
+        _ => expected.is_none_or(|expected| size == expected),
+    };
+    if !is_whole {
+        return Err(Failure::Http(reqwless::Error::ConnectionAborted));
     }
+    Ok(size)
 }
 
 async fn app() -> Result<(), Failure> {

@@ -51,6 +51,7 @@ fn a_whole_response_is_saved_and_any_other_leaves_the_old_file() {
             "broke off",
         ),
         ("http", chunked, "broke off"),
+        ("http", chunked.trim_end_matches("w\r\n"), "broke off"),
         ("https", "", "must be http://"),
     ] {
         let (ran, _) = fetch(
@@ -63,11 +64,12 @@ fn a_whole_response_is_saved_and_any_other_leaves_the_old_file() {
         assert_eq!(names_in(card), ["saved.bin"]);
     }
 
-    let (ran, _) = fetch(
+    let (ran, request) = fetch(
         card,
-        "http://127.0.0.1:PORT",
+        "127.0.0.1:PORT?from=http://a/",
         format!("{chunked}0\r\n\r\n").into(),
     );
     ran.succeeds();
+    assert_eq!(request, "GET /?from=http://a/ HTTP/1.1");
     assert_eq!(saved(), b"new");
 }
