@@ -125,6 +125,27 @@ fn each_kind_of_damage_is_named() {
 }
 
 #[test]
+fn a_name_that_a_path_would_take_for_another_place_is_damage() {
+    let image = pack(&Files::from([("xyz".into(), vec![])]))
+        .to_bytes()
+        .unwrap();
+    let place = image.windows(6).position(|units| units == b"x\0y\0z\0");
+    let renamed = |name: &str| {
+        let mut image = image.clone();
+        let units: Vec<u8> = name.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        image[place.unwrap()..][..6].copy_from_slice(&units);
+        unpack(&image)
+    };
+    for name in ["..\\", "a\\b", "a/b", ".. ", ".\r\n", "   "] {
+        let Damaged(message) = renamed(name).expect_err(name);
+        assert!(message.contains("impossible name"), "{message}");
+    }
+    for name in ["...", " ..", "a b", "ab "] {
+        assert!(renamed(name).is_ok(), "{name}");
+    }
+}
+
+#[test]
 fn no_damage_leads_outside_the_image_or_round_in_circles() {
     let refusals = (0..3000).filter(|&seed| {
         let mut image = SAMPLE.to_vec();

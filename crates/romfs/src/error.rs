@@ -30,7 +30,7 @@ pub enum Error {
     /// A name is longer than [`MAX_NAME_UNITS`].
     #[error("the name `{0}` is longer than {MAX_NAME_UNITS} UTF-16 units")]
     NameTooLong(String),
-    /// A name is empty or `..`, or holds a NUL.
+    /// A name is blank, `.` or `..`, or holds a NUL or a backslash.
     #[error("{0:?} cannot be the name of a file or directory")]
     InvalidName(String),
     /// Two files, or a file and a directory, have one path.

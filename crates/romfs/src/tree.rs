@@ -56,7 +56,8 @@ impl Directory {
 }
 
 fn check_name(name: &str) -> Result<(), Error> {
-    if name.is_empty() || name == ".." || name.contains('\0') {
+    // In a program's paths, `\` separates names and white space at the end is ignored.
+    if matches!(name.trim_ascii_end(), "" | "." | "..") || name.contains(['\0', '\\']) {
         return Err(Error::InvalidName(name.to_owned()));
     }
     if name.encode_utf16().count() > MAX_NAME_UNITS {

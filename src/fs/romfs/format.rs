@@ -272,7 +272,6 @@ impl Name {
     }
 
     fn read<S: Storage>(&mut self, storage: &mut S, record: &Record) -> Result<&[u16], S::Error> {
-        const DOT: u16 = b'.' as u16;
         let length = record.name_bytes as usize / 2;
         let name = self.units.get_mut(..length).ok_or(BAD_NAME)?;
         for (unit, at) in name.iter_mut().zip((record.name_at..).step_by(2)) {
@@ -280,15 +279,22 @@ impl Name {
             storage.read(at, &mut bytes)?;
             *unit = u16::from_le_bytes(bytes);
         }
-        // Such a name would lead whoever walks the tree somewhere else.
-        let misleads = matches!(name, [] | [DOT] | [DOT, DOT])
-            || name.contains(&0)
-            || name.contains(&b'/'.into());
-        if misleads || !record.name_bytes.is_multiple_of(2) {
+        if misleads(name) || !record.name_bytes.is_multiple_of(2) {
             return Err(BAD_NAME.into());
         }
         Ok(name)
     }
+}
+
+/// Whether a path that ends in `name` would lead whoever walks the tree somewhere else.
+fn misleads(name: &[u16]) -> bool {
+    const DOT: u16 = b'.' as u16;
+    let ascii = |unit: &u16| u8::try_from(*unit).ok();
+    // White space at the end of a path is ignored.
+    let is_space = |unit: &&u16| ascii(unit).is_some_and(|byte| byte.is_ascii_whitespace());
+    let spaces = name.iter().rev().take_while(is_space).count();
+    let ends_name = |unit| matches!(ascii(unit), Some(0 | b'/' | b'\\'));
+    matches!(name[..name.len() - spaces], [] | [DOT] | [DOT, DOT]) || name.iter().any(ends_name)
 }
 
 impl Chain {

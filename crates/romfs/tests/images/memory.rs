@@ -35,6 +35,8 @@ fn a_refused_entry_leaves_the_tree_as_it_was() {
     assert_refused(romfs.add_directory("a/b/c"), &["two entries", "`a/b`"]);
     assert_refused(romfs.add_file("new/../b", "3"), &["\"..\" cannot be"]);
     assert_refused(romfs.add_file("new/b\0", "3"), &["cannot be"]);
+    assert_refused(romfs.add_file(r"new\b", "3"), &["cannot be"]);
+    assert_refused(romfs.add_directory("new/.. "), &["cannot be"]);
     assert_refused(romfs.add_file("/", "3"), &["\"\" cannot be"]);
     let too_long = format!("new/{longest}x");
     assert_refused(romfs.add_file(&too_long, "3"), &["longer than 255"]);
@@ -44,7 +46,7 @@ fn a_refused_entry_leaves_the_tree_as_it_was() {
 proptest! {
     #[test]
     fn any_tree_reads_back_the_same_whatever_the_order(
-        files in btree_map("([aé兎🐇]/){0,3}[b-eÉ 🥕]{1,5}", vec(any::<u8>(), 0..40), 0..60),
+        files in btree_map("([aé兎🐇]/){0,3}[b-eÉ🥕][b-eÉ 🥕]{0,4}", vec(any::<u8>(), 0..40), 0..60),
     ) {
         let (mut forwards, mut backwards) = (RomFs::new(), RomFs::new());
         for (path, contents) in &files {
