@@ -3,8 +3,10 @@
 //! It is always a `&'static mut [u8]` that has been moved into the request. So no leak and no
 //! cancellation can leave a worker with memory that someone else uses.
 
+use core::future::pending;
 use core::mem;
 
+use embassy_futures::select::{Either, select};
 use heapless::Vec;
 use static_cell::ConstStaticCell;
 
@@ -62,12 +64,16 @@ impl Memory {
             BULK_TURN.take().await;
             turn = Some(BulkTurn);
         }
-        let mut memory = if urgency == Urgency::High {
-            URGENT.permits.take().await;
-            URGENT.hand_out(Role::StandIn)
-        } else {
-            SHARED.permits.take().await;
-            SHARED.hand_out(Role::StandIn)
+        // Another urgent read may hold the one buffer until this very task polls it.
+        let reserved = async {
+            match urgency {
+                Urgency::High => URGENT.permits.take().await,
+                _ => pending().await,
+            }
+        };
+        let mut memory = match select(reserved, SHARED.permits.take()).await {
+            Either::First(()) => URGENT.hand_out(Role::StandIn),
+            Either::Second(()) => SHARED.hand_out(Role::StandIn),
         };
         memory._turn = turn;
         memory

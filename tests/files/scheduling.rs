@@ -188,6 +188,20 @@ leveret::tests!(
         Ok(())
     }
 
+    async fn an_urgent_read_does_not_wait_for_another_that_is_left_unpolled() -> Result<()> {
+        start_afresh().await?;
+        fs::write(at!("a"), b"x").await?;
+        let urgent = File::options().read(true).urgency(Urgency::High);
+        let [mut music, mut effect] = [urgent.open(at!("a")).await?, urgent.open(at!("a")).await?];
+        let mut buffer = [0];
+        let mut neglected = pin!(music.read(&mut buffer));
+        assert!(poll_once(neglected.as_mut()).is_pending());
+
+        assert_eq!(effect.read(&mut [0]).await?, 1);
+        assert_eq!(neglected.await, Ok(1));
+        Ok(())
+    }
+
     async fn an_owned_load_goes_on_while_its_executor_is_blocked() -> Result<()> {
         start_on_model().await?;
         let [buffer] = buffers([4 * CHUNK]);
