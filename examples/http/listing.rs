@@ -3,6 +3,7 @@
 use core::fmt::{self, Display, Write};
 
 use heapless::String;
+use leveret::sync::Semaphore;
 use leveret::{Error, ErrorKind, Result, fs};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -13,7 +14,11 @@ const IN_LINKS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b
 /// Enough for the longest line: a path and a name of 765 bytes, encoded and escaped.
 const LONGEST_LINE: usize = 7 * 1024;
 
+/// Fewer folders can be open than there are clients.
+static TURNS: Semaphore = Semaphore::new(8);
+
 pub async fn send(client: &mut Client, path: &str) -> Result<()> {
+    let _turn = TURNS.acquire().await;
     let mut folder = fs::read_dir(path).await?;
     client
         .respond(200, "text/html; charset=utf-8", None)

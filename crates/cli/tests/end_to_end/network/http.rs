@@ -120,6 +120,22 @@ fn sixteen_clients_are_served_at_once() {
 }
 
 #[test]
+fn sixteen_clients_get_a_listing_at_once() {
+    let site = Site::start();
+    for number in 0..300 {
+        fs::write(site.file(&number.to_string()), "").unwrap();
+    }
+    let mut streams = [(); 16].map(|()| site.begin(b"GET / HTTP/1.1\r\n"));
+    for stream in &mut streams {
+        stream.write_all(b"\r\n").unwrap();
+    }
+    for page in streams.map(finish) {
+        has_status(&page, 200);
+        assert_eq!(page.matches(" 0 bytes\n").count(), 300);
+    }
+}
+
+#[test]
 fn names_in_a_listing_stay_text_and_their_links_work() {
     let site = Site::start();
     fs::create_dir_all(site.file("a & b/sub")).unwrap();
