@@ -22,7 +22,8 @@ pub(super) const NO_IPV6: Error = Error::new(ErrorKind::Unsupported, "the consol
 /// | Text, with a number or a name | `"192.168.1.2:80"`, `"example.com:80"`, `("example.com", 80)` |
 ///
 /// Only a program that passes text links the code that looks names up. Spaces around the text are
-/// ignored. An IPv6 address gives [`Unsupported`](ErrorKind::Unsupported).
+/// ignored, and so are leading zeros, as in `192.168.001.020`. An IPv6 address gives
+/// [`Unsupported`](ErrorKind::Unsupported).
 pub trait ToSocketAddrs: Resolve {}
 
 impl<T: Resolve + ?Sized> ToSocketAddrs for T {}
@@ -110,6 +111,20 @@ pub(super) fn remote(address: SocketAddrV4) -> Result<SocketAddrV4> {
     Ok(address)
 }
 
+/// `Ipv4Addr` refuses leading zeros, and a resolver would read them as octal.
+fn dotted(text: &str) -> Result<Ipv4Addr> {
+    let message = "an address is four numbers up to 255, such as 192.168.1.20";
+    let malformed = Error::new(ErrorKind::InvalidInput, message);
+    let (mut octets, mut numbers) = ([0; 4], text.split('.'));
+    for octet in &mut octets {
+        *octet = numbers.next().unwrap_or("").parse().or(Err(malformed))?;
+    }
+    match numbers.next() {
+        None => Ok(octets.into()),
+        Some(_) => Err(malformed),
+    }
+}
+
 macro_rules! numeric {
     ($($type:ty),*) => {$(
         impl Resolve for $type {
@@ -136,8 +151,8 @@ impl Resolve for u16 {
 impl Resolve for (&str, u16) {
     async fn resolve(&self) -> Result<Addresses> {
         let (host, port) = (self.0.trim_ascii(), self.1);
-        if let Ok(address) = host.parse::<Ipv4Addr>() {
-            return Addresses::one((address, port).into());
+        if host.contains('.') && host.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.')) {
+            return Addresses::one((dotted(host)?, port).into());
         }
         if host.starts_with('[') || host.parse::<Ipv6Addr>().is_ok() {
             return Err(NO_IPV6);

@@ -33,8 +33,10 @@ leveret::tests!(
             only("192.0.2.1:7").await?,
             only(" 192.0.2.1:7\r\n").await?,
             only(("192.0.2.1", 7)).await?,
+            only("192.000.002.001:7").await?,
         ];
-        assert_eq!(found, [SERVER.into(); 8]);
+        assert_eq!(found, [SERVER.into(); 9]);
+        assert_eq!(only("192.0.2.020:7").await?, (host(20), 7).into());
         assert_eq!(only(7).await?, (Ipv4Addr::UNSPECIFIED, 7).into());
         assert_eq!(only("LocalHost:7").await?, (Ipv4Addr::LOCALHOST, 7).into());
         assert_eq!(model.requests(Service::Sockets), 0);
@@ -49,6 +51,10 @@ leveret::tests!(
             "a.test:",
             "a.test:65536",
             ":80",
+            "192.0.2:1",
+            "192.0.2.256:1",
+            "192.0.2.1.1:1",
+            "192..2.1:1",
             "a b:1",
             "a\0b:1",
             "é.test:1",
