@@ -26,7 +26,7 @@ pub(super) fn ring() {
     // The lock keeps the socket open.
     let service = service::lock();
     let mut table = table::lock();
-    let Some(BellState { slot, address, .. }) = table.bell else {
+    let Some(BellState { slot, address }) = table.bell else {
         return;
     };
     let number = table.entry(slot).number;
@@ -40,8 +40,8 @@ pub(super) fn ring() {
 /// Has the bell give up its socket. [`Closings`](waiting::Closings) tells when it has.
 pub(super) fn dismiss() {
     let mut table = table::lock();
-    if let Some(bell) = &mut table.bell {
-        bell.must_go = true;
+    if table.bell.is_some() {
+        table.bell_must_go = true;
         waiting::rouse(table);
     }
 }
@@ -63,7 +63,7 @@ impl Bell {
     /// Makes or closes the socket, as the table asks. Only between polls.
     pub(super) fn tend(&mut self, session: &Session) {
         let mut table = table::lock();
-        let must_go = table.bell.is_some_and(|bell| bell.must_go);
+        let must_go = table.bell_must_go;
         let is_last = table.has_only_the_bell();
         let is_wanted = core::mem::take(&mut table.was_missed) && table.open != Slots::NONE;
         drop(table);
@@ -95,12 +95,13 @@ impl Bell {
         let mut service = service::lock();
         let socket = Socket::open_under(&mut service, Protocol::Udp)?;
         let anywhere = SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0);
-        table::lock().bell = Some(BellState {
+        let mut table = table::lock();
+        table.bell = Some(BellState {
             slot: socket.slot(),
             address: anywhere,
-            is_rung: true,
-            must_go: false,
         });
+        table.bell_is_rung = true;
+        drop(table);
         drop(service);
 
         let socket = self.socket.insert(socket);
@@ -124,7 +125,7 @@ impl Bell {
         };
         // Under one hold of the service, so that no task sees a socket in use and no bell.
         let service = service::lock();
-        table::lock().bell = None;
+        table::lock().forget_bell();
         socket.close_under(&service);
         drop(service);
         waiting::Closings::release();

@@ -127,10 +127,10 @@ impl Poller {
         if listed == [Slots::NONE; 2] {
             return false;
         }
-        if let Some(bell) = &mut table.bell {
+        if let Some(bell) = table.bell {
             // It may have been asked to go since it was tended, and then nobody will ring it.
-            self.millis = if bell.must_go { 0 } else { self.millis };
-            bell.is_rung = false;
+            self.millis = if table.bell_must_go { 0 } else { self.millis };
+            table.bell_is_rung = false;
             listed[Direction::Read as usize].insert(bell.slot);
         }
         table.listed = listed;

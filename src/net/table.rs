@@ -21,6 +21,8 @@ shared_static! {
         has_news: false,
         was_missed: false,
         bell: None,
+        bell_is_rung: false,
+        bell_must_go: false,
         closings: WaitList::new(),
     });
 }
@@ -100,14 +102,12 @@ impl Entry {
 }
 
 /// The socket through which a task cuts a poll short. See [`bell`](super::bell).
+///
+/// With a `bool` in it, `None` would not be zeros, and the whole table would lie in the file.
 #[derive(Clone, Copy)]
 pub(super) struct BellState {
     pub(super) slot: Slot,
     pub(super) address: SocketAddrV4,
-    /// Set by whoever rings it; cleared when the next poll begins.
-    pub(super) is_rung: bool,
-    /// Set by a task that found no socket to spare.
-    pub(super) must_go: bool,
 }
 
 /// A slot that is taken and open has owners, or is left for the poll thread to close. One that is
@@ -126,6 +126,10 @@ pub(super) struct Table {
     /// That has happened with no bell to ring. Cleared by the poll thread.
     pub(super) was_missed: bool,
     pub(super) bell: Option<BellState>,
+    /// Set by whoever rings it; cleared when the next poll begins.
+    pub(super) bell_is_rung: bool,
+    /// Set by a task that found no socket to spare; cleared with the bell.
+    pub(super) bell_must_go: bool,
     /// Those who wait until the poll thread has closed what it has been left.
     pub(super) closings: WaitList,
 }
@@ -167,7 +171,11 @@ impl Table {
 
     /// Whether the poll thread is about to close a socket.
     pub(super) fn is_closing(&self) -> bool {
-        self.bell.is_some_and(|bell| bell.must_go) || self.orphan().is_some()
+        self.bell_must_go || self.orphan().is_some()
+    }
+
+    pub(super) fn forget_bell(&mut self) {
+        (self.bell, self.bell_must_go) = (None, false);
     }
 
     pub(super) fn has_only_the_bell(&self) -> bool {
@@ -181,7 +189,8 @@ impl Table {
         while let Some(orphan) = self.orphan() {
             self.vacate(orphan);
         }
-        (self.open, self.bell) = (Slots::NONE, None);
+        self.open = Slots::NONE;
+        self.forget_bell();
         numbers
     }
 }

@@ -77,14 +77,12 @@ pub(super) fn rouse(mut table: Guard<'_, Table>) {
         }
         return;
     }
-    match &mut table.bell {
-        None => table.was_missed = true,
-        Some(bell) if bell.is_rung => {}
-        Some(bell) => {
-            bell.is_rung = true;
-            drop(table);
-            bell::ring();
-        }
+    if table.bell.is_none() {
+        table.was_missed = true;
+    } else if !table.bell_is_rung {
+        table.bell_is_rung = true;
+        drop(table);
+        bell::ring();
     }
 }
 

@@ -21,7 +21,7 @@ fn belongs_to_an_allocator(symbol: &str) -> bool {
 }
 
 #[test]
-fn no_example_holds_an_allocator() {
+fn no_example_holds_an_allocator_or_carries_an_empty_table() {
     // With every feature, so that the examples with `required-features` are built too.
     let mut build = leveret_in(repository(), "build --examples --all-features");
     run(&mut build).succeeds();
@@ -36,6 +36,12 @@ fn no_example_holds_an_allocator() {
     for example in examples {
         let found = symbols::named(&example.name, belongs_to_an_allocator);
         assert!(found.is_empty(), "{}: {found:?}", example.name);
+
+        // One byte that is not zero moves a whole static out of BSS, and into the file.
+        let mut carried = symbols::of(&example.name);
+        carried.retain(|symbol| symbol.section == ".data" && symbol.size > 512);
+        carried.retain(|symbol| symbol.name.starts_with("leveret::"));
+        assert!(carried.is_empty(), "{}: {carried:?}", example.name);
     }
 }
 
