@@ -21,6 +21,7 @@ export LEVERET_SIM_ARM=$target/release/leveret-sim-arm
 # Diagnostics read the clock at each poll, so they get a run of their own.
 features=edge-nal,embassy-time,embedded-nal-async,http-example,log
 step env LEVERET_SEEDS=4 cargo test --quiet --features $features
+step env LEVERET_SEEDS=100 cargo test --quiet --features $features --test soak
 step cargo test --quiet --features $features,diagnostics --test diagnostics
 step cargo test --quiet --features $features,diagnostics --doc diagnostics
 step cargo test --quiet --package leveret-loom
@@ -34,6 +35,7 @@ step on_arm --seeds 2
 step on_arm --test runtime --seeds 32
 step on_arm --test sharing --seeds 32
 step on_arm --test network --seeds 16 threads::
+step on_arm --test soak --seeds 200
 step on_arm --features diagnostics --test diagnostics --seeds 8
 
 step cargo run --quiet --package leveret-bench -- --check
