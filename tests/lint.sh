@@ -16,6 +16,9 @@ RUSTC_BOOTSTRAP=1 cargo clippy "${for_3ds[@]}" --lib --examples --all-features -
 
 RUSTDOCFLAGS='-D warnings' cargo doc --workspace --exclude leveret-sim-arm --all-features --no-deps
 
+cargo fmt --manifest-path fuzz/Cargo.toml --check
+cargo clippy --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
+
 # The adapter for libctru, against declarations of what it uses. With the root's lock file and target
 # directory, its dependencies are built already.
 CARGO_TARGET_DIR=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)
