@@ -1,6 +1,8 @@
 //! Tasks, executors, time and threads.
 #![no_std]
 
+mod descriptions;
+mod endings;
 mod executors;
 mod groups;
 // Diagnostics read the clock at every wake and poll.

@@ -116,11 +116,8 @@ leveret::tests!(
             (plain.await, wrapped.unwrap().await)
         })?;
         assert_eq!(parent.await?, (Ok(64 * KIB), Ok(Ok(64 * KIB))));
-        assert!(
-            executor
-                .stack_usage()
-                .is_none_or(|usage| usage.peak < 4 * KIB)
-        );
+        let is_shallow = executor.stack_usage().map(|usage| usage.peak < 4 * KIB);
+        assert_eq!(is_shallow, cfg!(target_os = "horizon").then_some(true));
         Ok(())
     }
 
@@ -185,6 +182,7 @@ leveret::tests!(
         let _first_slot = LOADER.try_reserve()?;
         let named = LOADER.spawn(spawner, || async { task::current_name() })?;
         assert_eq!(named.await?, Some("LOADER"));
+        assert_ne!(task::current_name(), Some("LOADER"));
         assert_eq!(on_other_core(&STACKS[0], task::current_name).join(), None);
         Ok(())
     }

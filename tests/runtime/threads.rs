@@ -108,6 +108,17 @@ leveret::tests!(
         Ok(())
     }
 
+    #[cfg(target_os = "horizon")]
+    #[should_panic(expected = "thread 'same core' overflowed its stack")]
+    fn an_executor_reports_an_overflow_when_it_goes_idle() -> Result<()> {
+        leveret::task_pool!(static GREEDY: [8 bytes; 1]);
+        let executor = executor_at(Priority::HIGH, &STACKS[1])?;
+        GREEDY.spawn_on(executor.spawner(), || async { use_stack::<17000>() })?;
+        // The end of its thread would report it too.
+        core::mem::forget(executor);
+        Ok(())
+    }
+
     fn each_thread_rounds_to_nearest() {
         let rounded = || (black_box(2.0_f32) / black_box(3.0)).to_bits();
         assert_eq!(rounded(), 0x3F2A_AAAB);

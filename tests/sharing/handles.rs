@@ -191,4 +191,15 @@ leveret::tests!(
         watcher.wait().await?;
         signaller.join()
     }
+
+    async fn a_wait_that_is_under_way_outlasts_a_shutdown() -> Result<()> {
+        // On an emulator, the shutdown would reach what other tests use.
+        Model::connect()?;
+        let event = Event::new(Reset::OneShot)?;
+        let watcher = Watcher::new(&event)?;
+        let mut waiting = pin!(watcher.wait());
+        assert!(poll_once(waiting.as_mut()).is_pending());
+        leveret::shutdown()?;
+        check_that_the_latest_waker_is_woken(waiting, || event.signal().unwrap())
+    }
 );

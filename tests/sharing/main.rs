@@ -2,12 +2,14 @@
 #![no_std]
 
 mod channels;
+mod contention;
 mod critical_sections;
 #[cfg(feature = "embassy-time")]
 mod embassy_time;
 mod handles;
 mod ipc;
 mod kernel_objects;
+mod lines;
 mod locks;
 mod signals;
 #[path = "../support/mod.rs"]

@@ -6,3 +6,5 @@ extern crate std;
 
 mod ipc;
 mod reentry;
+#[cfg(not(target_os = "horizon"))]
+mod unwinding_tasks;

@@ -3,6 +3,7 @@
 mod join;
 mod lock;
 mod parker;
+mod permits;
 mod pools;
 mod probes;
 mod stop;

@@ -66,6 +66,22 @@ fn a_task_that_finishes_as_it_is_woken_frees_its_slot() {
     });
 }
 
+#[test]
+fn a_slot_is_not_used_again_while_a_wake_is_on_its_way() {
+    explore(2, || {
+        let (mut executor, flag) = (Executor::new().unwrap(), Flag::default());
+        let task = ONE.spawn(executor.spawner(), || flag.wait()).unwrap();
+        executor.run_ready();
+        let waker = flag.waker();
+        let thread = spawn(|| waker.wake());
+        flag.setter()();
+        executor.finish(task);
+        let next = ONE.spawn_on(executor.spawner().make_send(), || async { 7 });
+        assert_eq!(executor.finish(next.unwrap()), Some(7));
+        thread.join().unwrap();
+    });
+}
+
 /// Runs a task in `ONE` to its end, and gives the waker that it had.
 fn stale_waker(executor: &mut Executor) -> std::task::Waker {
     let flag = Flag::default();
