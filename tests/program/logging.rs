@@ -2,12 +2,11 @@
 
 use embedded_graphics::pixelcolor::Rgb565;
 use leveret::test::{Model, with_life_cycle};
-use leveret::thread::{self, Priority};
-use leveret::time::{Duration, Instant};
+use leveret::time::Instant;
 use leveret::{ErrorKind, Result, logger};
 use log::LevelFilter;
 
-use crate::support::{Counter, STACKS, at_priority, compute_for, millis};
+use crate::support::{Counter, STACKS, compute_for, millis, on_other_core};
 use crate::text::{GREY, assert_top_shows};
 
 const OUTPUT_DEBUG_STRING: u8 = 0x3D;
@@ -77,13 +76,11 @@ leveret::tests!(
         Model::connect()?;
         with_life_cycle(|| -> Result<()> {
             logger::init(LevelFilter::Info)?;
-            let deadline = Instant::now() + millis(1000);
-            log::info!("first");
-            // Each line that is printed blocks, and so lets this thread queue another.
-            let chatter = at_priority(Priority::LOW, &STACKS[0], move || {
+            let deadline = Instant::now() + millis(300);
+            (0..4).for_each(|_| log::info!("before"));
+            let chatter = on_other_core(&STACKS[0], move || {
                 while IS_DONE.get() == 0 && Instant::now() < deadline {
-                    log::info!("{:?}", Instant::now());
-                    thread::sleep(Duration::ZERO);
+                    log::info!("{:\r<120}", "");
                 }
             });
             log::logger().flush();
