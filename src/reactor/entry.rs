@@ -160,7 +160,7 @@ impl Entry {
             Ok(()) => state.signals += 1,
             Err(failure) => state.failure = Some(failure),
         }
-        self.choose_many(state, usize::MAX);
+        self.choose_many(state);
     }
 }
 

@@ -168,8 +168,8 @@ impl<T, const N: usize> Channel<T, N> {
 
     fn close_with<'a>(&'a self, mut books: Books<'a, T, N>) {
         books.set_closed(true);
-        self.0.0.choose_many(books, usize::MAX);
-        self.0.choose_many(self.books(), usize::MAX);
+        self.0.0.choose_many(books);
+        self.0.choose_many(self.books());
     }
 
     /// Opens a closed channel again, with the items that are left in it.

@@ -119,16 +119,16 @@ pub(crate) trait Queue {
         }
     }
 
-    /// Unlocks after the supply grew by up to `most`, and wakes whoever gets it.
+    /// Unlocks after the supply grew by any amount, and wakes whoever gets it.
     #[inline]
-    fn choose_many<'a>(&'a self, mut guard: Self::Guard<'a>, most: usize) {
-        for chosen in 1.. {
+    fn choose_many<'a>(&'a self, mut guard: Self::Guard<'a>) {
+        loop {
             let supply = Self::supply(&guard);
             let list = Self::list(&mut guard);
             let Some(waker) = list.choose(supply) else {
                 return;
             };
-            let was_last = chosen >= most || !list.has_waiters() || supply == list.promised;
+            let was_last = !list.has_waiters() || supply == list.promised;
             drop(guard);
             waker.wake();
             if was_last {
