@@ -55,7 +55,7 @@ impl<const BYTES: usize> BufReader<BYTES> {
     ///
     /// # Cancellation
     ///
-    /// Strict.
+    /// Dropping the future loses nothing.
     pub async fn fill_buf(&mut self) -> Result<&[u8]> {
         if self.unread.is_empty() {
             self.fetch().await?;
@@ -72,7 +72,7 @@ impl<const BYTES: usize> BufReader<BYTES> {
     ///
     /// # Cancellation
     ///
-    /// Strict.
+    /// Dropping the future loses nothing.
     pub async fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
         if self.unread.is_empty() && buffer.len() >= BYTES {
             self.unread = 0..0;
@@ -122,7 +122,7 @@ impl<const BYTES: usize> BufReader<BYTES> {
     ///
     /// # Cancellation
     ///
-    /// Strict.
+    /// Dropping the future loses nothing.
     pub async fn next_line(&mut self) -> Result<Option<&str>> {
         let length = loop {
             match self.buffered().iter().position(|&byte| byte == b'\n') {
@@ -143,7 +143,7 @@ impl<const BYTES: usize> BufReader<BYTES> {
     ///
     /// # Cancellation
     ///
-    /// Strict.
+    /// Dropping the future loses nothing.
     pub async fn seek(&mut self, to: SeekFrom) -> Result<u64> {
         let fetched_to = self.file.stream_position().await?;
         let buffer_at = fetched_to - self.unread.end as u64;

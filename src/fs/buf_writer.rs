@@ -98,7 +98,7 @@ impl BufWriter {
     ///
     /// # Cancellation
     ///
-    /// Strict.
+    /// Dropping the future loses nothing.
     pub async fn seek(&mut self, to: SeekFrom) -> Result<u64> {
         self.send().await?;
         self.file.seek(to).await

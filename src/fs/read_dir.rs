@@ -47,7 +47,7 @@ shared_static! {
 ///
 /// # Cancellation
 ///
-/// Strict.
+/// Dropping the future loses nothing.
 pub async fn read_dir(path: &str) -> Result<ReadDir> {
     // It waits for all that was dropped before, whose batches are then free.
     let plan = Plan::new(Task::Open(open_source, OpenOptions::new()), Reach::Contents);
@@ -91,7 +91,7 @@ impl ReadDir {
     ///
     /// # Cancellation
     ///
-    /// Strict: no entry is lost.
+    /// Dropping the future loses no entry.
     pub async fn next_entry(&mut self) -> Result<Option<DirEntry<'_>>> {
         if self.unread.is_empty() && !self.has_ended {
             self.fetch().await?;

@@ -44,7 +44,7 @@ pub async fn write(path: &str, bytes: &[u8]) -> Result<()> {
 ///
 /// # Cancellation
 ///
-/// Strict.
+/// Dropping the future loses nothing.
 pub async fn metadata(path: &str) -> Result<Metadata> {
     let task = Task::Ask(|connection, Paths { path, .. }| {
         let metadata = match path.volume {
@@ -63,7 +63,7 @@ pub async fn metadata(path: &str) -> Result<Metadata> {
 ///
 /// # Cancellation
 ///
-/// Strict.
+/// Dropping the future loses nothing.
 pub async fn exists(path: &str) -> Result<bool> {
     let task = Task::Ask(|connection, Paths { path, .. }| {
         match path.volume {
@@ -83,7 +83,7 @@ pub async fn exists(path: &str) -> Result<bool> {
 ///
 /// # Cancellation
 ///
-/// Strict.
+/// Dropping the future loses nothing.
 pub async fn free_space() -> Result<u64> {
     let task = Task::Ask(|connection, _| {
         let bytes = connection.with_card(|card| card.free_bytes());

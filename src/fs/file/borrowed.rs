@@ -17,7 +17,7 @@ impl File {
     ///
     /// # Cancellation
     ///
-    /// Strict: the cursor stays and `buffer` is untouched, even if the future is leaked.
+    /// The cursor stays and `buffer` is untouched, even if the future is leaked.
     pub async fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
         self.read_from(Start::Cursor, buffer).await
     }
@@ -26,7 +26,7 @@ impl File {
     ///
     /// # Cancellation
     ///
-    /// Strict.
+    /// Dropping the future loses nothing.
     pub async fn read_at(&mut self, buffer: &mut [u8], offset: u64) -> Result<usize> {
         self.read_from(Start::Offset(offset), buffer).await
     }

@@ -78,7 +78,7 @@ impl File {
     ///
     /// # Cancellation
     ///
-    /// Strict: a file that was opened is closed again.
+    /// A file that was opened is closed again.
     pub async fn open(path: &str) -> Result<Self> {
         OpenOptions::new().read(true).open(path).await
     }
@@ -121,7 +121,7 @@ impl File {
     ///
     /// # Cancellation
     ///
-    /// Strict: the cursor stays.
+    /// The cursor stays.
     pub async fn seek(&mut self, to: SeekFrom) -> Result<u64> {
         self.settle().await;
         self.cursor = self.locate(to, self.cursor).await?;
@@ -149,7 +149,7 @@ impl File {
     ///
     /// # Cancellation
     ///
-    /// Strict.
+    /// Dropping the future loses nothing.
     pub async fn stream_position(&mut self) -> Result<u64> {
         self.settle().await;
         Ok(self.cursor)
@@ -159,7 +159,7 @@ impl File {
     ///
     /// # Cancellation
     ///
-    /// Strict.
+    /// Dropping the future loses nothing.
     pub async fn metadata(&mut self) -> Result<Metadata> {
         self.settle().await;
         self.descriptor.start(Operation::new(Action::Measure));

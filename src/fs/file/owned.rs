@@ -102,7 +102,7 @@ impl File {
     ///
     /// # Cancellation
     ///
-    /// Strict.
+    /// Dropping the future loses nothing.
     pub async fn reclaim(&mut self) -> Option<&'static mut [u8]> {
         self.settle().await;
         self.owned.take().map(Memory::into_owned)
