@@ -39,6 +39,7 @@ fn start() {
     elf.relocate(TEXT, 8, R_ARM_CALL, weak, 0);
     elf.relocate(RODATA, 0, R_ARM_REL32, value, 0x1000);
     elf.relocate(RODATA, 4, R_ARM_PREL31, value, 0x1000);
+    elf.relocate(RODATA, 8, R_ARM_PREL31, value, 0x8000_1000);
     elf.relocate(DATA, 28, R_ARM_ABS32, value, DATA_AT + 4);
     pack_and_load(&elf.to_bytes()).expect("the sample is sound");
     leveret_fuzz::seed("elf", [elf.to_bytes()]);
