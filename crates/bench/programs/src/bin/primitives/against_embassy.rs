@@ -95,8 +95,11 @@ task_pool! {
 
 /// Spawns `count` tasks, and runs until the last has finished.
 fn run_tasks(executor: &mut Executor, count: u32, spawn: impl Fn(u32) -> JoinHandle<()>) {
-    let last = (0..count).map(spawn).last().unwrap();
-    executor.block_on(last).unwrap();
+    let last = count - 1;
+    for index in 0..last {
+        spawn(index);
+    }
+    executor.block_on(spawn(last)).unwrap();
 }
 
 pub fn run(executor: &mut Executor) {
