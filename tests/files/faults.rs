@@ -115,4 +115,12 @@ leveret::tests!(
         model.insert_card();
         assert_holds(at!("a"), b"x").await
     }
+
+    async fn a_card_that_was_swapped_unnoticed_is_opened_again() -> Result<()> {
+        let model = start_on_model().await?;
+        fs::write(at!("a"), b"x").await?;
+        model.pull_card();
+        model.insert_card();
+        assert_holds(at!("a"), b"x").await
+    }
 );

@@ -12,6 +12,7 @@ const EXISTS: u32 = 0xC820_44BE;
 const NOT_ALLOWED: u32 = 0xC920_44E6;
 const INVALID_PATH: u32 = 0xE0E0_46BE;
 const NO_CARD: u32 = 0xC880_44AB;
+const INVALIDATED: u32 = 0xC8A0_44DC;
 const CREATE: u32 = 7;
 
 #[derive(Clone, Copy)]
@@ -285,7 +286,8 @@ fn a_full_or_pulled_card_keeps_what_fitted() {
         assert_eq!(write(file, 3, b"45678"), [NO_CARD, 2]);
         assert_eq!(card.file("/b", CREATE), Err(NO_CARD));
         control(&[0x0104_0000]);
-        assert_eq!(read(file, 0, 1), Err(NO_CARD));
+        assert_eq!(read(file, 0, 1), Err(INVALIDATED));
+        assert_eq!(card.file("/a", 1), Err(INVALIDATED));
         let again = Card::open().file("/a", 1).unwrap();
         assert_eq!(read(again, 0, 100).unwrap(), b"a2345");
     });

@@ -53,8 +53,9 @@ fn cause(code: ResultCode) -> Option<(ErrorKind, &'static str)> {
         return None;
     }
     Some(match code.description() {
-        // The archive or its medium is gone. No source gives the exact code for an SD card.
-        101 | 130..=179 => NO_CARD,
+        // The archive or its medium is gone, or the archive is no longer valid. No source gives
+        // the exact code for an SD card.
+        101 | 130..=179 | 220..=229 => NO_CARD,
         113 => (NotFound, "a folder on the path does not exist"),
         100..=129 => (NotFound, "there is no such file or folder"),
         180..=199 => (AlreadyExists, "a file or folder of that name exists"),

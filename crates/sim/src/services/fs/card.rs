@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::codes::{CARD_FULL, DENIED, NO_CARD, PARENT_NOT_FOUND};
+use super::codes::{CARD_FULL, DENIED, INVALIDATED, NO_CARD, PARENT_NOT_FOUND};
 use super::path::{CardPath, is_same_name, is_valid_name};
 use crate::result::{Refusal, ResultCode};
 use crate::stop::warn;
@@ -86,7 +86,7 @@ impl Card {
     pub fn require(&self, insertion: Insertion) -> Result<(), ResultCode> {
         (self.insertion()? == insertion)
             .then_some(())
-            .ok_or(NO_CARD)
+            .ok_or(INVALIDATED)
     }
 
     /// Accounts for a file that is about to change its size.

@@ -11,6 +11,9 @@ pub const PARENT_NOT_FOUND: ResultCode = ResultCode(0xC880_4471);
 pub const BAD_ARCHIVE: ResultCode = ResultCode(0xC880_4465);
 /// No source confirms this one. It lies among the "not found" descriptions.
 pub const NO_CARD: ResultCode = ResultCode(0xC880_44AB);
+/// For what was opened before the card was last put in. 3dbrew has only the description, as the
+/// first of those for an invalidated archive.
+pub const INVALIDATED: ResultCode = ResultCode(0xC8A0_44DC);
 pub const EXISTS: ResultCode = ResultCode(0xC820_44BE);
 pub const CARD_FULL: ResultCode = ResultCode(0xC860_44D2);
 /// Against the open flags, or against another opener's.
