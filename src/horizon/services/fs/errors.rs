@@ -64,10 +64,33 @@ fn cause(code: ResultCode) -> Option<(ErrorKind, &'static str)> {
         240 => (DirectoryNotEmpty, "the folder is not empty"),
         // Also for a file where a folder is needed, which only the caller can tell.
         250 => (IsADirectory, "that is a folder, not a file"),
-        232..=339 | 630 => (PermissionDenied, "the SD card does not allow that"),
+        331 | 332 => (Other, "a transfer to or from the SD card failed"),
+        232..=339 | 630..=660 => (PermissionDenied, "the SD card does not allow that"),
         702 => (InvalidFilename, "the SD card does not accept the path"),
         703 => (InvalidFilename, "the path is too long for the SD card"),
         721 => (FileTooLarge, "the file would be too large for the SD card"),
         _ => return None,
     })
+}
+
+#[cfg(all(test, not(target_os = "horizon"), not(leveret_loom)))]
+mod tests {
+    use super::*;
+
+    fn kind_of(bits: u32) -> ErrorKind {
+        explain(Error::from_code(ResultCode::from_bits(bits), "")).kind()
+    }
+
+    #[test]
+    fn a_fault_on_the_bus_is_not_a_refusal() {
+        assert_eq!(kind_of(0xC960_454B), ErrorKind::Other);
+        assert_eq!(kind_of(0xC960_454C), ErrorKind::Other);
+    }
+
+    #[test]
+    fn every_description_of_denied_access_is_a_refusal() {
+        for bits in 0xD900_4676..=0xD900_4694 {
+            assert_eq!(kind_of(bits), ErrorKind::PermissionDenied, "{bits:#X}");
+        }
+    }
 }
