@@ -36,7 +36,7 @@ impl Origin {
         ensure!(
             checkout.join("Cargo.toml").is_file(),
             "this tool was built from {}, which is gone\n\
-             help: run `cargo install --path crates/cli` where Leveret is now",
+             help: run `cargo install --locked --path crates/cli` where Leveret is now",
             checkout.display()
         );
         Ok(Self::Checkout(checkout.display().to_string()))
