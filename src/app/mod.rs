@@ -4,25 +4,28 @@
 //! A program needs this module only to take part.
 //!
 //! ```
-//! use leveret::app::LifeCycle;
+//! use leveret::app::{ExitGuard, LifeCycle};
 //! use leveret::{Result, Spawner, println, task_pool};
 //!
-//! async fn save_at_exit(life: LifeCycle) {
-//!     let guard = life.delay_exit();
+//! # static SAVED: leveret::sync::Channel<(), 1> = leveret::sync::Channel::new();
+//! async fn save_at_exit(guard: ExitGuard) {
 //!     guard.requested().await;
 //!     println!("saving");
+//!     # SAVED.try_send(()).unwrap();
 //! }
 //!
 //! task_pool!(static SAVE: [save_at_exit; 1]);
 //!
 //! async fn app(spawner: Spawner) -> Result<()> {
-//!     let life = LifeCycle::get()?;
-//!     SAVE.spawn(spawner, move || save_at_exit(life))?;
-//!     # leveret::task::yield_now().await;
+//!     let guard = LifeCycle::get()?.delay_exit();
+//!     SAVE.spawn(spawner, move || save_at_exit(guard))?;
 //!     // Play here. `SAVE` runs when this returns, or when the player closes the program.
 //!     Ok(())
 //! }
-//! # leveret::test::run(|| leveret::test::with_life_cycle(app));
+//! # leveret::test::run(|| {
+//! #     leveret::test::with_life_cycle(app).unwrap();
+//! #     assert!(SAVED.try_recv().is_ok());
+//! # });
 //! ```
 
 mod applet;
@@ -121,6 +124,9 @@ impl LifeCycle {
 
     /// Keeps tasks and threads running after the exit has begun, until the guard is dropped, and
     /// for 3 s at most.
+    ///
+    /// Take it before spawning the task that is to hold it. The exit does not wait for a task
+    /// that has yet to run, and so to take its own.
     pub fn delay_exit(self) -> ExitGuard {
         ExitGuard::new()
     }
