@@ -62,6 +62,11 @@ macro_rules! __task_pool {
         // SAFETY: the statics are this pool's alone, and the arena has the stated size.
         unsafe impl $crate::task::PoolLayout for $name {
             const NAME: &'static str = ::core::stringify!($name);
+            const FULL_MESSAGE: &'static str = ::core::concat!(
+                "the task pool `",
+                ::core::stringify!($name),
+                "` is full: give it more slots, or wait for one with `reserve`",
+            );
             const SLOTS: usize = $count;
             #[allow(unused_parens)]
             const BYTES: usize = $bytes;
@@ -101,6 +106,10 @@ pub unsafe trait PoolLayout: 'static {
     const SLOTS: usize;
     /// How many bytes each slot has for a future or its result.
     const BYTES: usize;
+
+    /// An [`Error`](crate::Error) holds only static text, so the macro puts the name in.
+    #[doc(hidden)]
+    const FULL_MESSAGE: &'static str;
 
     #[doc(hidden)]
     fn slots() -> &'static Slots;

@@ -89,8 +89,7 @@ impl<P: PoolLayout> Pool<P> {
     #[inline]
     pub fn try_reserve(self) -> Result<Reservation<P>> {
         let Some(slot) = P::slots().try_take(arena::<P>) else {
-            let message = "cannot spawn the task: its pool is full";
-            return Err(Error::new(ErrorKind::Full, message));
+            return Err(Error::new(ErrorKind::Full, P::FULL_MESSAGE));
         };
         // SAFETY: the slot was just taken from this pool.
         Ok(unsafe { Reservation::new(slot) })

@@ -54,6 +54,15 @@ leveret::tests!(
         Ok(())
     }
 
+    fn a_full_pool_is_named() -> Result<()> {
+        task_pool!(static LOADERS: [64 bytes; 1]);
+        let _held = LOADERS.try_reserve()?;
+        let error = LOADERS.try_reserve().unwrap_err();
+        let text: heapless::String<128> = heapless::format!("{error}").unwrap();
+        assert!(text.starts_with("the task pool `LOADERS` is full"));
+        Ok(())
+    }
+
     async fn reservations_are_served_in_order(spawner: Spawner) -> Result<()> {
         task_pool! {
             static ONE: [64 bytes; 1];
