@@ -215,7 +215,8 @@ impl StackInfo {
         if USES_GIVEN_STACKS && self.untouched_words(CANARY_WORDS) < CANARY_WORDS {
             let size = self.size.load(Relaxed);
             panic!(
-                "thread '{}' overflowed its stack of {size} bytes",
+                "thread '{}' overflowed its stack of {size} bytes: enlarge its `Stack`, \
+                 `stack` in `main!`, or its LEVERET_*_STACK",
                 self.name()
             );
         }
