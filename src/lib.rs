@@ -101,6 +101,7 @@ mod manual {
         threads: "../docs/threads.md",
         files: "../docs/files.md",
         libctru: "../docs/libctru.md",
+        no_std: "../docs/no-std.md",
         program: "../docs/program.md",
         network: "../docs/network.md",
     }
