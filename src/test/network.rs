@@ -73,7 +73,8 @@ impl<'a> Network<'a> {
         }))
     }
 
-    /// Connects a TCP client at 192.0.2.20 to the program's `port`.
+    /// Connects a TCP client at 192.0.2.20 to the program's `port`. It is refused unless the
+    /// program listens there already.
     pub fn connect(self, port: u16, behaviour: Behaviour) -> Peer<'a> {
         let behaviour = behaviour.words();
         self.peer(self.0.call(PeerConnect { port, behaviour }))
