@@ -28,6 +28,8 @@ pub async fn read<'b>(path: &str, buffer: &'b mut [u8]) -> Result<&'b mut [u8]> 
 
 /// Makes `bytes` the contents of a file, which is made if it is missing, and flushes it.
 ///
+/// The file is emptied first, so a failure may lose its old contents.
+///
 /// # Cancellation
 ///
 /// The file may be left empty, or with a first part of the bytes.
