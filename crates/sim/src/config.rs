@@ -70,10 +70,19 @@ impl Config {
     ///
     /// A message that names the variable whose value makes no sense.
     pub fn from_env() -> Result<Self, String> {
+        Self::read(flag_from_env(TEST_VARIABLE)?)
+    }
+
+    /// As [`from_env`](Self::from_env) would with `LEVERET_TEST=1`.
+    pub(crate) fn for_test() -> Result<Self, String> {
+        Self::read(true)
+    }
+
+    fn read(is_test: bool) -> Result<Self, String> {
         let mut config = Self {
             seed: number_from_env(SEED_VARIABLE)?.unwrap_or(0),
             old_3ds: flag_from_env("LEVERET_OLD_3DS")?,
-            is_test: flag_from_env(TEST_VARIABLE)?,
+            is_test,
             launch: Launch::Native(romfs_folder()?),
             ..Self::default()
         };

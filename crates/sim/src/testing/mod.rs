@@ -17,7 +17,8 @@ use std::time::Duration;
 use std::{env, thread};
 
 use self::child::{CALL_VARIABLE, Ending};
-use crate::config::{SEED_VARIABLE, number_from_env};
+use crate::config::{Config, SEED_VARIABLE, number_from_env};
+use crate::driver::Stop;
 use crate::native;
 
 const SKIPPED: i32 = 77;
@@ -51,7 +52,10 @@ pub fn run(expect: Expect, body: impl FnOnce() + Send + 'static) {
         "a test cannot start the model from inside the model"
     );
     let test = match thread::current().name() {
-        Some("main") => native::run(body),
+        Some("main") => {
+            let config = Config::for_test().unwrap_or_else(|reason| Stop::Unusable(reason).exit());
+            native::run_with(config, body)
+        }
         Some(name) => name.to_owned(),
         None => panic!("the model must be started on the test's own thread, which has its name"),
     };
