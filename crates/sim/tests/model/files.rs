@@ -180,6 +180,7 @@ fn open_files_are_locked_and_nothing_is_replaced() {
         assert_eq!(card.delete(0x0807_0142, "/d"), 0xC920_44E7);
         close_file(writer);
         assert_eq!(card.rename("/d/a", "/d/B"), EXISTS);
+        assert_eq!(card.rename("/d", "/c"), NOT_FOUND);
         assert_eq!(card.rename("/d/a", "/c"), 0);
         assert_eq!(card.file("/d/a", 1), Err(NOT_FOUND));
         assert_eq!(card.file("/e/a", CREATE), Err(0xC880_4471));

@@ -193,7 +193,10 @@ impl FileSystem {
     }
 
     fn rename(&mut self, from: &CardPath, to: &CardPath, kind: Kind) -> Result<(), Refusal> {
-        let source = self.find_unused(from, kind)?;
+        let source = match self.find_unused(from, kind) {
+            Err(Refusal::Code(WRONG_KIND)) => Err(NOT_FOUND.into()),
+            found => found,
+        }?;
         let target = self.find_vacant(to)?;
         if from.contains(to) {
             return Err(INVALID_PATH.into());
