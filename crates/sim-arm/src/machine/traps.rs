@@ -41,7 +41,10 @@ impl Arm {
         let stack_has_run_out = !self.can_push_at(stack_pointer);
         let is_push = stack_pointer.0.wrapping_sub(address.0) <= PUSH_REACH;
         if stack_has_run_out || is_push {
-            return format!("{state} address {address} (stack overflow: sp is {stack_pointer})");
+            return format!(
+                "{state} address {address} (stack overflow: sp is {stack_pointer}); \
+                 give this thread a larger stack"
+            );
         }
         format!("{state} address {address}")
     }
