@@ -5,8 +5,8 @@ use core::{fmt, mem};
 
 use super::header::TaskRef;
 use super::layout::assert_fits;
-use super::{JoinHandle, PoolLayout, life};
-use crate::executor::{STOPPED, SendSpawner, Spawner};
+use super::{Group, JoinHandle, PoolLayout, life};
+use crate::executor::{Local, STOPPED, SendSpawner, Spawner};
 use crate::{Rejected, Result};
 
 /// An empty slot that is kept for its holder. Dropping it frees the slot.
@@ -59,12 +59,11 @@ impl<P: PoolLayout> Reservation<P> {
         if let Some(executor) = spawner.executor() {
             task.step.set(life::poll::<P, F>);
             task.record.spawned::<F>();
-            let membership = spawner.group().map(|group| group.enter(task));
-            task.state
-                .start(spawner.executor_id(), membership.is_some());
-            executor.adopt(task);
-            if let Some(membership) = membership {
-                membership.started();
+            if let Some(group) = spawner.group() {
+                start_in_group(task, executor, group);
+            } else {
+                task.state.start(spawner.executor_id(), false);
+                executor.adopt(task);
             }
         } else {
             // SAFETY: the slot holds the `F`, which no executor has seen.
@@ -115,6 +114,15 @@ impl<P: PoolLayout> Reservation<P> {
         // SAFETY: the state says that there is a handle, and this is it.
         Ok(unsafe { JoinHandle::new(task, P::slots()) })
     }
+}
+
+/// Out of line, so that each spawn does not carry a copy of the group's locking.
+#[inline(never)]
+fn start_in_group(task: TaskRef, executor: Local, group: &'static Group) {
+    let membership = group.enter(task);
+    task.state.start(executor.id(), true);
+    executor.adopt(task);
+    membership.started();
 }
 
 impl<P: PoolLayout> Drop for Reservation<P> {
