@@ -20,10 +20,10 @@ const TICKS_PER_LOOKUP: u64 = 32;
 
 #[derive(Clone, Copy)]
 enum Role {
-    /// Not, or no longer, a thread of the model.
+    /// Not a thread of the model.
     Outsider,
     Running(ThreadId),
-    /// Has called ExitThread, and keeps the baton until its entry function returns.
+    /// Has called ExitThread, and keeps the baton until its host thread has ended.
     Exiting(ThreadId),
 }
 
@@ -49,13 +49,6 @@ thread_local! {
 
 fn role() -> Role {
     LOCAL.with(|local| local.role.get())
-}
-
-fn assume_role(role: Role, block: *mut u8) {
-    LOCAL.with(|local| {
-        local.role.set(role);
-        local.block.set(block);
-    });
 }
 
 pub(crate) fn is_model_thread() -> bool {
@@ -138,27 +131,38 @@ pub(super) fn spawn(
     has_baton: Arc<Condvar>,
     body: Body,
 ) -> io::Result<()> {
-    let builder = thread::Builder::new()
-        .name(format!("horizon-{}", thread.0))
-        .stack_size(HOST_STACK_SIZE);
-    builder.spawn(move || {
+    // The host runs the destructors of thread-locals last of all. A second host thread waits for
+    // them, so that no code of this thread runs once its block has gone to another.
+    thread::Builder::new().spawn(move || {
         baton::await_first_turn(thread, &has_baton);
-        assume_role(Role::Running(thread), pointer_to(block.0));
-        live(thread, body);
-        assume_role(Role::Outsider, ptr::null_mut());
+        let last_call = thread::Builder::new()
+            .name(format!("horizon-{}", thread.0))
+            .stack_size(HOST_STACK_SIZE)
+            .spawn(move || live(thread, block, body))
+            .map(thread::JoinHandle::join);
+        match last_call {
+            Ok(Ok(svc)) => baton::leave(thread, svc),
+            Ok(Err(_)) => baton::fault(thread, "it unwound"),
+            Err(error) => baton::fault(thread, &format!("the host could not start it: {error}")),
+        }
     })?;
     Ok(())
 }
 
-fn live(thread: ThreadId, body: Body) {
+/// Runs the thread's code, and gives the call that ends it.
+fn live(thread: ThreadId, block: Address, body: Body) -> Svc {
+    LOCAL.with(|local| {
+        local.role.set(Role::Running(thread));
+        local.block.set(pointer_to(block.0));
+    });
     let is_main = matches!(body, Body::Main(_));
     match body {
         Body::Main(main) => main(),
         Body::Entry(entry, argument) => entry(argument),
     }
     match role() {
-        Role::Exiting(_) => baton::leave(thread, Svc::ExitThread),
-        _ if is_main => baton::leave(thread, Svc::ExitProcess),
+        Role::Exiting(_) => Svc::ExitThread,
+        _ if is_main => Svc::ExitProcess,
         _ => baton::fault(thread, "its entry function returned without ExitThread"),
     }
 }
