@@ -6,5 +6,9 @@ extern crate std;
 
 mod ipc;
 mod reentry;
+#[cfg(target_os = "horizon")]
+mod subnormals;
+#[cfg(not(target_os = "horizon"))]
+mod thread_locals;
 #[cfg(not(target_os = "horizon"))]
 mod unwinding_tasks;

@@ -97,6 +97,9 @@ fn rustflags(project: &Project, config: &Config) -> Result<Flags> {
     flags.push("-Clink-arg=--emit-relocs");
     // The usual veneer holds an absolute address that no relocation describes.
     flags.push("-Clink-arg=--pic-veneer");
+    // The VFP flushes subnormals to zero and LLVM does not. So LLVM must not count a loop's turns
+    // by running it, or it removes bounds checks that the real loop needs.
+    flags.push("-Cllvm-args=-scalar-evolution-max-iterations=0");
     Ok(flags)
 }
 
