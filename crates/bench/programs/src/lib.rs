@@ -93,6 +93,8 @@ pub fn profiled<T>(row: &str, workload: impl FnOnce() -> T) -> T {
 }
 
 /// Runs `workload`, which says how many operations it made, and prints its work.
+// A function for each row, so that one row's code cannot change which registers another gets.
+#[inline(never)]
 pub fn measure(row: &str, side: Side, workload: impl FnOnce() -> u32) {
     let (count, work) = profiled(row, || {
         let meter = Meter::start();
