@@ -1,7 +1,9 @@
 //! How a run ends.
 
 use std::io::{self, Write};
-use std::process;
+use std::{process, thread};
+
+use crate::native;
 
 /// The end of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,6 +39,14 @@ impl Stop {
         if let Some(report) = report {
             warn(&report);
         }
-        process::exit(status.into())
+        if !native::is_model_thread() {
+            process::exit(status.into());
+        }
+        // The host's `exit` drops its caller's thread-locals, and the program may be in the middle
+        // of using those. So a thread that has none calls it.
+        let _ = thread::Builder::new()
+            .spawn(move || process::exit(status.into()))
+            .map(thread::JoinHandle::join);
+        process::abort()
     }
 }
