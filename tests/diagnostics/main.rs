@@ -28,6 +28,15 @@ async fn victim() {
     yield_times(2).await;
 }
 
+// On an emulator all tests share one process, where earlier tasks stay listed under their names.
+async fn awaited() {
+    victim().await;
+}
+
+async fn program() {
+    hog().await;
+}
+
 /// The worst lateness in 20 beats.
 async fn metronome() -> Duration {
     let mut ticker = Ticker::every(millis(4));
@@ -111,10 +120,10 @@ leveret::tests!(
     }
 
     fn the_future_of_block_on_and_a_programs_main_have_their_own_names() -> Result<()> {
-        leveret::block_on(victim())?;
-        assert_eq!(task("diagnostics::victim").pool, "BLOCK_ON");
-        leveret::test::with_life_cycle(hog)?;
-        assert!(task("diagnostics::hog").longest_poll >= millis(50));
+        leveret::block_on(awaited())?;
+        assert_eq!(task("diagnostics::awaited").pool, "BLOCK_ON");
+        leveret::test::with_life_cycle(program)?;
+        assert!(task("diagnostics::program").longest_poll >= millis(50));
         Ok(())
     }
 );
