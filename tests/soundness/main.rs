@@ -5,6 +5,8 @@
 extern crate std;
 
 mod ipc;
+#[cfg(not(target_os = "horizon"))]
+mod outsiders;
 mod reentry;
 #[cfg(target_os = "horizon")]
 mod subnormals;

@@ -6,11 +6,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::ptr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{process, ptr};
 
 use super::windows;
 use crate::kernel::pages::{HEAP, LINEAR};
+use crate::stop::warn;
 
 const CHUNK_BITS: u32 = 16;
 const OFFSET_MASK: u32 = (1 << CHUNK_BITS) - 1;
@@ -57,9 +58,8 @@ impl Table {
 /// It keeps the low 16 bits, is the same each time, and is 0 only for null. A buffer is translated
 /// by its start: add offsets to the pointer, not to the address.
 ///
-/// # Panics
-///
-/// If the pointers translated so far are spread over more memory than 32 bits can name.
+/// It aborts the process if the pointers translated so far are spread over more memory than 32 bits
+/// can name.
 pub fn address_of(pointer: *const u8) -> u32 {
     if pointer.is_null() {
         return 0;
@@ -68,8 +68,12 @@ pub fn address_of(pointer: *const u8) -> u32 {
     if let Some(address) = windows::address_of(host) {
         return address;
     }
-    let range = table().range_for(host >> CHUNK_BITS);
-    let range = range.expect("the program has shown the kernel more than 3 GiB of host memory");
+    let Some(range) = table().range_for(host >> CHUNK_BITS) else {
+        // Not a panic, which may unwind: a destructor needs its thread's address to take a lock
+        // and leave a list.
+        warn("the program has shown the kernel more than 3 GiB of host memory");
+        process::abort()
+    };
     range << CHUNK_BITS | host as u32 & OFFSET_MASK
 }
 
