@@ -145,6 +145,13 @@ pub trait Machine {
     /// Copies from memory that is mapped, whatever its permission.
     fn read(&self, address: Address, bytes: &mut [u8]);
 
+    /// As [`read`](Self::read), for an aligned word that the program changes atomically.
+    fn read_atomic(&self, address: Address) -> u32 {
+        let mut bytes = [0; 4];
+        self.read(address, &mut bytes);
+        u32::from_le_bytes(bytes)
+    }
+
     /// Copies to memory that is mapped, whatever its permission.
     fn write(&mut self, address: Address, bytes: &[u8]);
 

@@ -41,7 +41,7 @@ impl<M: Machine> Kernel<M> {
             Timeout::Never
         };
 
-        let word = self.read_word(address)?.cast_signed();
+        let word = self.read_atomic(address)?.cast_signed();
         let sleeps = word < value;
         if sleeps && decrements {
             self.write_words(address, &[word.wrapping_sub(1).cast_unsigned()])?;

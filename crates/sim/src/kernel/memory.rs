@@ -49,8 +49,8 @@ impl<M: Machine> Kernel<M> {
     }
 
     pub(crate) fn read_words(&self, address: Address, count: u32) -> Result<Vec<u32>, String> {
-        if count > 0 && !address.0.is_multiple_of(4) {
-            stop_run!("the word at {address} is not aligned to 4 bytes");
+        if count > 0 {
+            require_alignment(address)?;
         }
         let size = count * 4;
         let bytes = self.read_bytes(Buffer { address, size })?;
@@ -62,8 +62,21 @@ impl<M: Machine> Kernel<M> {
         Ok(self.read_words(address, 1)?[0])
     }
 
+    pub(crate) fn read_atomic(&self, address: Address) -> Result<u32, String> {
+        require_alignment(address)?;
+        self.require_access(Buffer { address, size: 4 }, Access::Read)?;
+        Ok(self.machine.read_atomic(address))
+    }
+
     pub(crate) fn write_words(&mut self, address: Address, words: &[u32]) -> Result<(), String> {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         self.write_bytes(address, &bytes)
     }
+}
+
+fn require_alignment(word: Address) -> Result<(), String> {
+    if !word.0.is_multiple_of(4) {
+        stop_run!("the word at {word} is not aligned to 4 bytes");
+    }
+    Ok(())
 }

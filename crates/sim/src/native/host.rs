@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 use std::ptr;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar};
 
 use super::addresses::{address_of, translate_to_memory};
@@ -80,6 +82,13 @@ impl Machine for Host {
         let source = translate_to_memory(address.0).expect("the kernel checks before it reads");
         // SAFETY: the program vouches for the source, and `bytes` is the kernel's own.
         unsafe { ptr::copy_nonoverlapping(source, bytes.as_mut_ptr(), bytes.len()) };
+    }
+
+    /// A thread of `std` needs no baton, and may be changing the word.
+    fn read_atomic(&self, address: Address) -> u32 {
+        let word = translate_to_memory(address.0).expect("the kernel checks before it reads");
+        // SAFETY: the program vouches for the word, and the kernel has checked its alignment.
+        unsafe { AtomicU32::from_ptr(word.cast()) }.load(Relaxed)
     }
 
     fn write(&mut self, address: Address, bytes: &[u8]) {
