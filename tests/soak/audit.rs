@@ -104,6 +104,8 @@ async fn fill_reactor() -> Result<()> {
 
 /// As [`fill_requests`].
 async fn fill_path_requests() -> Result<()> {
+    // A dropped request keeps its place until the card answers, and nothing counts those.
+    sleep(millis(100)).await;
     let names = ["0", "1", "2", "3", "4", "5", "6", "7"];
     {
         let mut requests = pin!(join_array(names.map(fs::create_dir)));
@@ -163,3 +165,19 @@ async fn fill_sockets() -> Result<()> {
     }
     Ok(())
 }
+
+leveret::tests!(
+    async fn a_place_comes_back_when_the_card_answers_a_dropped_request() -> Result<()> {
+        const DELETE_FILE: u16 = 0x0804;
+        let model = Model::connect()?;
+        model.set_card_delays(CardDelays::None);
+        model.slow_requests(Service::FileSystem, DELETE_FILE, millis(20));
+        {
+            let mut removal = pin!(fs::remove_file("gone"));
+            assert!(poll_once(removal.as_mut()).is_pending());
+            let begun = || model.requests_of(Service::FileSystem, DELETE_FILE);
+            becomes("removals under way", 1, begun).await;
+        }
+        fill_path_requests().await
+    }
+);
