@@ -30,6 +30,7 @@ pub(crate) const fn default_stack(optimised: usize) -> usize {
 }
 
 settings! {
+    ERROR_CONTEXTS = 16, 1..=1024;
     TIMEKEEPER_STACK = default_stack(4096), STACK_SIZES;
     REACTOR_STACK = default_stack(4096), STACK_SIZES;
     REACTOR_HANDLES = if cfg!(leveret_loom) { 2 } else { 16 }, 1..=128;

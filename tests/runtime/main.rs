@@ -3,6 +3,7 @@
 
 mod descriptions;
 mod endings;
+mod errors;
 mod executors;
 mod groups;
 // Diagnostics read the clock at every wake and poll.

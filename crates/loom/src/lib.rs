@@ -24,7 +24,7 @@ mod config;
 mod const_text;
 #[path = "../../../src/rt/critical.rs"]
 mod critical;
-#[path = "../../../src/error.rs"]
+#[path = "../../../src/error/mod.rs"]
 mod error;
 #[path = "../../../src/executor/mod.rs"]
 mod executor;

@@ -5,7 +5,7 @@
 #![no_main]
 
 mod commands;
-#[path = "../../../src/error.rs"]
+#[path = "../../../src/error/mod.rs"]
 mod error;
 mod horizon;
 mod kernel;
@@ -26,8 +26,18 @@ use reactor::Recipient;
 use request::Request;
 
 mod config {
+    pub const ERROR_CONTEXTS: usize = 1;
     pub const IPC_SESSIONS: usize = 1;
     pub const IPC_STATIC_BYTES: usize = 64;
+}
+
+mod primitives {
+    macro_rules! shared_static {
+        ($item:item) => {
+            $item
+        };
+    }
+    pub(crate) use shared_static;
 }
 
 mod reactor {

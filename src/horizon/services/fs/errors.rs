@@ -44,7 +44,7 @@ pub(super) fn is_beyond_end(error: &Error) -> bool {
 }
 
 fn caused_by(code: ResultCode, (kind, message): (ErrorKind, &'static str)) -> Error {
-    Error::from_code(code, message).with_kind(kind)
+    Error::from_service(code, kind, message)
 }
 
 fn cause(code: ResultCode) -> Option<(ErrorKind, &'static str)> {
@@ -69,7 +69,10 @@ fn cause(code: ResultCode) -> Option<(ErrorKind, &'static str)> {
         702 => (InvalidFilename, "the SD card does not accept the path"),
         703 => (InvalidFilename, "the path is too long for the SD card"),
         721 => (FileTooLarge, "the file would be too large for the SD card"),
-        _ => return None,
+        _ => (
+            code.kind(),
+            "the SD card failed, for a reason that is not known",
+        ),
     })
 }
 

@@ -1,6 +1,10 @@
 //! The errors of the whole crate.
 
+mod context;
+
 use core::fmt;
+
+use context::Context;
 
 use crate::horizon::ResultCode;
 
@@ -8,11 +12,27 @@ use crate::horizon::ResultCode;
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
 /// What failed and why, with Horizon's result if the system gave one.
-#[derive(Clone, Copy, PartialEq, Eq)]
+///
+/// It prints as `cannot open "save.bin": there is no such file or folder (0xC8804478)`. Two errors
+/// are equal if their causes are, whatever paths or addresses they name.
+#[derive(Clone, Copy)]
 pub struct Error {
     kind: ErrorKind,
     message: &'static str,
-    code: Option<ResultCode>,
+    origin: Origin,
+    /// Not an `Option`, which would take another word.
+    code: ResultCode,
+    context: Option<Context>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// There is no code.
+    Program,
+    /// The code's general meaning is all that is known of the cause.
+    Horizon,
+    /// The message names the cause, which the code's general meaning could contradict.
+    Service,
 }
 
 /// The cause of an [`Error`], for programs that react to it.
@@ -95,7 +115,9 @@ impl Error {
         Self {
             kind,
             message,
-            code: None,
+            origin: Origin::Program,
+            code: ResultCode::SUCCESS,
+            context: None,
         }
     }
 
@@ -104,13 +126,50 @@ impl Error {
         Self {
             kind: code.kind(),
             message,
-            code: Some(code),
+            origin: Origin::Horizon,
+            code,
+            context: None,
+        }
+    }
+
+    /// An error whose cause, which `message` names, only its service's own code can tell.
+    pub(crate) const fn from_service(
+        code: ResultCode,
+        kind: ErrorKind,
+        message: &'static str,
+    ) -> Self {
+        Self {
+            origin: Origin::Service,
+            code,
+            ..Self::new(kind, message)
         }
     }
 
     /// The same error, with a cause that only its service's own code can tell.
     pub(crate) const fn with_kind(self, kind: ErrorKind) -> Self {
         Self { kind, ..self }
+    }
+
+    /// The same error, which prints `what_failed` before its cause, in place of any earlier one.
+    ///
+    /// Leveret keeps the 16 latest different texts (`LEVERET_ERROR_CONTEXTS`), and an error that
+    /// is older prints its cause alone. A text of more than 192 bytes is shortened in the middle.
+    ///
+    /// ```
+    /// use leveret::{Error, ErrorKind};
+    ///
+    /// # leveret::test::run(|| {
+    /// let error = Error::new(ErrorKind::InvalidData, "the score is not a number");
+    /// let error = error.about(format_args!("line {}", 7));
+    /// assert_eq!(error.to_string(), "line 7: the score is not a number");
+    /// # });
+    /// ```
+    #[must_use]
+    pub fn about(self, what_failed: impl fmt::Display) -> Self {
+        Self {
+            context: Some(Context::record(&what_failed)),
+            ..self
+        }
     }
 
     /// The cause.
@@ -125,16 +184,31 @@ impl Error {
 
     /// Horizon's result, if the failure came from the kernel or a service.
     pub const fn code(&self) -> Option<ResultCode> {
-        self.code
+        match self.origin {
+            Origin::Program => None,
+            Origin::Horizon | Origin::Service => Some(self.code),
+        }
     }
 }
 
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, self.message, self.code()) == (other.kind, other.message, other.code())
+    }
+}
+
+impl Eq for Error {}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(what_failed) = self.context.and_then(Context::text) {
+            write!(f, "{}: ", what_failed.as_str())?;
+        }
         f.write_str(self.message)?;
-        match self.code {
-            Some(code) => write!(f, ": {code}"),
-            None => Ok(()),
+        match self.origin {
+            Origin::Program => Ok(()),
+            Origin::Horizon => write!(f, ": {}", self.code),
+            Origin::Service => write!(f, " ({:#010X})", self.code.bits()),
         }
     }
 }
