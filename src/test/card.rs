@@ -1,4 +1,4 @@
-//! Testing against a card that is slow, full or pulled, and a RomFS of your choice.
+//! Testing against a card that is slow, full, pulled or without power, and a RomFS of your choice.
 
 use super::Model;
 use crate::commands;
@@ -11,6 +11,10 @@ commands! {
     struct InsertCard = 0x0104_0000 {};
     struct OpenFiles = 0x0105_0000 {} -> [u32; 4];
     struct SetRomFs<'a> = 0x0106_0042 { size: u32, image: Mapped<'a> };
+    struct CutPower = 0x0107_0000 {};
+    struct CutPowerAfter = 0x0108_0040 { requests: u32 };
+    struct RestorePower = 0x0109_0000 {};
+    struct IsPowerCut = 0x010A_0000 {} -> bool;
 }
 
 /// How long the model's card takes.
@@ -31,7 +35,7 @@ pub enum CardDelays {
 pub struct CardUse {
     /// Files, and the RomFS once for each time that it is open.
     pub files: u32,
-    /// Those of them that were changed since their last flush.
+    /// Those of them that are open for writing, and were changed since their last flush.
     pub unflushed_files: u32,
     /// Folders.
     pub directories: u32,
@@ -76,6 +80,56 @@ impl Model {
     /// Puts it back. What was open when it was pulled stays dead.
     pub fn insert_card(&self) {
         self.call(InsertCard {});
+    }
+
+    /// Cuts the card's power now. The program runs on, but until
+    /// [`restore_power`](Self::restore_power) its requests fail as if the card were pulled.
+    ///
+    /// What was written to a file since its last flush is lost. Under seed 0 the file goes back to
+    /// what it was then. Under other seeds any part of the writes and of the changes in size may
+    /// have arrived, with rubbish in the rest. Creating, removing and renaming are assumed to be
+    /// atomic, and to last once they are answered.
+    pub fn cut_power(&self) {
+        self.call(CutPower {});
+    }
+
+    /// Serves so many more requests to the file service, of any kind, and cuts the power at the
+    /// next. Under seeds other than 0, that one may take effect although it fails.
+    ///
+    /// To try a cut at every step of some work, count up until the work ends without one:
+    ///
+    /// ```
+    /// use leveret::fs;
+    /// use leveret::test::Model;
+    ///
+    /// # leveret::test::run(async || -> leveret::Result<()> {
+    /// let model = Model::connect()?;
+    /// for requests in 0.. {
+    ///     model.cut_power_after(requests);
+    ///     let saved = fs::write("save.bin", b"level 2").await;
+    ///     let was_cut = model.is_power_cut();
+    ///     model.restore_power();
+    ///     if saved.is_ok() {
+    ///         assert_eq!(fs::metadata("save.bin").await?.len(), 7);
+    ///     }
+    ///     if !was_cut {
+    ///         break;
+    ///     }
+    /// }
+    /// # Ok(()) });
+    /// ```
+    pub fn cut_power_after(&self, requests: u32) {
+        self.call(CutPowerAfter { requests });
+    }
+
+    /// Whether a cut has struck, and the power has not been restored since.
+    pub fn is_power_cut(&self) -> bool {
+        self.call(IsPowerCut {})
+    }
+
+    /// Ends a cut, or calls off one that has not struck. What was open at a cut stays dead.
+    pub fn restore_power(&self) {
+        self.call(RestorePower {});
     }
 
     /// What is open now. A dropped file counts until a worker has closed it.

@@ -1,7 +1,7 @@
 //! Controlling and observing the model from a test.
 
 use super::outcome::mark_skipped;
-use crate::horizon::ipc::{Client, Command, Mapped};
+use crate::horizon::ipc::{Client, Command, Mapped, MappedMut};
 use crate::horizon::{Platform, svc};
 use crate::time::{Duration, Instant};
 use crate::{Error, ErrorKind, Result, commands};
@@ -19,6 +19,8 @@ commands! {
     struct CountRequests = 0x0009_0080 { service: u32, command: u32 } -> u32;
     struct SlowRequests = 0x000A_00C0 { service: u32, command: u16, micros: u32 };
     struct CountSessions = 0x000D_0040 { service: u32 } -> u32;
+    struct TakeOutput<'a> = 0x000F_0042 { size: u32, into: MappedMut<'a> } -> u32;
+    struct CountInOutput<'a> = 0x0010_0042 { size: u32, text: Mapped<'a> } -> u32;
 }
 
 /// The controls of the model. Using them takes no virtual time, and is left out of every count.
@@ -189,6 +191,35 @@ impl Model {
     /// How many handles the program has open.
     pub fn open_handles(&self) -> u32 {
         self.call(OpenHandles {})
+    }
+
+    /// How often `text` occurs in what the program has printed, and
+    /// [`take_printed`](Self::take_printed) has not taken. Each line ends in `\n`.
+    ///
+    /// ```
+    /// # leveret::test::run(|| -> leveret::Result<()> {
+    /// let model = leveret::test::Model::connect()?;
+    /// leveret::println!("{} carrots left", 3);
+    /// assert_eq!(model.times_printed("3 carrots"), 1);
+    /// assert_eq!(model.take_printed(&mut [0; 64]), "3 carrots left\n");
+    /// assert_eq!(model.times_printed("3 carrots"), 0);
+    /// # Ok(()) });
+    /// ```
+    pub fn times_printed(&self, text: &str) -> u32 {
+        self.call(CountInOutput {
+            size: text.len() as u32,
+            text: Mapped(text.as_bytes()),
+        })
+    }
+
+    /// Takes what the program has printed, oldest first. What does not fit in `buffer` is left for
+    /// the next call. The model keeps the latest 4 MiB.
+    pub fn take_printed<'a>(&self, buffer: &'a mut [u8]) -> &'a str {
+        let length = self.call(TakeOutput {
+            size: buffer.len() as u32,
+            into: MappedMut(buffer),
+        });
+        str::from_utf8(&buffer[..length as usize]).expect("the model gives whole characters")
     }
 
     /// The work of the calling thread.

@@ -9,6 +9,8 @@ mod launchers;
 #[cfg(feature = "log")]
 mod logging;
 mod menu_and_lid;
+mod power;
+mod printing;
 mod screens;
 #[path = "../support/mod.rs"]
 mod support;

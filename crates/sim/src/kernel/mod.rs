@@ -8,6 +8,7 @@ pub(crate) mod calls;
 mod limits;
 mod memory;
 pub(crate) mod objects;
+mod output;
 pub(crate) mod pages;
 mod process;
 pub(crate) mod report;
@@ -24,6 +25,7 @@ use fastrand::Rng;
 
 use self::calls::CallCounts;
 use self::objects::{Object, ObjectId, Objects};
+use self::output::Output;
 use self::pages::Pages;
 use self::scheduler::Cores;
 use self::thread::{CoreId, Priority, Threads};
@@ -62,6 +64,7 @@ pub struct Kernel<M> {
     armed_timers: Vec<ObjectId>,
     pub(crate) connections: Connections,
     pub(crate) services: Services,
+    pub(crate) output: Output,
     pub(crate) call_counts: CallCounts,
     /// How often each thread has stopped being blocked. It outlives the thread.
     pub(crate) wake_counts: BTreeMap<ThreadId, u32>,
@@ -101,6 +104,7 @@ impl<M: Machine> Kernel<M> {
             objects,
             armed_timers: Vec::new(),
             connections: Connections::default(),
+            output: Output::default(),
             call_counts: CallCounts::default(),
             wake_counts: BTreeMap::new(),
         };

@@ -1,7 +1,5 @@
 //! Calls about the process as a whole.
 
-use std::io::{self, Write};
-
 use super::calls::{CallResult, Outcome};
 use super::objects::Handle;
 use super::{Kernel, PROCESS_ID};
@@ -49,15 +47,6 @@ impl<M: Machine> Kernel<M> {
 
     pub(super) fn close_handle(&mut self, handle: Handle) -> CallResult {
         self.objects.close(handle)?;
-        Ok(Outcome::success(&[]))
-    }
-
-    pub(super) fn output_debug_string(&mut self, text: Buffer) -> CallResult {
-        self.note_progress();
-        let mut line = self.read_bytes(text)?;
-        line.push(b'\n');
-        // The program cannot tell whether anyone listens, so a closed stdout is not its failure.
-        let _ = io::stdout().write_all(&line);
         Ok(Outcome::success(&[]))
     }
 

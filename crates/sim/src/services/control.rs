@@ -27,6 +27,8 @@ const COUNT_WAKES: u32 = 0x000B_0040;
 const MARK_PROFILE: u32 = 0x000C_0040;
 const COUNT_SESSIONS: u32 = 0x000D_0040;
 const START_REGION: u32 = 0x000E_0042;
+const TAKE_OUTPUT: u32 = 0x000F_0042;
+const COUNT_IN_OUTPUT: u32 = 0x0010_0042;
 
 /// The high byte of a command's id says which part of the model it is for.
 const CARD_COMMANDS: u16 = 1;
@@ -109,6 +111,17 @@ impl<M: Machine> Kernel<M> {
                 let name = self.read_bytes(request.mapped_buffer(Rights::Read, size)?)?;
                 let name = String::from_utf8_lossy(&name);
                 self.machine.mark_profile(ProfileMark::Start(&name));
+            }
+            (TAKE_OUTPUT, &[size]) => {
+                let buffer = request.mapped_buffer(Rights::Write, size)?;
+                let text = self.output.take(size as usize);
+                self.write_bytes(buffer.address, text.as_bytes())?;
+                return Ok(vec![text.len() as u32]);
+            }
+            (COUNT_IN_OUTPUT, &[size]) => {
+                let text = self.read_bytes(request.mapped_buffer(Rights::Read, size)?)?;
+                let count = self.output.count(&String::from_utf8_lossy(&text));
+                return Ok(vec![count as u32]);
             }
             (SET_CLOCK, &[low, high]) => {
                 self.tick_offset = join_words(low, high).wrapping_sub(self.now.0);

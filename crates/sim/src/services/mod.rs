@@ -189,9 +189,9 @@ impl<M: Machine> Kernel<M> {
         match service {
             Service::Manager => self.serve_manager(request),
             Service::Apt => self.serve_apt(request),
-            Service::FileSystem => self.serve_file_system(request),
-            Service::File => self.serve_file(request),
-            Service::Directory => self.serve_directory(request),
+            Service::FileSystem | Service::File | Service::Directory => {
+                self.serve_card(service, request)
+            }
             Service::Sockets => self.serve_sockets(request),
             Service::Link => self.services.ndm.serve(request),
             Service::Gsp => self.serve_gsp(request),

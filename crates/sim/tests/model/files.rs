@@ -7,17 +7,17 @@ use tempfile::TempDir;
 use crate::harness::run_fixture;
 use crate::horizon::*;
 
-const NOT_FOUND: u32 = 0xC880_4478;
+pub const NOT_FOUND: u32 = 0xC880_4478;
 const EXISTS: u32 = 0xC820_44BE;
 const NOT_ALLOWED: u32 = 0xC920_44E6;
 const INVALID_PATH: u32 = 0xE0E0_46BE;
-const NO_CARD: u32 = 0xC880_44AB;
-const INVALIDATED: u32 = 0xC8A0_44DC;
-const CREATE: u32 = 7;
+pub const NO_CARD: u32 = 0xC880_44AB;
+pub const INVALIDATED: u32 = 0xC8A0_44DC;
+pub const CREATE: u32 = 7;
 
 #[derive(Clone, Copy)]
-struct Card {
-    session: Handle,
+pub struct Card {
+    pub session: Handle,
     archive: [u32; 2],
 }
 
@@ -28,7 +28,7 @@ fn path(text: &str, slot: u32) -> ([u32; 2], [u32; 2]) {
 }
 
 impl Card {
-    fn open() -> Self {
+    pub fn open() -> Self {
         let session = service("fs:USER");
         assert_eq!(request(session, &[0x0801_0002, 0x20, 0])[1], 0);
         let [descriptor, empty] = static_buffer(0, b"\0");
@@ -45,23 +45,27 @@ impl Card {
         )
     }
 
-    fn file(self, text: &str, flags: u32) -> Result<Handle, u32> {
+    pub fn file(self, text: &str, flags: u32) -> Result<Handle, u32> {
         handle_in(self.on_path(&[0x0802_01C2, 0], text, &[flags, 0]))
     }
 
-    fn make_directory(self, text: &str) -> u32 {
+    pub fn make_directory(self, text: &str) -> u32 {
         self.on_path(&[0x0809_0182, 0], text, &[0])[1]
     }
 
-    fn delete(self, header: u32, text: &str) -> u32 {
+    pub fn delete(self, header: u32, text: &str) -> u32 {
         self.on_path(&[header, 0], text, &[])[1]
     }
 
-    fn rename(self, from: &str, to: &str) -> u32 {
+    pub fn rename(self, from: &str, to: &str) -> u32 {
+        self.rename_with(0x0805_0244, from, to)
+    }
+
+    pub fn rename_with(self, header: u32, from: &str, to: &str) -> u32 {
         let ((old, old_buffer), (new, new_buffer)) = (path(from, 1), path(to, 2));
         let archive = self.archive;
         let words = [
-            [0x0805_0244, 0],
+            [header, 0],
             archive,
             old,
             archive,
@@ -72,14 +76,19 @@ impl Card {
         request(self.session, words.as_flattened())[1]
     }
 
-    fn save(self, text: &str, bytes: &[u8]) {
+    pub fn free_bytes(self) -> u32 {
+        let [low, high] = self.archive;
+        request(self.session, &[0x0812_0080, low, high])[2]
+    }
+
+    pub fn save(self, text: &str, bytes: &[u8]) {
         let file = self.file(text, CREATE).unwrap();
         assert_eq!(write(file, 0, bytes), [0, bytes.len() as u32]);
         close_file(file);
     }
 
     /// Sorted names, each with its attributes and size.
-    fn list(self, text: &str) -> Vec<(String, u32, u32)> {
+    pub fn list(self, text: &str) -> Vec<(String, u32, u32)> {
         let directory = handle_in(self.on_path(&[0x080B_0102], text, &[])).unwrap();
         let mut entries = Vec::new();
         let mut record = [0_u16; 0x114];
@@ -113,7 +122,7 @@ fn handle_in(reply: Vec<u32>) -> Result<Handle, u32> {
 }
 
 /// The result and the count.
-fn write(file: Handle, offset: u32, bytes: &[u8]) -> Vec<u32> {
+pub fn write(file: Handle, offset: u32, bytes: &[u8]) -> Vec<u32> {
     let size = bytes.len() as u32;
     let words = [
         0x0803_0102,
@@ -128,7 +137,7 @@ fn write(file: Handle, offset: u32, bytes: &[u8]) -> Vec<u32> {
     reply[1..reply.len() - 2].to_vec()
 }
 
-fn read(file: Handle, offset: u32, size: u32) -> Result<Vec<u8>, u32> {
+pub fn read(file: Handle, offset: u32, size: u32) -> Result<Vec<u8>, u32> {
     let mut bytes = vec![0; size as usize];
     let buffer = address_mut(&mut bytes[..]);
     match request(
@@ -141,7 +150,7 @@ fn read(file: Handle, offset: u32, size: u32) -> Result<Vec<u8>, u32> {
     }
 }
 
-fn close_file(file: Handle) {
+pub fn close_file(file: Handle) {
     assert_eq!(request(file, &[0x0808_0000])[1], 0);
     close(file);
 }

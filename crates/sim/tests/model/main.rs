@@ -16,6 +16,7 @@ mod life_cycle;
 mod limits;
 mod memory;
 mod network;
+mod power;
 mod random;
 mod scheduling;
 mod screens;

@@ -1,14 +1,17 @@
 //! The card: a host folder that no path leads out of, its free space, and whether it is in.
 
-use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::{fs, io, mem};
 
+use fastrand::Rng;
 use tempfile::TempDir;
 
-use super::codes::{CARD_FULL, DENIED, INVALIDATED, NO_CARD, PARENT_NOT_FOUND};
-use super::path::{CardPath, is_same_name, is_valid_name};
+use super::codes::{CARD_FULL, INVALIDATED, NO_CARD, PARENT_NOT_FOUND};
+use super::folders::{self, Folders};
+use super::path::{CardPath, is_same_name};
+use super::power::Power;
+use super::unflushed::Unflushed;
 use crate::result::{Refusal, ResultCode};
 use crate::stop::warn;
 
@@ -48,10 +51,20 @@ pub(super) struct Card {
     pub bytes_until_pulled: Option<u64>,
     latest_insertion: Insertion,
     is_in: bool,
+    pub power: Power,
+    pub folders: Folders,
+    pub unflushed: Unflushed,
+    /// Decides what a power cut leaves. Seed 0 leaves nothing to chance.
+    pub chance: Option<Rng>,
 }
 
 impl Card {
-    pub fn new(folder: Option<PathBuf>, program: Option<CardPath>, is_test: bool) -> Self {
+    pub fn new(
+        folder: Option<PathBuf>,
+        program: Option<CardPath>,
+        is_test: bool,
+        chance: Option<Rng>,
+    ) -> Self {
         Self {
             owes_warning: folder.is_none() && !is_test,
             folder,
@@ -61,6 +74,10 @@ impl Card {
             bytes_until_pulled: None,
             latest_insertion: Insertion(0),
             is_in: true,
+            power: Power::On,
+            folders: Folders::default(),
+            unflushed: Unflushed::default(),
+            chance,
         }
     }
 
@@ -72,6 +89,21 @@ impl Card {
         self.is_in = false;
         self.bytes_until_pulled = None;
         self.latest_insertion.0 += 1;
+        self.unflushed = Unflushed::default();
+    }
+
+    pub fn cut_power(&mut self) -> Result<(), String> {
+        self.power = Power::Cut;
+        self.latest_insertion.0 += 1;
+        let (before, after) = mem::take(&mut self.unflushed)
+            .lose(self.chance.as_mut())
+            .map_err(|error| format!("the host folder that is the card: {error}"))?;
+        self.free_bytes = self.free_bytes.saturating_add(before).saturating_sub(after);
+        Ok(())
+    }
+
+    pub fn tosses_heads(&mut self) -> bool {
+        self.chance.as_mut().is_some_and(Rng::bool)
     }
 
     pub fn insert(&mut self) {
@@ -80,7 +112,8 @@ impl Card {
     }
 
     pub fn insertion(&self) -> Result<Insertion, ResultCode> {
-        self.is_in.then_some(self.latest_insertion).ok_or(NO_CARD)
+        let answers = self.is_in && self.power != Power::Cut;
+        answers.then_some(self.latest_insertion).ok_or(NO_CARD)
     }
 
     pub fn require(&self, insertion: Insertion) -> Result<(), ResultCode> {
@@ -102,11 +135,22 @@ impl Card {
 
     /// Makes ready for something to be put at `node`, which is missing.
     pub fn prepare(&mut self, node: &Node) -> io::Result<()> {
-        if std::mem::take(&mut self.owes_warning) {
+        if mem::take(&mut self.owes_warning) {
             warn("the SD card is temporary: set LEVERET_SDMC to a folder to keep what is written");
         }
         // The program's directory may so far exist only in the model.
-        node.host.parent().map_or(Ok(()), fs::create_dir_all)
+        if let Some(parent) = node.host.parent().filter(|parent| !parent.exists()) {
+            fs::create_dir_all(parent)?;
+            self.folders = Folders::default();
+        }
+        Ok(())
+    }
+
+    /// Accounts for a file or a folder that has been deleted, with so many bytes in it.
+    pub fn note_deletion(&mut self, host: &Path, bytes: u64) {
+        self.folders.note_change(host);
+        self.unflushed.forget(host);
+        self.free_bytes = self.free_bytes.saturating_add(bytes);
     }
 
     fn root(&mut self) -> io::Result<PathBuf> {
@@ -128,7 +172,7 @@ impl Card {
             if node.kind != Kind::Directory {
                 return Err(PARENT_NOT_FOUND.into());
             }
-            node = find_in(&node.host, name)?;
+            node = self.folders.find_in(&node.host, name)?;
             match self.program_kind_at(&path.names()[..=index]) {
                 Some(Kind::Directory) | None if node.kind != Kind::Missing => {}
                 kind => node.kind = kind.unwrap_or(Kind::Missing),
@@ -150,7 +194,7 @@ impl Card {
 
     /// In an order that repeats but is not sorted, since FAT's is not.
     pub fn list(&self, path: &CardPath, node: &Node) -> io::Result<Vec<Entry>> {
-        let mut entries = list_host(&node.host)?;
+        let mut entries = folders::list(&node.host)?;
         let program = self.program.iter().find(|program| path.contains(program));
         if let Some(names) = program.and_then(|program| program.names().get(..=path.names().len()))
         {
@@ -167,68 +211,4 @@ impl Card {
         });
         Ok(entries)
     }
-}
-
-/// Follows no link, so a walk from the root stays below it.
-fn find_in(directory: &Path, name: &str) -> Result<Node, Refusal> {
-    let mut host = directory.join(name);
-    if fs::symlink_metadata(&host).is_err() {
-        let is_it = |other: &Path| {
-            let other = other.file_name().and_then(|other| other.to_str());
-            other.is_some_and(|other| is_same_name(name, other))
-        };
-        let spellings = children(directory)?.into_iter().map(|child| child.path());
-        host = spellings.filter(|other| is_it(other)).min().unwrap_or(host);
-    }
-    let kind = match fs::symlink_metadata(&host) {
-        Ok(metadata) => kind_of(&metadata).ok_or(DENIED)?,
-        Err(error) if error.kind() == ErrorKind::NotFound => Kind::Missing,
-        Err(error) => return Err(error.into()),
-    };
-    Ok(Node { kind, host })
-}
-
-/// FAT has nothing like links, devices and pipes.
-fn kind_of(metadata: &fs::Metadata) -> Option<Kind> {
-    if metadata.is_dir() {
-        return Some(Kind::Directory);
-    }
-    metadata.is_file().then_some(Kind::File)
-}
-
-fn children(directory: &Path) -> io::Result<Vec<fs::DirEntry>> {
-    match fs::read_dir(directory) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-        listing => listing?.collect(),
-    }
-}
-
-/// Leaves out whatever a card could not hold.
-fn list_host(directory: &Path) -> io::Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for child in children(directory)? {
-        let metadata = child.metadata()?;
-        let name = child.file_name().into_string().ok();
-        let name = name.filter(|name| is_valid_name(name));
-        if let (Some(name), Some(kind)) = (name, kind_of(&metadata)) {
-            let size = if metadata.is_file() {
-                metadata.len()
-            } else {
-                0
-            };
-            entries.push(Entry { name, kind, size });
-        }
-    }
-    Ok(entries)
-}
-
-/// The sizes of all the files below a host directory.
-pub(super) fn bytes_below(directory: &Path) -> io::Result<u64> {
-    let sizes = list_host(directory)?
-        .into_iter()
-        .map(|entry| match entry.kind {
-            Kind::Directory => bytes_below(&directory.join(entry.name)),
-            _ => Ok(entry.size),
-        });
-    sizes.sum()
 }

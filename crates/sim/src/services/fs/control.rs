@@ -1,5 +1,6 @@
 //! The control port's commands for the card and the RomFS.
 
+use super::power::Power;
 use super::timing::Mode;
 use crate::driver::Machine;
 use crate::ipc::Rights;
@@ -15,6 +16,10 @@ const PULL_CARD: u32 = 0x0103_0080;
 const INSERT_CARD: u32 = 0x0104_0000;
 const OPEN_FILES: u32 = 0x0105_0000;
 const SET_ROMFS: u32 = 0x0106_0042;
+const CUT_POWER: u32 = 0x0107_0000;
+const CUT_POWER_AFTER: u32 = 0x0108_0040;
+const RESTORE_POWER: u32 = 0x0109_0000;
+const IS_POWER_CUT: u32 = 0x010A_0000;
 
 impl<M: Machine> Kernel<M> {
     /// Gives the reply from word 2 on.
@@ -36,8 +41,14 @@ impl<M: Machine> Kernel<M> {
             (PULL_CARD, [0, 0]) => fs.card.pull(),
             (PULL_CARD, &[low, high]) => fs.card.bytes_until_pulled = Some(join_words(low, high)),
             (INSERT_CARD, []) => fs.card.insert(),
+            (CUT_POWER, []) => fs.card.cut_power()?,
+            (CUT_POWER_AFTER, [_]) if fs.card.power == Power::Cut => {}
+            (CUT_POWER_AFTER, &[requests]) => fs.card.power = Power::CutAfter(requests),
+            (RESTORE_POWER, []) => fs.card.power = Power::On,
+            (IS_POWER_CUT, []) => return Ok(vec![(fs.card.power == Power::Cut).into()]),
             (OPEN_FILES, []) => {
-                let unflushed = fs.files.iter().filter(|file| file.is_unflushed).count();
+                let files = fs.files.iter();
+                let unflushed = files.filter(|file| file.is_unflushed(&fs.card)).count();
                 let counts = [
                     fs.files.len(),
                     fs.directories.len(),

@@ -76,10 +76,7 @@ impl<M: Machine> Kernel<M> {
         client_end
     }
 
-    pub(in crate::services) fn serve_directory(
-        &mut self,
-        request: &Request,
-    ) -> Result<Answer, String> {
+    pub(super) fn serve_directory(&mut self, request: &Request) -> Result<Answer, String> {
         codes::answer(request.message, self.obey_directory(request))
     }
 

@@ -1,13 +1,14 @@
 //! Open files, each with a session of its own.
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io;
 use std::sync::Arc;
 
 use super::FileSystem;
 use super::card::{Card, Insertion, Kind};
 use super::codes::{self, BEYOND_END, CARD_FULL, FILE_TOO_LARGE, NO_CARD, NOT_ALLOWED};
+use super::host_file::{HostFile, LARGEST_FILE};
 use super::path::{CardPath, RawPath};
+use super::power::Power;
 use crate::driver::Machine;
 use crate::ipc::message::Message;
 use crate::ipc::{Rights, SessionId};
@@ -26,12 +27,11 @@ const CLOSE: u32 = 0x0808_0000;
 const FLUSH: u32 = 0x0809_0000;
 const OPEN_LINK_FILE: u32 = 0x080C_0000;
 
+/// The commands that can change what the card holds.
+pub(super) const CHANGES: &[u32] = &[WRITE, SET_SIZE, FLUSH];
+
 const FLUSH_OPTION: u32 = 0x1;
 const TIME_STAMP_OPTION: u32 = 0x100;
-const LARGEST_FILE: u64 = u32::MAX as u64;
-/// Of a gap, only this much is filled, so that a huge one stays cheap for the host.
-const MOST_STALE_BYTES: u64 = 1 << 20;
-const STALE_BYTE: u8 = 0xE5;
 
 #[derive(Clone, Copy)]
 pub(super) struct Mode {
@@ -54,7 +54,7 @@ impl Mode {
 }
 
 enum Contents {
-    Host(File),
+    Host(HostFile),
     Memory(Arc<[u8]>),
 }
 
@@ -65,7 +65,6 @@ pub(super) struct OpenFile {
     /// Absent for archive 3.
     pub place: Option<(CardPath, Insertion)>,
     pub mode: Mode,
-    pub is_unflushed: bool,
 }
 
 impl OpenFile {
@@ -75,13 +74,12 @@ impl OpenFile {
             contents,
             place,
             mode,
-            is_unflushed: false,
         }
     }
 
     fn size(&self) -> io::Result<u64> {
         match &self.contents {
-            Contents::Host(file) => Ok(file.metadata()?.len()),
+            Contents::Host(file) => file.size(),
             Contents::Memory(bytes) => Ok(bytes.len() as u64),
         }
     }
@@ -97,85 +95,21 @@ impl OpenFile {
         };
         match &mut self.contents {
             Contents::Memory(bytes) => Ok(bytes[offset as usize..][..count].to_vec()),
-            Contents::Host(file) => {
-                let mut bytes = vec![0; count];
-                file.seek(SeekFrom::Start(offset))?;
-                file.read_exact(&mut bytes)?;
-                Ok(bytes)
-            }
+            Contents::Host(file) => Ok(file.read(offset, count)?),
         }
     }
 
-    fn for_writing(&mut self) -> Result<&mut File, ResultCode> {
+    fn for_writing(&mut self) -> Result<&mut HostFile, ResultCode> {
         match &mut self.contents {
-            Contents::Host(file) if self.mode.writes => {
-                self.is_unflushed = true;
-                Ok(file)
-            }
+            Contents::Host(file) if self.mode.writes => Ok(file),
             _ => Err(NOT_ALLOWED),
         }
     }
-}
 
-fn set_size(
-    file: &mut File,
-    size: u64,
-    card: &mut Card,
-    switches: Switches,
-) -> Result<(), Refusal> {
-    if size > LARGEST_FILE {
-        return Err(FILE_TOO_LARGE.into());
+    pub fn is_unflushed(&self, card: &Card) -> bool {
+        self.mode.writes
+            && matches!(&self.contents, Contents::Host(file) if file.is_unflushed(card))
     }
-    let old_size = file.metadata()?.len();
-    card.resize(old_size, size)?;
-    file.set_len(size)?;
-    if size > old_size && switches.is_on(Switch::GapsHoldStaleData) {
-        let stale = (size - old_size).min(MOST_STALE_BYTES);
-        file.seek(SeekFrom::Start(old_size))?;
-        file.write_all(&vec![STALE_BYTE; stale as usize])?;
-    }
-    Ok(())
-}
-
-/// Writes what fits before the card is full or pulled. Gives the result and the count.
-fn write(
-    file: &mut File,
-    offset: u64,
-    bytes: &[u8],
-    card: &mut Card,
-    switches: Switches,
-) -> Result<(ResultCode, u32), Refusal> {
-    let wanted = bytes.len() as u64;
-    if offset.saturating_add(wanted) > LARGEST_FILE {
-        return Err(FILE_TOO_LARGE.into());
-    }
-    let old_size = file.metadata()?.len();
-    let room = old_size
-        .saturating_add(card.free_bytes)
-        .saturating_sub(offset);
-    let count = wanted
-        .min(room)
-        .min(card.bytes_until_pulled.unwrap_or(u64::MAX));
-    if count > 0 {
-        if offset > old_size {
-            set_size(file, offset, card, switches)?;
-        }
-        let size = old_size.max(offset);
-        card.resize(size, size.max(offset + count))?;
-        file.seek(SeekFrom::Start(offset))?;
-        file.write_all(&bytes[..count as usize])?;
-    }
-    card.bytes_until_pulled = card.bytes_until_pulled.map(|left| left - count);
-    let is_pulled = card.bytes_until_pulled == Some(0);
-    if is_pulled {
-        card.pull();
-    }
-    let result = match count {
-        _ if count == wanted => ResultCode::SUCCESS,
-        _ if is_pulled => NO_CARD,
-        _ => CARD_FULL,
-    };
-    Ok((result, count as u32))
 }
 
 impl FileSystem {
@@ -192,7 +126,10 @@ impl FileSystem {
         if size > self.card.free_bytes {
             return Err(CARD_FULL.into());
         }
-        set_size(&mut File::create_new(host)?, size, &mut self.card, switches)
+        let mut file = HostFile::create(host, &mut self.card)?;
+        file.set_size(size, &mut self.card, switches)?;
+        file.flush(&mut self.card);
+        Ok(())
     }
 
     pub(super) fn open_file(&mut self, path: CardPath, mode: Mode) -> Result<OpenFile, Refusal> {
@@ -200,16 +137,14 @@ impl FileSystem {
         let node = self.card.find(&path)?;
         let clashes = |(open, writes)| path.contains(open) && (writes || mode.writes);
         let is_locked = self.locks().any(clashes);
-        let mut options = OpenOptions::new();
-        options.read(true).write(mode.writes);
         let contents = match node.kind {
             Kind::Directory => return Err(codes::WRONG_KIND.into()),
             Kind::Missing if !mode.creates => return Err(codes::NOT_FOUND.into()),
             Kind::Missing => {
                 self.card.prepare(&node)?;
-                Contents::Host(options.create_new(true).open(node.host)?)
+                Contents::Host(HostFile::create(node.host, &mut self.card)?)
             }
-            Kind::File if !is_locked => Contents::Host(options.open(node.host)?),
+            Kind::File if !is_locked => Contents::Host(HostFile::open(node.host, mode.writes)?),
             Kind::Program if !mode.writes => Contents::Memory(self.program.file.clone()),
             Kind::File | Kind::Program => return Err(NOT_ALLOWED.into()),
         };
@@ -239,14 +174,18 @@ impl FileSystem {
 
 impl<M: Machine> Kernel<M> {
     /// Gives the client end of the file's first session.
-    pub(super) fn start_file(&mut self, mut file: OpenFile) -> ObjectId {
+    pub(super) fn start_file(&mut self, mut file: OpenFile) -> Result<ObjectId, ResultCode> {
+        // The program would never learn of it, and so never close it.
+        if self.services.fs.card.power == Power::Failing {
+            return Err(NO_CARD);
+        }
         let (session, client_end) = self.open_session(Service::File);
         file.sessions.push(session);
         self.services.fs.files.push(file);
-        client_end
+        Ok(client_end)
     }
 
-    pub(in crate::services) fn serve_file(&mut self, request: &Request) -> Result<Answer, String> {
+    pub(super) fn serve_file(&mut self, request: &Request) -> Result<Answer, String> {
         let Some(index) = self.services.fs.file_index(request.session) else {
             stop_run!("a request came after Close");
         };
@@ -281,16 +220,14 @@ impl<M: Machine> Kernel<M> {
             }
             (GET_SIZE, []) => Ok(done(&split_words(file.size()?))),
             (SET_SIZE, &[low, high]) => {
-                set_size(
-                    file.for_writing()?,
-                    join_words(low, high),
-                    card,
-                    self.switches,
-                )?;
+                let size = join_words(low, high);
+                file.for_writing()?.set_size(size, card, self.switches)?;
                 Ok(done(&[]))
             }
             (FLUSH, []) => {
-                file.is_unflushed = false;
+                if let Ok(file) = file.for_writing() {
+                    file.flush(card);
+                }
                 Ok(done(&[]))
             }
             (OPEN_LINK_FILE, []) => {
@@ -313,9 +250,15 @@ impl<M: Machine> Kernel<M> {
             stop_run!("the write options {options:#x} have bits of unknown meaning");
         }
         let FileSystem { files, card, .. } = &mut self.services.fs;
-        let file = &mut files[index];
-        let outcome = write(file.for_writing()?, offset, bytes, card, self.switches)?;
-        file.is_unflushed = options & FLUSH_OPTION == 0;
+        let file = files[index].for_writing()?;
+        let bytes = match (card.power, &mut card.chance) {
+            (Power::Failing, Some(rng)) => &bytes[..rng.usize(..=bytes.len())],
+            _ => bytes,
+        };
+        let outcome = file.write(offset, bytes, card, self.switches)?;
+        if options & FLUSH_OPTION != 0 && card.power != Power::Failing {
+            file.flush(card);
+        }
         Ok(outcome)
     }
 }

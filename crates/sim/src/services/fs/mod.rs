@@ -5,9 +5,15 @@ mod codes;
 mod control;
 mod directory;
 mod file;
+mod folders;
+mod host_file;
 mod path;
+mod power;
 mod program;
+#[cfg(test)]
+mod tests;
 mod timing;
+mod unflushed;
 mod user;
 
 use std::collections::BTreeMap;
@@ -42,8 +48,10 @@ struct OpenArchive {
 impl FileSystem {
     pub fn new(config: Config, rng: Rng) -> Self {
         let program = Program::new(config.launch);
+        // Of its own, so that a power cut does not change the delays.
+        let chance = (config.seed != 0).then(|| rng.clone().fork());
         Self {
-            card: Card::new(config.card, program.path(), config.is_test),
+            card: Card::new(config.card, program.path(), config.is_test, chance),
             program,
             timing: Timing::new(rng),
             archives: BTreeMap::new(),

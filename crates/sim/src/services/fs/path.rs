@@ -105,6 +105,11 @@ pub(super) fn is_same_name(one: &str, other: &str) -> bool {
     one.chars().map(fold_case).eq(other.chars().map(fold_case))
 }
 
+/// The same for all spellings of a name.
+pub(super) fn folded(name: &str) -> String {
+    name.chars().map(fold_case).collect()
+}
+
 /// FAT maps one letter to one, so `ß` stays as it is.
 fn fold_case(letter: char) -> char {
     let mut upper = letter.to_uppercase();

@@ -2,9 +2,10 @@
 
 use std::fs;
 
-use super::card::{Kind, Node, bytes_below};
+use super::card::{Kind, Node};
 use super::codes::{self, BAD_ARCHIVE, EXISTS, INVALID_PATH, LOCKED, NOT_FOUND, WRONG_KIND};
 use super::file::Mode;
+use super::folders::bytes_below;
 use super::path::{CardPath, RawPath};
 use super::{FileSystem, OpenArchive};
 use crate::driver::Machine;
@@ -30,6 +31,19 @@ const OPEN_ARCHIVE: u32 = 0x080C_00C2;
 const CLOSE_ARCHIVE: u32 = 0x080E_0080;
 const GET_FREE_BYTES: u32 = 0x0812_0080;
 
+/// The commands that can change what the card holds.
+pub(super) const CHANGES: &[u32] = &[
+    OPEN_FILE,
+    OPEN_FILE_DIRECTLY,
+    CREATE_FILE,
+    CREATE_DIRECTORY,
+    DELETE_FILE,
+    DELETE_DIRECTORY,
+    DELETE_TREE,
+    RENAME_FILE,
+    RENAME_DIRECTORY,
+];
+
 const ROMFS: u32 = 3;
 const SD_CARD: u32 = 9;
 /// Added to each archive's number, so that a handle needs both of its words.
@@ -42,10 +56,7 @@ fn raw_path(message: &Message, index: usize, slot: u32) -> Result<RawPath<'_>, S
 }
 
 impl<M: Machine> Kernel<M> {
-    pub(in crate::services) fn serve_file_system(
-        &mut self,
-        request: &Request,
-    ) -> Result<Answer, String> {
+    pub(super) fn serve_file_system(&mut self, request: &Request) -> Result<Answer, String> {
         if request.is_first_on_session != (request.message.header() == INITIALIZE) {
             stop_run!("Initialize must be the first request on a session, and come only once");
         }
@@ -76,7 +87,7 @@ impl<M: Machine> Kernel<M> {
             }
             (OPEN_FILE, &[0, _, _, _, _, flags, _]) => {
                 let file = fs.open_file(path_at(fs, 1, 0)?, Mode::from_flags(flags)?)?;
-                return Ok(done(&[]).with_handle(Some(self.start_file(file)), true));
+                return Ok(done(&[]).with_handle(Some(self.start_file(file)?), true));
             }
             (OPEN_FILE_DIRECTLY, &[0, id, _, _, _, _, flags, _]) => {
                 message.require_static_order(&[2, 0])?;
@@ -87,7 +98,7 @@ impl<M: Machine> Kernel<M> {
                     ROMFS => fs.open_romfs(path, mode)?,
                     _ => stop_run!("archive {id} is not modelled"),
                 };
-                return Ok(done(&[]).with_handle(Some(self.start_file(file)), true));
+                return Ok(done(&[]).with_handle(Some(self.start_file(file)?), true));
             }
             (OPEN_DIRECTORY, _) => {
                 let directory = fs.open_directory(path_at(fs, 0, 0)?)?;
@@ -99,9 +110,7 @@ impl<M: Machine> Kernel<M> {
             }
             (CREATE_DIRECTORY, [0, ..]) => fs.create_directory(&path_at(fs, 1, 0)?)?,
             (DELETE_FILE, [0, ..]) => fs.delete_file(&path_at(fs, 1, 0)?)?,
-            (DELETE_DIRECTORY, [0, ..]) => {
-                fs::remove_dir(fs.find_unused(&path_at(fs, 1, 0)?, Kind::Directory)?.host)?;
-            }
+            (DELETE_DIRECTORY, [0, ..]) => fs.delete_directory(&path_at(fs, 1, 0)?)?,
             (DELETE_TREE, [0, ..]) => fs.delete_tree(&path_at(fs, 1, 0)?)?,
             (RENAME_FILE | RENAME_DIRECTORY, [0, ..]) => {
                 message.require_static_order(&[1, 2])?;
@@ -175,24 +184,40 @@ impl FileSystem {
         if self.card.free_bytes == 0 {
             return Err(codes::CARD_FULL.into());
         }
-        Ok(fs::create_dir(node.host)?)
+        fs::create_dir(&node.host)?;
+        self.card.folders.note_change(&node.host);
+        Ok(())
     }
 
-    fn delete_file(&mut self, path: &CardPath) -> Result<(), Refusal> {
+    pub(super) fn delete_file(&mut self, path: &CardPath) -> Result<(), Refusal> {
         let host = self.find_unused(path, Kind::File)?.host;
         let size = fs::metadata(&host)?.len();
-        fs::remove_file(host)?;
-        Ok(self.card.resize(size, 0)?)
+        fs::remove_file(&host)?;
+        self.card.note_deletion(&host, size);
+        Ok(())
+    }
+
+    fn delete_directory(&mut self, path: &CardPath) -> Result<(), Refusal> {
+        let host = self.find_unused(path, Kind::Directory)?.host;
+        fs::remove_dir(&host)?;
+        self.card.note_deletion(&host, 0);
+        Ok(())
     }
 
     fn delete_tree(&mut self, path: &CardPath) -> Result<(), Refusal> {
         let host = self.find_unused(path, Kind::Directory)?.host;
         let size = bytes_below(&host)?;
-        fs::remove_dir_all(host)?;
-        Ok(self.card.resize(size, 0)?)
+        fs::remove_dir_all(&host)?;
+        self.card.note_deletion(&host, size);
+        Ok(())
     }
 
-    fn rename(&mut self, from: &CardPath, to: &CardPath, kind: Kind) -> Result<(), Refusal> {
+    pub(super) fn rename(
+        &mut self,
+        from: &CardPath,
+        to: &CardPath,
+        kind: Kind,
+    ) -> Result<(), Refusal> {
         let source = match self.find_unused(from, kind) {
             Err(Refusal::Code(WRONG_KIND)) => Err(NOT_FOUND.into()),
             found => found,
@@ -201,6 +226,10 @@ impl FileSystem {
         if from.contains(to) {
             return Err(INVALID_PATH.into());
         }
-        Ok(fs::rename(source.host, target.host)?)
+        fs::rename(&source.host, &target.host)?;
+        self.card.unflushed.rename(&source.host, &target.host);
+        self.card.folders.note_change(&source.host);
+        self.card.folders.note_change(&target.host);
+        Ok(())
     }
 }

@@ -1,0 +1,53 @@
+//! The power cut, which a test can have strike at any request.
+
+use super::codes::{self, NO_CARD};
+use super::{file, user};
+use crate::driver::Machine;
+use crate::kernel::Kernel;
+use crate::services::{Answer, Request, Service};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Power {
+    On,
+    /// So many more requests are served.
+    CutAfter(u32),
+    /// The request that the cut strikes is taking effect. Its client will be told that it failed.
+    Failing,
+    Cut,
+}
+
+impl<M: Machine> Kernel<M> {
+    /// Serves `fs:USER`, a file or a directory.
+    pub(in crate::services) fn serve_card(
+        &mut self,
+        service: Service,
+        request: &Request,
+    ) -> Result<Answer, String> {
+        let card = &mut self.services.fs.card;
+        let changes_card = match service {
+            Service::FileSystem => user::CHANGES.contains(&request.message.header()),
+            Service::File => file::CHANGES.contains(&request.message.header()),
+            _ => false,
+        };
+        let power = card.power;
+        match power {
+            Power::CutAfter(0) if changes_card && card.tosses_heads() => {
+                card.power = Power::Failing;
+            }
+            Power::CutAfter(0) => card.cut_power()?,
+            Power::CutAfter(left) => card.power = Power::CutAfter(left - 1),
+            Power::On | Power::Failing | Power::Cut => {}
+        }
+        let answer = match service {
+            Service::FileSystem => self.serve_file_system(request),
+            Service::File => self.serve_file(request),
+            _ => self.serve_directory(request),
+        }?;
+        let card = &mut self.services.fs.card;
+        if card.power != Power::Failing {
+            return Ok(answer);
+        }
+        card.cut_power()?;
+        codes::answer(request.message, Err(NO_CARD.into()))
+    }
+}
