@@ -46,7 +46,7 @@ mod semaphore;
 mod watch;
 
 pub(crate) use blocking::{block, block_for};
-pub use channel::{Channel, Receiver, Sender, Sending, Vacancy};
+pub use channel::{Channel, Receiver, RecvOnly, SendOnly, Sender, Sending, Vacancy};
 pub use mutex::{Mutex, MutexGuard};
 pub use notify::Notify;
 pub use semaphore::{Permit, Semaphore};

@@ -80,22 +80,32 @@ leveret::tests!(
 
     fn a_receiver_gets_what_is_left_and_then_learns_that_the_senders_are_gone() -> Result<()> {
         let channel = Channel::<u8, 2>::new();
-        let sender = channel.sender();
+        let sender = channel.closing_sender();
         let last_sender = sender.clone();
         drop(sender);
         let ending = check_that_the_latest_waker_is_woken(channel.recv(), || drop(last_sender));
         assert_eq!(ending.unwrap_err().kind(), ErrorKind::Closed);
 
         channel.reopen();
-        channel.sender().try_send(1)?;
+        channel.closing_sender().try_send(1)?;
         assert_eq!(poll_once(pin!(channel.recv())), Poll::Ready(Ok(1)));
         assert_eq!(channel.try_recv().unwrap_err().kind(), ErrorKind::Closed);
         Ok(())
     }
 
+    async fn plain_ends_come_and_go_and_leave_the_channel_open() -> Result<()> {
+        static CHANNEL: Channel<u8, 2> = Channel::new();
+        CHANNEL.sender().send(1).await?;
+        CHANNEL.sender().send(2).await?;
+        let receiving = CHANNEL.receiver().recv();
+        assert_eq!([receiving.await?, CHANNEL.receiver().recv().await?], [1, 2]);
+        assert_eq!(CHANNEL.try_recv().unwrap_err().kind(), ErrorKind::Empty);
+        Ok(())
+    }
+
     fn a_waiting_sender_gets_its_item_back_when_the_receivers_are_gone() -> Result<()> {
         let channel = Channel::<u8, 1>::new();
-        let receiver = channel.receiver();
+        let receiver = channel.closing_receiver();
         channel.try_send(1)?;
         let sent = check_that_the_latest_waker_is_woken(channel.send(2), || drop(receiver));
         let refused = sent.unwrap_err();
@@ -129,7 +139,7 @@ leveret::tests!(
             }
         };
         let sending_task = |id| {
-            let sender = CHANNEL.sender();
+            let sender = CHANNEL.closing_sender();
             move || async move {
                 for number in 0..EACH {
                     sender.send((id, number)).await.unwrap();
@@ -137,11 +147,11 @@ leveret::tests!(
             }
         };
         let sending_thread = |id| {
-            let sender = CHANNEL.sender();
+            let sender = CHANNEL.closing_sender();
             move || (0..EACH).for_each(|number| sender.blocking_send((id, number)).unwrap())
         };
 
-        let keeps_it_open = CHANNEL.sender();
+        let keeps_it_open = CHANNEL.closing_sender();
         let other = executor_on_other_core(&STACKS[0])?;
         TASKS.spawn(spawner, sending_task(0))?;
         TASKS.spawn_on(other.spawner(), sending_task(1))?;

@@ -1,4 +1,4 @@
-//! The counted ends of a channel, through which each side learns that the other is gone.
+//! The ends of a channel: plain ones, and counted ones that close it when the last is dropped.
 
 use core::fmt;
 
@@ -6,22 +6,61 @@ use super::{Channel, Sending, Vacancy};
 use crate::time::Duration;
 use crate::{Rejected, Result};
 
-macro_rules! end {
+macro_rules! ends {
     (
-        $(#[$attribute:meta])* $end:ident counted in $count:ident {
-            $(fn $method:ident($($argument:ident: $type:ty),*) -> $output:ty;)*
-        }
+        $(#[$plain_doc:meta])* $plain:ident,
+        $(#[$counted_doc:meta])* $counted:ident counted in $count:ident $methods:tt
     ) => {
-        $(#[$attribute])*
-        pub struct $end<'a, T, const N: usize>(&'a Channel<T, N>);
+        ends!($(#[$plain_doc])* $plain $methods);
+        ends!($(#[$counted_doc])* $counted $methods);
 
-        impl<'a, T, const N: usize> $end<'a, T, N> {
+        impl<'a, T, const N: usize> $plain<'a, T, N> {
+            pub(super) const fn new(channel: &'a Channel<T, N>) -> Self {
+                Self(channel)
+            }
+        }
+
+        impl<T, const N: usize> Clone for $plain<'_, T, N> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T, const N: usize> Copy for $plain<'_, T, N> {}
+
+        impl<'a, T, const N: usize> $counted<'a, T, N> {
             pub(super) fn new(channel: &'a Channel<T, N>) -> Self {
                 let mut books = channel.books();
                 books.$count = books.$count.saturating_add(1);
                 Self(channel)
             }
+        }
 
+        impl<T, const N: usize> Clone for $counted<'_, T, N> {
+            fn clone(&self) -> Self {
+                Self::new(self.0)
+            }
+        }
+
+        impl<T, const N: usize> Drop for $counted<'_, T, N> {
+            fn drop(&mut self) {
+                let mut books = self.0.books();
+                books.$count -= 1;
+                if books.$count == 0 {
+                    self.0.close_with(books);
+                }
+            }
+        }
+    };
+    (
+        $(#[$doc:meta])* $end:ident {
+            $(fn $method:ident($($argument:ident: $type:ty),*) -> $output:ty;)*
+        }
+    ) => {
+        $(#[$doc])*
+        pub struct $end<'a, T, const N: usize>(&'a Channel<T, N>);
+
+        impl<'a, T, const N: usize> $end<'a, T, N> {
             $(
                 #[doc = concat!("As [`Channel::", stringify!($method), "`].")]
                 #[inline]
@@ -32,22 +71,6 @@ macro_rules! end {
             )*
         }
 
-        impl<T, const N: usize> Clone for $end<'_, T, N> {
-            fn clone(&self) -> Self {
-                Self::new(self.0)
-            }
-        }
-
-        impl<T, const N: usize> Drop for $end<'_, T, N> {
-            fn drop(&mut self) {
-                let mut books = self.0.books();
-                books.$count -= 1;
-                if books.$count == 0 {
-                    self.0.close_with(books);
-                }
-            }
-        }
-
         impl<T, const N: usize> fmt::Debug for $end<'_, T, N> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_tuple(stringify!($end)).field(self.0).finish()
@@ -56,11 +79,14 @@ macro_rules! end {
     };
 }
 
-end! {
-    /// Sends to a [`Channel`], which closes when its last sender is dropped.
+ends! {
+    /// Sends to a [`Channel`]. Dropping it leaves the channel open. See [`Channel::sender`].
+    SendOnly,
+    /// Sends to a [`Channel`], which closes when the last of these is dropped. See
+    /// [`Channel::closing_sender`].
     Sender counted in senders {
-        fn send(item: T) -> Sending<'_, T, N>;
-        fn reserve() -> impl Future<Output = Result<Vacancy<'_, T, N>>>;
+        fn send(item: T) -> Sending<'a, T, N>;
+        fn reserve() -> impl Future<Output = Result<Vacancy<'a, T, N>>> + use<'a, T, N>;
         fn blocking_send(item: T) -> Result<(), Rejected<T>>;
         fn blocking_send_timeout(item: T, timeout: Duration) -> Result<(), Rejected<T>>;
         fn try_send(item: T) -> Result<(), Rejected<T>>;
@@ -69,10 +95,14 @@ end! {
     }
 }
 
-end! {
-    /// Receives from a [`Channel`], which closes when its last receiver is dropped.
+ends! {
+    /// Receives from a [`Channel`]. Dropping it leaves the channel open. See
+    /// [`Channel::receiver`].
+    RecvOnly,
+    /// Receives from a [`Channel`], which closes when the last of these is dropped. See
+    /// [`Channel::closing_receiver`].
     Receiver counted in receivers {
-        fn recv() -> impl Future<Output = Result<T>>;
+        fn recv() -> impl Future<Output = Result<T>> + use<'a, T, N>;
         fn blocking_recv() -> Result<T>;
         fn blocking_recv_timeout(timeout: Duration) -> Result<T>;
         fn try_recv() -> Result<T>;

@@ -7,7 +7,7 @@ mod state;
 
 use core::fmt;
 
-pub use ends::{Receiver, Sender};
+pub use ends::{Receiver, RecvOnly, SendOnly, Sender};
 use receiving::Receiving;
 pub use sending::{Sending, Vacancy};
 use state::{Books, CLOSED, Items, Room, State};
@@ -29,7 +29,7 @@ use crate::{Error, ErrorKind, Rejected, Result};
 /// static KEYS: Channel<char, 2> = Channel::new();
 ///
 /// # leveret::test::run(async || {
-/// let typist = KEYS.sender();
+/// let typist = KEYS.closing_sender();
 /// let typing = async move {
 ///     for key in "hare".chars() {
 ///         typist.send(key).await.unwrap();
@@ -46,10 +46,10 @@ use crate::{Error, ErrorKind, Rejected, Result};
 /// # });
 /// ```
 ///
-/// A channel is open until it is [closed](Self::close), or its last [`Sender`] or its last
-/// [`Receiver`] is dropped. Sending then fails with [`Closed`](ErrorKind::Closed) and hands the
-/// item back; receiving fails once the items that are left have been taken. See the
-/// [module](super) for the forms of waiting.
+/// A channel is open until it is [closed](Self::close), or its last
+/// [closing sender](Self::closing_sender) or [closing receiver](Self::closing_receiver) is dropped.
+/// Sending then fails with [`Closed`](ErrorKind::Closed) and hands the item back; receiving fails
+/// once the items that are left have been taken. See the [module](super) for the forms of waiting.
 pub struct Channel<T, const N: usize>(Room<T, N>);
 
 impl<T, const N: usize> Channel<T, N> {
@@ -151,13 +151,23 @@ impl<T, const N: usize> Channel<T, N> {
         state::pop(books)
     }
 
-    /// An end that only sends. The channel closes when the last is dropped.
-    pub fn sender(&self) -> Sender<'_, T, N> {
+    /// An end that only sends, and can be copied and dropped freely, as Embassy's can.
+    pub const fn sender(&self) -> SendOnly<'_, T, N> {
+        SendOnly::new(self)
+    }
+
+    /// An end that only receives, and can be copied and dropped freely, as Embassy's can.
+    pub const fn receiver(&self) -> RecvOnly<'_, T, N> {
+        RecvOnly::new(self)
+    }
+
+    /// An end that only sends. The channel closes when the last is dropped, as Tokio's does.
+    pub fn closing_sender(&self) -> Sender<'_, T, N> {
         Sender::new(self)
     }
 
-    /// An end that only receives. The channel closes when the last is dropped.
-    pub fn receiver(&self) -> Receiver<'_, T, N> {
+    /// An end that only receives. The channel closes when the last is dropped, as Tokio's does.
+    pub fn closing_receiver(&self) -> Receiver<'_, T, N> {
         Receiver::new(self)
     }
 

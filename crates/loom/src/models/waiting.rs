@@ -168,7 +168,7 @@ fn a_release_of_all_passes_over_a_waiter_that_leaves() {
 #[test]
 fn a_full_channel_delivers_in_order_and_then_closes() {
     explore(2, || {
-        let sender = CHANNEL.sender();
+        let sender = CHANNEL.closing_sender();
         let thread = spawn(move || [1, 2].map(|item| sender.blocking_send(item).unwrap()));
         let received = [(); 3].map(|()| CHANNEL.blocking_recv().map_err(|error| error.kind()));
         assert_eq!(received, [Ok(1), Ok(2), Err(ErrorKind::Closed)]);
