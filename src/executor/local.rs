@@ -8,6 +8,7 @@ use super::deadlines::Deadlines;
 use super::{Scheduler, SchedulerId};
 use crate::primitives::Ordering::Relaxed;
 use crate::primitives::{AtomicPtr, shared_static};
+use crate::task::budget::Budget;
 use crate::task::header::TaskRef;
 
 shared_static! {
@@ -69,6 +70,11 @@ impl Local {
         &self.0.deadlines
     }
 
+    #[inline]
+    pub(crate) fn budget(self) -> &'static Budget {
+        &self.0.budget
+    }
+
     pub(super) fn set_clock_interval(self, polls: u32) {
         self.0.clock_interval.set(polls.max(1));
         self.0
@@ -81,10 +87,10 @@ impl Local {
         self.0.current.get()
     }
 
-    /// Whether `waker` is that of the task that this executor is polling.
-    pub(crate) fn is_polling_with(self, waker: &Waker) -> bool {
-        self.current_task()
-            .is_some_and(|task| task.waker.will_wake(waker) && task.home.if_local().is_some())
+    /// This thread's executor, if `waker` is that of the task that it is polling.
+    pub(crate) fn polling_with(waker: &Waker) -> Option<Self> {
+        let task = Scheduler::current()?.current_task()?;
+        task.home.if_local().filter(|_| task.waker.will_wake(waker))
     }
 
     /// Queues one of this executor's tasks. Wakes from other threads came first.

@@ -15,6 +15,7 @@ impl Local {
     unsafe fn run_one(self) -> Option<TaskRef> {
         let task = self.0.ready.pop()?;
         self.0.current.set(Some(task));
+        self.0.budget.refill();
         // SAFETY: the task is this executor's, and was just taken from its queue.
         unsafe { task.step.get()(task) };
         Some(task)
@@ -85,6 +86,12 @@ impl Local {
     #[inline]
     fn wake_sleepers(self) {
         self.0.countdown.set(self.0.clock_interval.get());
+        self.expire_deadlines();
+    }
+
+    /// Wakes the sleeps that are due. It reads the clock only if there is a sleep.
+    #[inline]
+    pub(crate) fn expire_deadlines(self) {
         if self.0.deadlines.nearest().is_some() {
             self.0.deadlines.expire(Instant::now());
         }

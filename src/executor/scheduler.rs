@@ -8,6 +8,7 @@ use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::seam::thread_key;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicBool, AtomicU32, Cell, array_of, const_fn, rolled, shared_static};
+use crate::task::budget::Budget;
 use crate::task::header::TaskRef;
 use crate::thread::{self, StackInfo};
 use crate::{Error, ErrorKind, Result};
@@ -64,6 +65,7 @@ pub(crate) struct Scheduler {
     pub(super) stopping: Cell<bool>,
     pub(super) ready: RunQueue,
     pub(super) deadlines: Deadlines,
+    pub(super) budget: Budget,
     /// The task that is being polled, or was last while tasks are being run.
     pub(super) current: Cell<Option<TaskRef>>,
     /// The task whose end the thread is waiting for.
@@ -91,6 +93,7 @@ impl Scheduler {
                 stopping: Cell::new(false),
                 ready: RunQueue::new(),
                 deadlines: Deadlines::new(),
+                budget: Budget::new(),
                 current: Cell::new(None),
                 root: Cell::new(None),
                 clock_interval: Cell::new(0),
@@ -101,8 +104,16 @@ impl Scheduler {
     }
 
     /// The calling thread's executor.
+    #[inline]
     pub(crate) fn current() -> Option<Local> {
-        rolled(&SCHEDULERS[..]).iter().find_map(Self::if_local)
+        #[cold]
+        #[inline(never)]
+        fn among_the_rest() -> Option<Local> {
+            let rest = rolled(&SCHEDULERS[1..]);
+            rest.iter().find_map(Scheduler::if_local)
+        }
+
+        SCHEDULERS[0].if_local().or_else(among_the_rest)
     }
 
     #[inline]
@@ -169,6 +180,7 @@ impl Claim {
         let scheduler = id.scheduler();
         scheduler.id.set(id);
         scheduler.ready.open();
+        scheduler.budget.open();
         scheduler.stopping.set(false);
         scheduler.stack.set(thread::current_stack());
         scheduler.thread.store(thread_key().0, Relaxed);

@@ -1,10 +1,13 @@
 //! A wake-up call with no value.
 
+use core::task::ready;
 use core::{fmt, mem};
 
 use super::{block, block_for};
 use crate::horizon::lock::{Guard, Lock};
-use crate::primitives::const_fn;
+use crate::primitives::Ordering::Relaxed;
+use crate::primitives::{AtomicU32, const_fn};
+use crate::task::budget::{self, Place};
 use crate::task::wait_list::{Queue, WaitList, Waiter};
 use crate::time::Duration;
 use crate::{Error, ErrorKind, Result};
@@ -15,7 +18,11 @@ use crate::{Error, ErrorKind, Result};
 /// [module](super) for the forms of waiting.
 pub struct Notify(Bell);
 
-struct Bell(Lock<State>);
+struct Bell {
+    state: Lock<State>,
+    /// Counts the calls of `notify_waiters`. It changes under the lock.
+    broadcasts: AtomicU32,
+}
 
 struct State {
     /// Never while anybody waits.
@@ -27,10 +34,13 @@ impl Notify {
     const_fn! {
         /// One with no notification.
         pub const fn new() -> Self {
-            Self(Bell(Lock::new(State {
-                is_kept: false,
-                waiters: WaitList::new(),
-            })))
+            Self(Bell {
+                state: Lock::new(State {
+                    is_kept: false,
+                    waiters: WaitList::new(),
+                }),
+                broadcasts: AtomicU32::new(0),
+            })
         }
     }
 
@@ -40,12 +50,18 @@ impl Notify {
         self.0.ring();
     }
 
-    /// Wakes all who wait now, and keeps nothing. A future waits from its first poll.
+    /// Ends every [`notified`](Self::notified) future that exists now, whether it has been polled
+    /// or not. It keeps nothing for later ones.
     pub fn notify_waiters(&self) {
-        self.0.release_all(self.0.enter());
+        let state = self.0.enter();
+        self.0.broadcasts.fetch_add(1, Relaxed);
+        self.0.release_all(state);
     }
 
     /// Waits for a notification.
+    ///
+    /// It hears [`notify_waiters`](Self::notify_waiters) from this call on, and stands in line for
+    /// [`notify_one`](Self::notify_one) from its first poll.
     ///
     /// # Cancellation
     ///
@@ -53,8 +69,15 @@ impl Notify {
     /// it goes to the next, or is kept.
     #[inline]
     pub fn notified(&self) -> impl Future<Output = ()> {
-        Waiter::new(&self.0).drive(|waiter, context| {
-            waiter.poll_grant(context.waker(), |state| mem::take(&mut state.is_kept))
+        let heard = self.0.broadcasts.load(Relaxed);
+        Waiter::new(&self.0).drive(move |waiter, context| {
+            let (bell, waker) = (waiter.queue(), context.waker());
+            let has_news = || bell.broadcasts.load(Relaxed) != heard;
+            // One that has to wait anyway must get its place in line, or notifications would merge.
+            if waiter.is_new() && !budget::try_spend() && (has_news() || bell.enter().is_kept) {
+                ready!(budget::poll_overdraw(Place::of(&*waiter), waker));
+            }
+            waiter.poll_grant(waker, |state| has_news() || mem::take(&mut state.is_kept))
         })
     }
 
@@ -96,7 +119,7 @@ impl Queue for Bell {
 
     #[inline]
     fn enter(&self) -> Guard<'_, State> {
-        self.0.lock()
+        self.state.lock()
     }
 
     #[inline]

@@ -3,11 +3,12 @@
 //! While nobody waits, taking and giving a permit are each one atomic step.
 
 use core::pin::Pin;
-use core::task::{Context, Poll, Waker};
+use core::task::{Context, Poll, Waker, ready};
 
 use crate::horizon::lock::{Guard, Lock};
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicU32, const_fn};
+use crate::task::budget::{self, Place};
 use crate::task::wait_list::{Queue, WaitList, Waiter};
 
 /// Only the holder of the lock may change the word. Set by `enter`, and cleared by its guard
@@ -210,10 +211,23 @@ impl<const USUAL: usize> Future for Taking<'_, USUAL> {
             waiter.poll_grant(waker, Counting::take)
         }
 
+        #[cold]
+        fn wait_over_budget<const USUAL: usize>(
+            waiter: Pin<&mut Waiter<'_, Permits<USUAL>>>,
+            waker: &Waker,
+        ) -> Poll<()> {
+            // One that has to wait anyway must get its place in line.
+            if waiter.queue().available() > 0 {
+                ready!(budget::poll_overdraw(Place::of(&*waiter), waker));
+            }
+            wait(waiter, waker)
+        }
+
         // SAFETY: the waiter is pinned with the whole, and nothing moves it out.
         let waiter = unsafe { self.map_unchecked_mut(|this| &mut this.0) };
         let has_permit = match waiter.is_new() {
-            true => waiter.queue().take_unguarded(),
+            true if budget::try_spend() => waiter.queue().take_unguarded(),
+            true => return wait_over_budget(waiter, context.waker()),
             false => waiter.as_ref().accept_grant(),
         };
         if has_permit {

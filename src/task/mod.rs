@@ -6,6 +6,7 @@
 //! is taken at the spawn, and is free again once the task has finished and its [`JoinHandle`] is
 //! gone. A task runs, and is dropped, on the thread of the executor that it was spawned on.
 
+pub(crate) mod budget;
 mod group;
 pub(crate) mod header;
 mod join;

@@ -73,6 +73,7 @@ impl<P: PoolLayout> Pool<P> {
     ///
     /// Dropping the future loses its place in line. A slot already granted goes to the next.
     pub async fn reserve(self) -> Reservation<P> {
+        super::budget::spend().await;
         if let Ok(slot) = self.try_reserve() {
             return slot;
         }

@@ -6,15 +6,20 @@ use core::pin::Pin;
 use core::task::{Context, Poll, Waker};
 
 use super::{Duration, Instant, keeper};
-use crate::executor::Scheduler;
+use crate::executor::Local;
 use crate::executor::deadlines::{Alarm, Deadlines, Status};
 use crate::primitives::Cell;
+use crate::task::budget;
 use crate::task::wait_list::refresh_waker;
 
 /// Waits until `duration` has passed since this call. See [`Sleep`].
 #[inline]
 pub fn sleep(duration: Duration) -> Sleep {
-    sleep_until(Instant::now() + duration)
+    let sleep = sleep_until(Instant::now() + duration);
+    if !duration.is_zero() {
+        sleep.place.set(Place::Ahead);
+    }
+    sleep
 }
 
 /// Waits until `deadline`. See [`Sleep`].
@@ -29,8 +34,9 @@ pub fn sleep_until(deadline: Instant) -> Sleep {
 
 /// The future of [`sleep`] and [`sleep_until`].
 ///
-/// In a task, even a deadline that has passed lets the other ready tasks run first. Polled with
-/// any waker but its task's own, it works through a timekeeper thread, started on first use.
+/// If its deadline has passed it is ready at once; [`yield_now`](crate::task::yield_now) is the way
+/// to let other tasks run. Polled with any waker but its task's own, it works through a timekeeper
+/// thread, started on first use.
 ///
 /// # Cancellation
 ///
@@ -46,6 +52,9 @@ pub struct Sleep {
 #[derive(Clone, Copy)]
 enum Place {
     Nowhere,
+    /// Nobody, and the deadline was still ahead when the sleep was made. That spares its first
+    /// poll a reading of the clock.
+    Ahead,
     /// This thread's executor. If that has stopped, the alarm is no longer armed.
     Executor(&'static Deadlines),
     Keeper,
@@ -82,6 +91,21 @@ impl Sleep {
         }
     }
 
+    /// Only for one that is not armed.
+    fn is_due(&self, executor: Local) -> bool {
+        // A task that is over its budget may have made the sleep long ago.
+        let is_ahead = matches!(self.place.get(), Place::Ahead) && !executor.budget().has_refused();
+        !is_ahead && Instant::now() >= self.deadline()
+    }
+
+    /// Only for one that has expired. It spends from the budget unless it has just waited.
+    fn poll_expired(&self, waker: &Waker) -> Poll<()> {
+        match self.place.replace(Place::Nowhere) {
+            Place::Executor(_) => Poll::Ready(()),
+            _ => budget::poll_spend(budget::Place::of(self), waker),
+        }
+    }
+
     #[cold]
     fn poll_with_foreign_waker(self: Pin<&Self>, waker: &Waker) -> Poll<()> {
         self.withdraw();
@@ -109,11 +133,15 @@ impl Future for Sleep {
         }
         let status = this.alarm.status.get();
         if status == Status::Expired {
-            return Poll::Ready(());
+            return this.poll_expired(waker);
         }
-        let Some(executor) = Scheduler::current().filter(|it| it.is_polling_with(waker)) else {
+        let Some(executor) = Local::polling_with(waker) else {
             return this.poll_with_foreign_waker(waker);
         };
+        if status == Status::Unarmed && this.is_due(executor) {
+            this.alarm.status.set(Status::Expired);
+            return this.poll_expired(waker);
+        }
         let replaced = refresh_waker(&this.alarm.waker, waker);
         if status == Status::Unarmed {
             this.place.set(Place::Executor(executor.deadlines()));

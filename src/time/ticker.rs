@@ -1,16 +1,28 @@
 //! Ticks at a steady rate.
 
+use core::future::poll_fn;
+use core::mem;
+use core::pin::pin;
+use core::task::{Poll, ready};
+
 use super::{Duration, Instant, sleep_until};
+use crate::executor::Local;
+
+/// The longest lag that [`MissedTicks::CatchUpOrSkip`] makes up for.
+const SHORT_LAG: Duration = Duration::from_secs(1);
 
 /// What a [`Ticker`] does about the ticks that came due while nobody waited.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MissedTicks {
-    /// Gives them all, one after another. Other tasks run in between.
-    #[default]
+    /// Gives them all, one after another, however many they are. Other tasks run in between.
     CatchUp,
     /// Gives only the latest.
     Skip,
+    /// Catches up after a lag of up to one second. After a longer one, as when the lid was shut, it
+    /// skips.
+    #[default]
+    CatchUpOrSkip,
 }
 
 /// Ticks at a steady rate, without drift: tick *n* is due exactly *n* periods after the start.
@@ -33,6 +45,8 @@ pub struct Ticker {
     /// adding it to an `Instant` again and again would drift.
     ticked: Duration,
     missed: MissedTicks,
+    /// Whether a wait for the upcoming tick has been pending. A loop makes a new wait each round.
+    has_waited: bool,
 }
 
 impl Ticker {
@@ -44,11 +58,13 @@ impl Ticker {
             start: Instant::now(),
             period,
             ticked: Duration::ZERO,
-            missed: MissedTicks::CatchUp,
+            missed: MissedTicks::default(),
+            has_waited: false,
         }
     }
 
-    /// Chooses what to do after falling behind. The default is to catch up.
+    /// Chooses what to do after falling behind. The default is
+    /// [`CatchUpOrSkip`](MissedTicks::CatchUpOrSkip).
     #[must_use]
     pub fn on_missed(self, missed: MissedTicks) -> Self {
         Self { missed, ..self }
@@ -66,10 +82,24 @@ impl Ticker {
     ///
     /// Dropping the future loses no tick.
     pub async fn next(&mut self) -> Instant {
-        sleep_until(self.start + self.upcoming()).await;
+        let mut sleep = pin!(sleep_until(self.start + self.upcoming()));
+        poll_fn(|context| {
+            let has_waited = mem::replace(&mut self.has_waited, true);
+            ready!(sleep.as_mut().poll(context));
+            // A task that is over its budget is about to yield anyway.
+            let is_within_budget = |executor: Local| !executor.budget().has_refused();
+            if !has_waited && Local::polling_with(context.waker()).is_some_and(is_within_budget) {
+                context.waker().wake_by_ref();
+                return Poll::Pending;
+            }
+            Poll::Ready(())
+        })
+        .await;
+        self.has_waited = false;
         self.ticked = match self.missed {
             MissedTicks::CatchUp => self.upcoming(),
-            MissedTicks::Skip => self.latest_due(),
+            MissedTicks::Skip => self.skip_after(self.period),
+            MissedTicks::CatchUpOrSkip => self.skip_after(self.period.max(SHORT_LAG)),
         };
         self.start + self.ticked
     }
@@ -78,9 +108,10 @@ impl Ticker {
         self.ticked.saturating_add(self.period)
     }
 
-    fn latest_due(&self) -> Duration {
+    /// The upcoming tick, or the latest that is due if the upcoming one is late by `lag`.
+    fn skip_after(&self, lag: Duration) -> Duration {
         let now = Instant::now();
-        if now < self.start + self.upcoming().saturating_add(self.period) {
+        if now < self.start + self.upcoming().saturating_add(lag) {
             return self.upcoming();
         }
         let running = (now - self.start).as_nanos();

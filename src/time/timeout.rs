@@ -4,13 +4,16 @@ use core::fmt;
 use core::pin::Pin;
 use core::task::{Context, Poll};
 
-use super::{Duration, Instant, Sleep, sleep_until};
+use super::{Duration, Instant, Sleep, sleep, sleep_until};
 use crate::{Error, ErrorKind};
 
 /// Waits for `future`, but for no longer than `duration` from this call. See [`Timeout`].
 #[inline]
 pub fn timeout<F: IntoFuture>(duration: Duration, future: F) -> Timeout<F::IntoFuture> {
-    timeout_at(Instant::now() + duration, future)
+    Timeout {
+        sleep: sleep(duration),
+        future: future.into_future(),
+    }
 }
 
 /// Waits for `future`, but not beyond `deadline`. See [`Timeout`].
@@ -24,7 +27,9 @@ pub fn timeout_at<F: IntoFuture>(deadline: Instant, future: F) -> Timeout<F::Int
 
 /// The future of [`timeout`] and [`timeout_at`].
 ///
-/// The inner future is polled first, so a result that is ready is never lost to the deadline.
+/// The inner future is polled first, so a result that it gives is never lost to the deadline. A
+/// loop of waits that are always ready still times out, since each of Leveret's makes its task yield
+/// now and then.
 ///
 /// # Cancellation
 ///

@@ -12,6 +12,7 @@ mod kernel_calls;
 mod life_of_a_task;
 mod pools;
 mod scheduling;
+mod starvation;
 #[path = "../support/mod.rs"]
 mod support;
 mod threads;

@@ -6,7 +6,7 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
 use heapless::Vec;
-use leveret::future::{Either, select};
+use leveret::future::{Either, join, select};
 use leveret::horizon::Resource;
 use leveret::task::yield_now;
 use leveret::test::Model;
@@ -147,6 +147,24 @@ leveret::tests!(
             [1, 2, 3, 4]
         );
         assert_eq!(ticks_after_a_stall(MissedTicks::Skip).await, [1, 4, 5, 6]);
+        let by_default = ticks_after_a_stall(MissedTicks::default()).await;
+        assert_eq!(by_default, [1, 2, 3, 4]);
+    }
+
+    async fn a_ticker_skips_an_hour_unless_it_is_told_to_catch_up() -> Result<()> {
+        Model::connect()?;
+        let mut ticker = Ticker::every(millis(5));
+        let first = ticker.next().await;
+        let mut counter = ticker.clone().on_missed(MissedTicks::CatchUp);
+        let periods = |tick: Instant| (tick - first + micros(1)).as_micros() / 5000;
+
+        // The thread stands still while the ticker is being awaited, as it does under the lid.
+        let lid = async { thread::sleep(Duration::from_secs(3600) + millis(1)) };
+        let (tick, ()) = join(ticker.next(), lid).await;
+        assert_eq!(periods(tick), 720_000);
+        assert_eq!(periods(ticker.next().await), 720_001);
+        assert_eq!(periods(counter.next().await), 1);
+        Ok(())
     }
 
     async fn other_tasks_run_while_a_ticker_catches_up(spawner: Spawner) -> Result<()> {

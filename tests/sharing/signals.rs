@@ -21,6 +21,18 @@ leveret::tests!(
         assert_eq!(notify.try_notified().unwrap_err().kind(), ErrorKind::Empty);
     }
 
+    fn notifying_all_reaches_the_futures_that_exist_and_no_later_one() {
+        let notify = Notify::new();
+        let (earlier, also_earlier) = (notify.notified(), notify.notified());
+        notify.notify_waiters();
+        assert!(poll_once(pin!(notify.notified())).is_pending());
+        assert!(poll_once(pin!(earlier)).is_ready());
+
+        notify.notify_one();
+        assert!(poll_once(pin!(also_earlier)).is_ready());
+        assert_eq!(notify.try_notified(), Ok(()));
+    }
+
     async fn one_is_notified_in_order_or_all_at_once(spawner: Spawner) -> Result<()> {
         static NOTIFY: Notify = Notify::new();
         static WOKEN: Log<u8> = Log::new();

@@ -2,12 +2,13 @@
 
 use core::marker::PhantomPinned;
 use core::pin::Pin;
-use core::task::{Context, Poll, Waker};
+use core::task::{Context, Poll, Waker, ready};
 
 use super::links::{Node, Status};
 use super::{Queue, WaitList, refresh_waker};
 use crate::primitives::Ordering::Acquire;
 use crate::primitives::fence;
+use crate::task::budget::{self, Place};
 
 /// A place in `Q`, from the first poll that has to wait. Dropping it passes on what it was owed.
 ///
@@ -70,7 +71,10 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     #[inline(always)]
     fn take_turn(self: Pin<&Self>, mut guard: Q::Guard<'q>, waker: &Waker) -> Poll<Q::Guard<'q>> {
         match self.node.status() {
-            Status::OUT if Q::is_open_to_newcomers(&mut guard) => Poll::Ready(guard),
+            Status::OUT if Q::is_open_to_newcomers(&mut guard) => match budget::try_spend() {
+                true => Poll::Ready(guard),
+                false => self.take_turn_over_budget(guard, waker),
+            },
             Status::OUT => self.line_up(guard, waker),
             Status::CHOSEN if Q::supply(&guard) > 0 => {
                 Q::list(&mut guard).promised -= 1;
@@ -78,6 +82,21 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
                 Poll::Ready(guard)
             }
             _ => self.take_turn_again(guard, waker),
+        }
+    }
+
+    #[cold]
+    fn take_turn_over_budget(
+        self: Pin<&Self>,
+        guard: Q::Guard<'q>,
+        waker: &Waker,
+    ) -> Poll<Q::Guard<'q>> {
+        drop(guard);
+        ready!(budget::poll_overdraw(Place::of(&*self), waker));
+        let mut guard = self.queue.enter();
+        match Q::is_open_to_newcomers(&mut guard) {
+            true => Poll::Ready(guard),
+            false => self.line_up(guard, waker),
         }
     }
 
@@ -140,6 +159,9 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         check: impl FnOnce(&mut Q::Guard<'q>) -> Option<T>,
     ) -> Poll<T> {
         let this = self.into_ref();
+        if this.is_new() {
+            ready!(budget::poll_spend(Place::of(&*this), context.waker()));
+        }
         let mut guard = this.queue.enter();
         let Some(value) = check(&mut guard) else {
             return this.keep_waiting(guard, context.waker());
