@@ -12,6 +12,7 @@ pub(crate) mod deadlines;
 mod inbox;
 mod local;
 mod owner;
+mod review;
 mod run_queue;
 mod running;
 mod scheduler;

@@ -40,6 +40,11 @@ impl RunQueue {
         self.end.set(&self.first);
     }
 
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.first.get().is_none()
+    }
+
     /// Names the task that is last now.
     pub(super) fn mark(&self) -> Option<Mark> {
         self.first.get().map(|_| Mark(self.end.get()))

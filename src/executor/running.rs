@@ -8,6 +8,7 @@ use super::Local;
 use crate::horizon::clock::{Instant, KernelTimeout};
 use crate::task::header::TaskRef;
 use crate::task::registry::OpenPool;
+use crate::task::wait_list::offers;
 
 impl Local {
     /// Takes the first queued task one step further, and says which it was.
@@ -42,7 +43,7 @@ impl Local {
             let polls_left = self.0.countdown.get() - 1;
             self.0.countdown.set(polls_left);
             if polls_left == 0 {
-                return self.wake_sleepers();
+                return self.look_around();
             }
         }
         self.idle();
@@ -56,6 +57,7 @@ impl Local {
                 break;
             }
             self.0.deadlines.expire(now);
+            self.review_offers();
             // SAFETY: the caller's promise.
             if unsafe { self.run_one() }.is_none() {
                 let nearest = self.0.deadlines.nearest().unwrap_or(limit).min(limit);
@@ -69,7 +71,7 @@ impl Local {
     pub(super) unsafe fn run_ready(self) -> usize {
         let running = Running(self);
         self.collect_mail();
-        self.wake_sleepers();
+        self.look_around();
         let mut polls = 0;
         if let Some(last) = self.0.ready.mark() {
             polls = 1;
@@ -83,10 +85,12 @@ impl Local {
         polls
     }
 
+    /// What a busy executor does now and then.
     #[inline]
-    fn wake_sleepers(self) {
+    fn look_around(self) {
         self.0.countdown.set(self.0.clock_interval.get());
         self.expire_deadlines();
+        self.review_offers();
     }
 
     /// Wakes the sleeps that are due. It reads the clock only if there is a sleep.
@@ -102,6 +106,10 @@ impl Local {
         // The countdown runs on, so that a stream of mail cannot keep it from the clock.
         if self.0.inbox.has_mail() {
             return self.collect_mail();
+        }
+        self.review_offers();
+        if !self.0.ready.is_empty() {
+            return;
         }
         self.0.countdown.set(self.0.clock_interval.get());
         let mut timeout = KernelTimeout::FOREVER;
@@ -173,6 +181,10 @@ struct Running(Local);
 impl Running {
     #[inline]
     fn end(self) {
+        // A future on the caller's stack outlives its task, and the executor may not run again.
+        if offers::is_any_watched() {
+            offers::pass_on_orphans();
+        }
         let scheduler = core::mem::ManuallyDrop::new(self).0.0;
         scheduler.current.set(None);
         scheduler.root.set(None);

@@ -9,7 +9,7 @@ use crate::horizon::seam::thread_key;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicBool, AtomicU32, Cell, array_of, const_fn, rolled, shared_static};
 use crate::task::budget::Budget;
-use crate::task::header::TaskRef;
+use crate::task::header::{Step, TaskRef};
 use crate::thread::{self, StackInfo};
 use crate::{Error, ErrorKind, Result};
 
@@ -70,6 +70,8 @@ pub(crate) struct Scheduler {
     pub(super) current: Cell<Option<TaskRef>>,
     /// The task whose end the thread is waiting for.
     pub(super) root: Cell<Option<TaskRef>>,
+    /// The own step of the task that is queued for its last chance to accept an offer.
+    pub(super) wrapped_step: Cell<Option<Step>>,
     pub(super) clock_interval: Cell<u32>,
     /// The polls until the loop next looks at the clock, and at its root.
     pub(super) countdown: Cell<u32>,
@@ -96,6 +98,7 @@ impl Scheduler {
                 budget: Budget::new(),
                 current: Cell::new(None),
                 root: Cell::new(None),
+                wrapped_step: Cell::new(None),
                 clock_interval: Cell::new(0),
                 countdown: Cell::new(0),
                 stack: Cell::new(None),

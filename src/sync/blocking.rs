@@ -27,6 +27,11 @@ static VTABLE: RawWakerVTable = RawWakerVTable::new(
     |_| (),
 );
 
+/// Whether the wakers that have `vtable` are those of blocking calls.
+pub(crate) fn unparks(vtable: &RawWakerVTable) -> bool {
+    ptr::eq(vtable, &VTABLE)
+}
+
 fn unpark(index: *const ()) {
     if let Some(parker) = PARKERS.get(index.addr()) {
         parker.unpark();

@@ -36,7 +36,7 @@
 //! have to wait: the task that could end the wait may be on that very thread. Between frames, use
 //! [`Executor::block_on`](crate::Executor::block_on).
 
-mod blocking;
+pub(crate) mod blocking;
 mod channel;
 mod mutex;
 mod notify;

@@ -94,7 +94,8 @@ impl Notify {
 
     /// Takes the notification that was kept, or fails with [`Empty`](ErrorKind::Empty).
     pub fn try_notified(&self) -> Result<()> {
-        if !mem::take(&mut self.0.enter().is_kept) {
+        let take = || mem::take(&mut self.0.enter().is_kept);
+        if !(take() || self.0.reclaim() && take()) {
             return Err(Error::new(ErrorKind::Empty, "there is no notification"));
         }
         Ok(())
@@ -105,12 +106,12 @@ impl Bell {
     #[inline]
     fn ring(&self) {
         let mut state = self.enter();
-        let Some(waker) = state.waiters.grant() else {
+        let Some(offer) = state.waiters.grant() else {
             state.is_kept = true;
             return;
         };
         drop(state);
-        waker.wake();
+        offer.wake();
     }
 }
 

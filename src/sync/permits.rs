@@ -66,7 +66,8 @@ impl<const USUAL: usize> Permits<USUAL> {
 
     #[inline(never)]
     fn try_take_guarded(&self) -> bool {
-        self.enter().take()
+        let take = || self.enter().take();
+        take() || self.reclaim() && take()
     }
 
     #[inline]
@@ -97,7 +98,7 @@ impl<const USUAL: usize> Permits<USUAL> {
     fn hand_over(&self) {
         let granted = self.waiters.lock().grant();
         match granted {
-            Some(waker) => waker.wake(),
+            Some(offer) => offer.wake(),
             None => _ = self.add(1),
         }
     }
@@ -111,12 +112,12 @@ impl<const USUAL: usize> Permits<USUAL> {
         }
         guard.set_count(guard.count() + count);
         while guard.count() > 0
-            && let Some(waker) = guard.waiters.grant()
+            && let Some(offer) = guard.waiters.grant()
         {
             guard.set_count(guard.count() - 1);
             let is_last = guard.count() == 0 || !guard.waiters.has_waiters();
             drop(guard);
-            waker.wake();
+            offer.wake();
             if is_last {
                 break;
             }
@@ -225,13 +226,13 @@ impl<const USUAL: usize> Future for Taking<'_, USUAL> {
 
         // SAFETY: the waiter is pinned with the whole, and nothing moves it out.
         let waiter = unsafe { self.map_unchecked_mut(|this| &mut this.0) };
-        let has_permit = match waiter.is_new() {
-            true if budget::try_spend() => waiter.queue().take_unguarded(),
-            true => return wait_over_budget(waiter, context.waker()),
-            false => waiter.as_ref().accept_grant(),
-        };
-        if has_permit {
-            return Poll::Ready(());
+        if waiter.is_new() {
+            if !budget::try_spend() {
+                return wait_over_budget(waiter, context.waker());
+            }
+            if waiter.queue().take_unguarded() {
+                return Poll::Ready(());
+            }
         }
         wait(waiter, context.waker())
     }

@@ -74,10 +74,10 @@ impl<P: PoolLayout> Pool<P> {
     /// Dropping the future loses its place in line. A slot already granted goes to the next.
     pub async fn reserve(self) -> Reservation<P> {
         super::budget::spend().await;
-        if let Ok(slot) = self.try_reserve() {
-            return slot;
-        }
-        let slot = P::slots().wait().await;
+        let slot = match P::slots().try_take(arena::<P>) {
+            Some(slot) => slot,
+            None => P::slots().wait().await,
+        };
         // SAFETY: the slot was just taken from this pool.
         unsafe { Reservation::new(slot) }
     }
@@ -89,7 +89,8 @@ impl<P: PoolLayout> Pool<P> {
     /// [`Full`](ErrorKind::Full) if every slot is taken.
     #[inline]
     pub fn try_reserve(self) -> Result<Reservation<P>> {
-        let Some(slot) = P::slots().try_take(arena::<P>) else {
+        let slot = P::slots().try_take(arena::<P>);
+        let Some(slot) = slot.or_else(|| P::slots().take_neglected(arena::<P>)) else {
             return Err(Error::new(ErrorKind::Full, P::FULL_MESSAGE));
         };
         // SAFETY: the slot was just taken from this pool.

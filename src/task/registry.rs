@@ -129,6 +129,12 @@ impl OpenPool {
         (0..self.shape.capacity).map(slot)
     }
 
+    pub(super) fn task(self, index: usize) -> Option<TaskRef> {
+        // SAFETY: the pool is open, and the index is below its capacity.
+        let slot = || unsafe { self.slots.listing.slot(index, self.shape.stride) };
+        (index < self.shape.capacity).then(slot)
+    }
+
     pub(super) fn holds(self, task: TaskRef) -> bool {
         ptr::eq(task.waker.vtable(), &self.shape.vtable)
     }

@@ -99,6 +99,13 @@ impl Slots {
         Some(slot)
     }
 
+    /// Takes a slot that was granted to a future that is left unpolled.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn take_neglected(&'static self, arena: fn() -> Arena) -> Option<TaskRef> {
+        self.reclaim().then(|| self.try_take(arena))?
+    }
+
     /// Refills the empty stack of free slots, and takes one.
     #[cold]
     #[inline(never)]
@@ -172,7 +179,7 @@ impl Slots {
     #[inline(never)]
     fn release_slowly(&self, slot: TaskRef) {
         let mut books = self.lock();
-        let Some(waker) = books.waiters.grant() else {
+        let Some(offer) = books.waiters.grant() else {
             books.free.push(slot);
             // It fails if there is no mark to clear.
             let _ = self
@@ -183,7 +190,7 @@ impl Slots {
         books.granted.push(slot);
         self.occupancy.taken();
         drop(books);
-        waker.wake();
+        offer.wake();
     }
 
     /// How many slots are free. `None` if the pool has not been used.

@@ -128,6 +128,12 @@ impl State {
         self.0.load(Relaxed) & MAILED != 0
     }
 
+    /// Whether it accepts wakes.
+    #[inline]
+    pub(super) fn is_alive(&self) -> bool {
+        self.0.load(Relaxed) & ALIVE != 0
+    }
+
     /// The caller must wake the task afterwards.
     pub(super) fn abort(&self) {
         self.0.fetch_or(ABORTED, Relaxed);

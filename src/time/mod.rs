@@ -17,6 +17,7 @@
 
 #[cfg(all(feature = "embassy-time", not(leveret_loom)))]
 mod embassy_driver;
+pub(crate) mod grace;
 mod keeper;
 mod sleep;
 mod ticker;

@@ -14,4 +14,5 @@ mod locks;
 mod signals;
 #[path = "../support/mod.rs"]
 mod support;
+mod unpolled;
 mod workers;

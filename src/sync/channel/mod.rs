@@ -98,8 +98,8 @@ impl<T, const N: usize> Channel<T, N> {
     /// Adds `item`, or hands it back with [`Full`](ErrorKind::Full).
     #[inline]
     pub fn try_send(&self, item: T) -> Result<(), Rejected<T>> {
-        let mut books = self.books();
-        if !books.is_closed() && !Room::is_open_to_newcomers(&mut books) {
+        let (books, has_room) = state::try_turn(&self.0);
+        if !has_room {
             let full = Error::new(ErrorKind::Full, "the channel is full");
             return Err(Rejected::new(full, item));
         }
@@ -109,9 +109,9 @@ impl<T, const N: usize> Channel<T, N> {
     /// Adds `item` without waiting. If the channel is full, the oldest item makes way, and is
     /// returned. If [`Vacancy`]s hold all the room, the oldest is `item` itself.
     pub fn force_send(&self, item: T) -> Result<Option<T>, Rejected<T>> {
-        let mut books = self.books();
+        let (mut books, has_room) = state::try_turn(&self.0);
         let mut oldest = None;
-        if !books.is_closed() && !Room::is_open_to_newcomers(&mut books) {
+        if !has_room {
             oldest = books.take_oldest();
             if books.room() == 0 {
                 return Ok(Some(item));
@@ -144,8 +144,8 @@ impl<T, const N: usize> Channel<T, N> {
     /// Takes an item, or fails with [`Empty`](ErrorKind::Empty).
     #[inline]
     pub fn try_recv(&self) -> Result<T> {
-        let mut books = self.books();
-        if !books.is_closed() && !Items::is_open_to_newcomers(&mut books) {
+        let (books, has_item) = state::try_turn(&self.0.0);
+        if !has_item {
             return Err(Error::new(ErrorKind::Empty, "the channel is empty"));
         }
         state::pop(books)

@@ -65,6 +65,24 @@ impl<T, const N: usize> State<T, N> {
     }
 }
 
+/// Locks, for a caller that will not wait, and says whether it is the caller's turn.
+#[inline(always)]
+pub(super) fn try_turn<'a, T, const N: usize, Q>(queue: &'a Q) -> (Books<'a, T, N>, bool)
+where
+    Q: Queue<Guard<'a> = Books<'a, T, N>>,
+{
+    let mut may_reclaim = true;
+    loop {
+        let mut books = queue.enter();
+        let is_turn = books.is_closed() || Q::is_open_to_newcomers(&mut books);
+        if is_turn || !may_reclaim || !Q::list(&mut books).has_offers() {
+            return (books, is_turn);
+        }
+        drop(books);
+        may_reclaim = queue.reclaim();
+    }
+}
+
 /// Adds an item, for which there must be room, unlocks, and wakes a receiver.
 #[inline(always)]
 pub(super) fn push<T, const N: usize>(

@@ -4,10 +4,9 @@ use core::marker::PhantomPinned;
 use core::pin::Pin;
 use core::task::{Context, Poll, Waker, ready};
 
-use super::links::{Node, Status};
-use super::{Queue, WaitList, refresh_waker};
-use crate::primitives::Ordering::Acquire;
-use crate::primitives::fence;
+use super::Queue;
+use super::list::{Request, Standing};
+use super::node::{Node, Status};
 use crate::task::budget::{self, Place};
 
 /// A place in `Q`, from the first poll that has to wait. Dropping it passes on what it was owed.
@@ -20,7 +19,7 @@ pub(crate) struct Waiter<'q, Q: Queue> {
     _pinned: PhantomPinned,
 }
 
-// SAFETY: the node is guarded by the queue's lock, whichever thread takes it.
+// SAFETY: the node is guarded by locks, whichever thread takes them.
 unsafe impl<Q: Queue + Sync> Send for Waiter<'_, Q> {}
 // SAFETY: a shared reference reaches only the status, which is atomic.
 unsafe impl<Q: Queue + Sync> Sync for Waiter<'_, Q> {}
@@ -61,7 +60,7 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     ) -> Poll<Option<Q::Guard<'q>>> {
         let this = self.into_ref();
         let guard = this.queue.enter();
-        if let Status::RELEASING | Status::RELEASED = this.node.status() {
+        if this.node.status().is_released() {
             this.depart(guard);
             return Poll::Ready(None);
         }
@@ -71,54 +70,35 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     #[inline(always)]
     fn take_turn(self: Pin<&Self>, mut guard: Q::Guard<'q>, waker: &Waker) -> Poll<Q::Guard<'q>> {
         match self.node.status() {
-            Status::OUT if Q::is_open_to_newcomers(&mut guard) => match budget::try_spend() {
-                true => Poll::Ready(guard),
-                false => self.take_turn_over_budget(guard, waker),
-            },
-            Status::OUT => self.line_up(guard, waker),
-            Status::CHOSEN if Q::supply(&guard) > 0 => {
-                Q::list(&mut guard).promised -= 1;
-                self.node.set_status(Status::OUT);
+            Status::OUT if !Q::is_open_to_newcomers(&mut guard) => {
+                let can_accept = Q::supply(&guard) > 0;
+                self.line_up(guard, waker, can_accept)
+            }
+            Status::OUT if budget::try_spend() => Poll::Ready(guard),
+            Status::OFFERED if Q::supply(&guard) > 0 => {
+                Q::list(&mut guard).accept_alone(&self.node);
                 Poll::Ready(guard)
             }
-            _ => self.take_turn_again(guard, waker),
+            _ => self.take_turn_slowly(guard, waker),
         }
     }
 
     #[cold]
-    fn take_turn_over_budget(
+    fn take_turn_slowly(
         self: Pin<&Self>,
-        guard: Q::Guard<'q>,
+        mut guard: Q::Guard<'q>,
         waker: &Waker,
     ) -> Poll<Q::Guard<'q>> {
-        drop(guard);
-        ready!(budget::poll_overdraw(Place::of(&*self), waker));
-        let mut guard = self.queue.enter();
-        match Q::is_open_to_newcomers(&mut guard) {
-            true => Poll::Ready(guard),
-            false => self.line_up(guard, waker),
-        }
-    }
-
-    #[cold]
-    fn take_turn_again(self: Pin<&Self>, guard: Q::Guard<'q>, waker: &Waker) -> Poll<Q::Guard<'q>> {
-        if let Status::RELEASING | Status::RELEASED = self.node.status() {
+        if self.is_new() {
+            drop(guard);
+            ready!(budget::poll_overdraw(Place::of(&*self), waker));
+            guard = self.queue.enter();
+        } else if self.node.status().is_released() {
             self.depart(guard);
-            return self.take_turn(self.queue.enter(), waker);
+            guard = self.queue.enter();
         }
-        self.keep_waiting(guard, waker)
-    }
-
-    /// Whether a unit has been granted, which is then the caller's. It takes no lock.
-    #[inline]
-    pub(crate) fn accept_grant(self: Pin<&Self>) -> bool {
-        let is_granted = self.node.status() == Status::GRANTED;
-        if is_granted {
-            // Pairs with the grant, which was the queue's last use of the node.
-            fence(Acquire);
-            self.node.set_status(Status::OUT);
-        }
-        is_granted
+        let can_accept = Q::supply(&guard) > 0;
+        self.ask(guard, waker, can_accept, Q::is_open_to_newcomers)
     }
 
     /// Ready once `take` has taken a unit, a unit has been granted, or all have been released.
@@ -129,27 +109,22 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         take: impl FnOnce(&mut Q::Guard<'q>) -> bool,
     ) -> Poll<()> {
         let this = self.into_ref();
-        if !this.is_new() {
-            return match this.accept_grant() {
-                true => Poll::Ready(()),
-                false => this.poll_grant_again(waker),
-            };
-        }
         let mut guard = this.queue.enter();
-        if take(&mut guard) {
-            return Poll::Ready(());
+        match this.node.status() {
+            Status::OUT => match take(&mut guard) {
+                true => Poll::Ready(()),
+                false => this.line_up(guard, waker, true).map(drop),
+            },
+            Status::OFFERED => {
+                Q::list(&mut guard).accept_alone(&this.node);
+                Poll::Ready(())
+            }
+            status if status.is_released() => {
+                this.depart(guard);
+                Poll::Ready(())
+            }
+            _ => this.ask(guard, waker, true, take).map(drop),
         }
-        this.line_up(guard, waker)
-    }
-
-    #[cold]
-    fn poll_grant_again(self: Pin<&Self>, waker: &Waker) -> Poll<()> {
-        let guard = self.queue.enter();
-        if self.node.status() == Status::WAITING {
-            return self.keep_waiting(guard, waker);
-        }
-        self.depart(guard);
-        Poll::Ready(())
     }
 
     /// Ready once `check` gives a value.
@@ -163,67 +138,94 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
             ready!(budget::poll_spend(Place::of(&*this), context.waker()));
         }
         let mut guard = this.queue.enter();
-        let Some(value) = check(&mut guard) else {
-            return this.keep_waiting(guard, context.waker());
-        };
-        this.depart(guard);
-        Poll::Ready(value)
-    }
-
-    /// Puts a node that is out at the back of the line, and unlocks.
-    #[inline]
-    fn line_up<T>(self: Pin<&Self>, mut guard: Q::Guard<'q>, waker: &Waker) -> Poll<T> {
-        // A node that is out has no waker, and the compiler cannot know that.
-        core::mem::forget(self.node.waker.replace(Some(waker.clone())));
-        // SAFETY: the node is pinned and in no list, and `drop` takes it out.
-        unsafe { Q::list(&mut guard).waiting.push_back(&self.node) };
-        self.node.set_status(Status::WAITING);
+        if let Some(value) = check(&mut guard) {
+            this.depart(guard);
+            return Poll::Ready(value);
+        }
+        let is_released = this.node.status().is_released();
+        let stale_waker = is_released.then(|| this.leave(&mut guard));
+        drop(this.ask(guard, context.waker(), false, |_| false));
+        drop(stale_waker);
         Poll::Pending
     }
 
-    /// Makes sure that the node is waiting, with the latest waker, and unlocks.
-    fn keep_waiting<T>(self: Pin<&Self>, mut guard: Q::Guard<'q>, waker: &Waker) -> Poll<T> {
-        let replaced = refresh_waker(&self.node.waker, waker);
-        let (list, status) = (Q::list(&mut guard), self.node.status());
-        if status != Status::WAITING {
-            self.unlink(list);
-            match status {
-                // What it was promised has been taken away, so it is still first in line.
-                // SAFETY: the node is pinned and in no list, and `drop` takes it out.
-                Status::CHOSEN => unsafe { list.waiting.push_front(&self.node) },
-                // SAFETY: as above.
-                _ => unsafe { list.waiting.push_back(&self.node) },
+    /// Gives the lock if the node can accept an offer, or has none and may `take` a unit. Otherwise
+    /// it waits. It must not have been released.
+    #[inline(never)]
+    fn ask(
+        self: Pin<&Self>,
+        mut guard: Q::Guard<'q>,
+        waker: &Waker,
+        can_accept: bool,
+        take: impl FnOnce(&mut Q::Guard<'q>) -> bool,
+    ) -> Poll<Q::Guard<'q>> {
+        if !self.is_new() {
+            // SAFETY: the node is pinned and in the line, and `drop` takes it out.
+            match unsafe { Q::list(&mut guard).poll_again(&self.node, waker, can_accept) } {
+                Standing::Served => return Poll::Ready(guard),
+                Standing::Waiting(replaced) => {
+                    drop(guard);
+                    drop(replaced);
+                    return Poll::Pending;
+                }
+                Standing::PassedOver => {}
             }
-            self.node.set_status(Status::WAITING);
         }
-        drop(guard);
-        drop(replaced);
+        if take(&mut guard) {
+            // It has neither an offer nor a waker.
+            let _ = self.leave(&mut guard);
+            return Poll::Ready(guard);
+        }
+        self.wait(guard, waker, can_accept)
+    }
+
+    /// As [`wait`](Self::wait), for a node that is out.
+    #[inline]
+    fn line_up(
+        self: Pin<&Self>,
+        mut guard: Q::Guard<'q>,
+        waker: &Waker,
+        can_accept: bool,
+    ) -> Poll<Q::Guard<'q>> {
+        let list = Q::list(&mut guard);
+        if list.has_offers() {
+            return self.wait(guard, waker, can_accept);
+        }
+        // SAFETY: the node is pinned and out, and `drop` takes it out again.
+        unsafe { list.line_up(&self.node, waker) };
         Poll::Pending
     }
 
-    /// The caller must then change the status.
-    fn unlink(&self, list: &mut WaitList) {
-        match self.node.status() {
-            // SAFETY: the status says which list of this queue the node is in.
-            Status::WAITING => unsafe { list.waiting.remove(&self.node) },
-            // SAFETY: as above.
-            Status::RELEASING => unsafe { list.releasing.remove(&self.node) },
-            Status::CHOSEN => list.promised -= 1,
-            _ => {}
+    /// Has a node that is out or passed over wait, unless it gets an offer that has lapsed.
+    #[cold]
+    fn wait(
+        self: Pin<&Self>,
+        mut guard: Q::Guard<'q>,
+        waker: &Waker,
+        can_accept: bool,
+    ) -> Poll<Q::Guard<'q>> {
+        // SAFETY: the node is pinned, and `drop` takes it out.
+        let request = unsafe { Q::list(&mut guard).wait(&self.node, waker, can_accept) };
+        let Request::Refused(holder) = request else {
+            return Poll::Ready(guard);
+        };
+        drop(guard);
+        if let Some(holder) = holder {
+            holder.remind();
         }
+        Poll::Pending
     }
 
-    /// Leaves the queue. The caller drops the waker once it has unlocked.
+    /// Says whether it held an offer. The caller drops the waker once it has unlocked.
     #[must_use]
-    fn leave(&self, guard: &mut Q::Guard<'q>) -> Option<Waker> {
-        self.unlink(Q::list(guard));
-        self.node.set_status(Status::OUT);
-        self.node.waker.take()
+    fn leave(&self, guard: &mut Q::Guard<'q>) -> (bool, Option<Waker>) {
+        // SAFETY: the node is out, or pinned in this queue.
+        unsafe { Q::list(guard).leave(&self.node) }
     }
 
-    /// Leaves the queue, and unlocks.
+    /// Leaves the queue, where it holds no offer, and unlocks.
     fn depart(&self, mut guard: Q::Guard<'q>) {
-        let waker = self.leave(&mut guard);
+        let (_, waker) = self.leave(&mut guard);
         drop(guard);
         drop(waker);
     }
@@ -232,10 +234,9 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     #[inline(never)]
     fn abandon(&self) {
         let mut guard = self.queue.enter();
-        let was_granted = self.node.status() == Status::GRANTED;
-        let waker = self.leave(&mut guard);
+        let (held_offer, waker) = self.leave(&mut guard);
         Q::choose_next(guard);
-        if was_granted {
+        if held_offer {
             self.queue.take_back();
         }
         drop(waker);

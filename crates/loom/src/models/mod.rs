@@ -2,6 +2,7 @@
 
 mod join;
 mod lock;
+mod offers;
 mod parker;
 mod permits;
 mod pools;
