@@ -123,7 +123,8 @@ impl LifeCycle {
     }
 
     /// Keeps tasks and threads running after the exit has begun, until the guard is dropped, and
-    /// for 3 s at most.
+    /// for 3 s at most. Time in which the console sleeps, or a write to the card makes progress,
+    /// does not count. An exit that goes ahead without a guard prints an error.
     ///
     /// Take it before spawning the task that is to hold it. The exit does not wait for a task
     /// that has yet to run, and so to take its own.

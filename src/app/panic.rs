@@ -2,13 +2,11 @@
 
 use core::fmt::{self, Write};
 use core::panic::PanicInfo;
-use core::sync::atomic::Ordering::Relaxed;
 
-use super::{PANICKED, yield_to_panic};
+use super::{claim_panic, yield_to_panic};
 use crate::app::{LifeCycle, devices, link, status, thread};
 use crate::fs::save_blocking;
 use crate::horizon::memory::Pages;
-use crate::horizon::seam::thread_key;
 use crate::horizon::{Platform, svc};
 use crate::rt::print::{Tone, print_in};
 use crate::rt::start;
@@ -24,7 +22,7 @@ pub fn report_panic_in_full(info: &PanicInfo<'_>) -> ! {
     if LifeCycle::get().is_err() {
         start::report_panic(info);
     }
-    if PANICKED.compare_exchange(0, thread_key().0, Relaxed, Relaxed) != Ok(0) {
+    if !claim_panic() {
         if !thread::is_current() {
             yield_to_panic();
         }
@@ -53,6 +51,7 @@ extern "C" fn report(info: &PanicInfo<'_>) -> ! {
         Ok(()) => print_in(Tone::Plain, format_args!("This is saved in {FILE}")),
         Err(error) => print_in(Tone::Plain, format_args!("This is not saved: {error}")),
     }
+    start::close_files_after_panic();
     link::close();
     // No guard will be dropped, and the report may stay up for long.
     status::lift_vetoes();

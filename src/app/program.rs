@@ -79,6 +79,9 @@ fn mirror(line: &str, tone: Tone) {
     if failure::silences_this_thread() {
         return;
     }
+    if matches!(tone, Tone::Error) {
+        failure::note_error();
+    }
     devices::screens().inspect(|screens| screens.print(line, tone));
     link::send(line);
 }
@@ -89,7 +92,7 @@ fn finish(exit_status: u8) -> u8 {
     wait_for_guards();
     shut_down();
     link::close();
-    if exit_status != 0 {
+    if failure::take_error_at_exit() || exit_status != 0 {
         failure::show();
     }
     failure::yield_to_panic();

@@ -9,15 +9,16 @@ use super::link;
 use super::status::{self, Exit, Progress, Status, Veto};
 use crate::config::{EXIT_MILLIS, LIFE_CYCLE_STACK};
 use crate::horizon::clock::{Instant, KernelTimeout};
+use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::lock::Lock;
 use crate::horizon::{RawHandle, svc};
 use crate::primitives::shared_static;
+use crate::rt::entry::print_error;
 use crate::screen::FRAME;
 use crate::thread::{Builder, JoinHandle, Priority, Stack};
-use crate::{Result, StuckThread, println};
+use crate::{Result, StuckThread};
 
 const GRACE: Duration = Duration::from_millis(EXIT_MILLIS as u64);
-const NEVER: Instant = Instant::from_ticks(u64::MAX);
 
 shared_static! {
     static THREAD: Lock<Option<JoinHandle<Parting>>> = Lock::new(None);
@@ -102,24 +103,24 @@ fn serve_one(applet: &mut Applet, bell: RawHandle, timeout: KernelTimeout) {
 
 /// The system is waiting, and would wait for ever.
 fn leave_without_main(applet: Applet) -> ! {
-    println!("{}", StuckThread { name: "main" });
+    print_error(&StuckThread { name: "main" });
     crate::rt::start::shut_down();
     link::close();
     leave(applet).take();
     svc::exit_process(1)
 }
 
-/// The times that run once the exit has begun.
+/// The limits that run once the exit has begun.
 struct Countdown {
-    guards_expire: Option<Instant>,
-    main_expires: Option<Instant>,
+    for_guards: Option<ExitLimit>,
+    for_main: Option<ExitLimit>,
     next_frame: Instant,
 }
 
 impl Countdown {
     const IDLE: Self = Self {
-        guards_expire: None,
-        main_expires: None,
+        for_guards: None,
+        for_main: None,
         next_frame: Instant::from_ticks(0),
     };
 
@@ -129,24 +130,44 @@ impl Countdown {
             *self = Self::IDLE;
             return Some(KernelTimeout::FOREVER);
         }
-        let (now, mut next) = (Instant::now(), NEVER);
+        let mut timeout = KernelTimeout::FOREVER;
         if status.exit == Exit::Asked {
-            match *self.guards_expire.get_or_insert(now + GRACE) {
-                expiry if now < expiry => next = expiry,
-                _ => status::update(|status| status.exit = Exit::Overdue),
+            match next_wait(&mut self.for_guards, GRACE) {
+                Some(wait) => timeout = wait,
+                None => pass_over_guards(status),
             }
         }
         if status.is_ordered_to_close {
-            let expiry = *self.main_expires.get_or_insert(now + GRACE + GRACE);
-            if now >= expiry && status.progress == Progress::InMain {
-                return None;
+            if status.progress == Progress::InMain {
+                next_wait(&mut self.for_main, 2 * GRACE)?;
             }
-            if now >= self.next_frame {
-                self.next_frame = now + FRAME;
-                devices::screens().inspect(|screens| screens.stand_in_for_vblank());
-            }
-            next = next.min(self.next_frame);
+            // A frame is short enough to be a step of both limits.
+            timeout = self.stand_in_for_vblanks();
         }
-        Some(KernelTimeout::between(now, next))
+        Some(timeout)
     }
+
+    fn stand_in_for_vblanks(&mut self) -> KernelTimeout {
+        let now = Instant::now();
+        if now >= self.next_frame {
+            self.next_frame = now + FRAME;
+            devices::screens().inspect(|screens| screens.stand_in_for_vblank());
+        }
+        KernelTimeout::between(now, self.next_frame)
+    }
+}
+
+fn next_wait(limit: &mut Option<ExitLimit>, length: Duration) -> Option<KernelTimeout> {
+    let limit = limit.get_or_insert_with(|| ExitLimit::start(length));
+    limit.next_wait()
+}
+
+fn pass_over_guards(status: &Status) {
+    if !status.allows(Veto::Exit) {
+        print_error(&format_args!(
+            "the exit waited {EXIT_MILLIS} ms for a guard from `delay_exit`, and cuts its holder \
+             short (LEVERET_EXIT_MILLIS)"
+        ));
+    }
+    status::update(|status| status.exit = Exit::Overdue);
 }

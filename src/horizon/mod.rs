@@ -4,6 +4,7 @@
 //! events, so prefer [`time`](crate::time), which takes no kernel object.
 
 pub(crate) mod clock;
+pub(crate) mod exit_limit;
 mod handle;
 pub(crate) mod hosted;
 pub(crate) mod ipc;

@@ -3,17 +3,12 @@
 //! Each part registers when it starts, so a part that a program does not use is not linked.
 
 use core::sync::atomic::AtomicUsize;
-use core::time::Duration;
 use core::{fmt, ptr};
 
 use super::shared_objects;
-use crate::config::SHUTDOWN_MILLIS;
 use crate::primitives::Ordering::Relaxed;
 use crate::primitives::{AtomicPtr, array_of, rolled, shared_static};
 use crate::{Error, ErrorKind};
-
-/// How long each part's threads have to end.
-pub(crate) const PATIENCE: Duration = Duration::from_millis(SHUTDOWN_MILLIS as u64);
 
 /// The parts, in the order in which they stop. Each may still use those after it.
 #[derive(Clone, Copy)]
@@ -55,6 +50,12 @@ pub(crate) fn stop_spared() -> Result<(), StuckThread> {
     index.map_or(Ok(()), |index| stop(&STOPS[index]))
 }
 
+/// Writes, flushes and closes all that is open, and leaves the other parts running.
+pub(crate) fn stop_files() -> Result<(), StuckThread> {
+    let [files, workers] = [Stage::Files, Stage::FileWorkers].map(|stage| &STOPS[stage as usize]);
+    stop(files).and(stop(workers))
+}
+
 fn stop(stop: &AtomicPtr<Stop>) -> Result<(), StuckThread> {
     // SAFETY: it is null or came from a `&'static Stop`.
     unsafe { stop.load(Relaxed).as_ref() }.map_or(Ok(()), |stop| stop())
@@ -69,6 +70,7 @@ fn stop(stop: &AtomicPtr<Stop>) -> Result<(), StuckThread> {
 /// # Errors
 ///
 /// Names the first thread that was still busy after 3 s. That thread runs on; all else has stopped.
+/// The time does not count while the console sleeps, or while a write to the card makes progress.
 pub fn shutdown() -> Result<(), StuckThread> {
     let mut outcome = Ok(());
     for (number, stage) in (1..).zip(rolled(&STOPS[..])) {

@@ -8,10 +8,10 @@ use core::time::Duration;
 use super::memory::{Gift, Loan};
 use super::table::Slot;
 use super::{poller, table, waiting, wifi};
-use crate::horizon::clock::Instant;
+use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::services::soc::Session;
-use crate::horizon::teardown::{self, PATIENCE, Stage, Stop};
+use crate::horizon::teardown::{self, Stage, Stop};
 use crate::primitives::shared_static;
 use crate::{Error, ErrorKind, Result, StuckThread, thread};
 
@@ -137,10 +137,10 @@ fn stop() -> Result<(), StuckThread> {
 
 /// There is still one only if it is stuck.
 fn lock_without_visitor() -> Guard<'static, Service> {
-    let deadline = Instant::now() + PATIENCE;
+    let mut limit = ExitLimit::for_shutdown();
     loop {
         let service = lock();
-        if service.visitor.is_none() || Instant::now() >= deadline {
+        if service.visitor.is_none() || limit.next_wait().is_none() {
             return service;
         }
         drop(service);

@@ -141,6 +141,11 @@ impl Seat for Supervised<OnStack> {
     }
 }
 
+/// Prints an error that nobody is left to handle.
+pub(crate) fn print_error(error: &dyn Display) {
+    print_in(Tone::Error, format_args!("error: {error}"));
+}
+
 /// What an entry may return.
 pub trait Termination {
     /// Prints an error, and gives the exit status.
@@ -158,7 +163,7 @@ impl<T: Termination, E: Display> Termination for Result<T, E> {
         match self {
             Ok(value) => value.report(),
             Err(error) => {
-                print_in(Tone::Error, format_args!("error: {error}"));
+                print_error(&error);
                 FAILURE
             }
         }

@@ -71,6 +71,8 @@ pub enum Switch {
     UnboundSocketCannotSend = 19,
     /// A socket that has failed never shows in a poll.
     FailedSocketIsNeverReady = 20,
+    /// The clock stands still while the console sleeps.
+    TickStopsInSleep = 21,
     /// Wi-Fi and sockets survive the lid and sleep.
     SocketsSurviveSleep = 22,
 }

@@ -1,9 +1,8 @@
 //! One of Leveret's own threads, which starts on first use and can be stopped.
 
 use super::{Builder, JoinHandle, Stack};
-use crate::horizon::clock::Instant;
+use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::lock::Lock;
-use crate::horizon::teardown::PATIENCE;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicBool, const_fn};
 use crate::{Error, ErrorKind, Result, StuckThread};
@@ -67,7 +66,7 @@ impl Daemon {
         self.running.store(false, Relaxed);
         self.stopping.store(true, Release);
         rouse();
-        running.wait_until(Instant::now() + PATIENCE)?;
+        running.wait_within(&mut ExitLimit::for_shutdown())?;
         thread.take().map(JoinHandle::join);
         Ok(())
     }

@@ -6,7 +6,8 @@ use core::mem::ManuallyDrop;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use super::{Builder, Stack, StackInfo, StackUsage};
-use crate::horizon::clock::{Instant, KernelTimeout};
+use crate::horizon::clock::KernelTimeout;
+use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::svc::{self, Waited};
 use crate::horizon::{Handle, seam};
 use crate::{Error, ErrorKind, Rejected, Result, StuckThread};
@@ -159,15 +160,15 @@ impl<T> JoinHandle<T> {
         &self.thread
     }
 
-    /// Blocks until the thread has ended, or names it at `deadline`.
-    pub(crate) fn wait_until(&self, deadline: Instant) -> Result<(), StuckThread> {
-        let timeout = KernelTimeout::between(Instant::now(), deadline);
-        match svc::wait(self.thread.as_raw(), timeout) {
-            Ok(Waited::Signalled) => Ok(()),
-            _ => Err(StuckThread {
-                name: self.stack.name(),
-            }),
+    /// Blocks until the thread has ended, or names it once `limit` is reached.
+    pub(crate) fn wait_within(&self, limit: &mut ExitLimit) -> Result<(), StuckThread> {
+        while let Some(timeout) = limit.next_wait() {
+            if let Ok(Waited::Signalled) = svc::wait(self.thread.as_raw(), timeout) {
+                return Ok(());
+            }
         }
+        let name = self.stack.name();
+        self.is_finished().then_some(()).ok_or(StuckThread { name })
     }
 
     pub(crate) fn is_current(&self) -> bool {

@@ -6,10 +6,11 @@ use heapless::Vec;
 
 use super::Workers;
 use super::requests::{Requests, SlotId, Slots, Stage};
-use crate::horizon::clock::{Instant, KernelTimeout};
+use crate::horizon::clock::KernelTimeout;
+use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::seam::{ThreadKey, thread_key};
-use crate::horizon::teardown::{self, PATIENCE};
+use crate::horizon::teardown;
 use crate::horizon::{Describe, Handle, RawHandle, svc};
 use crate::primitives::const_fn;
 use crate::thread::{self, Builder, JoinHandle, Stack};
@@ -145,10 +146,10 @@ impl Crew {
         books.is_stopping = true;
         rouse(books, u32::MAX);
 
-        let deadline = Instant::now() + PATIENCE;
+        let mut limit = ExitLimit::for_shutdown();
         let mut outcome = Ok(());
         for thread in mem::take(&mut threads.handles) {
-            match thread.wait_until(deadline) {
+            match thread.wait_within(&mut limit) {
                 Ok(()) => thread.join(),
                 Err(stuck) => {
                     outcome = outcome.and(Err(stuck));

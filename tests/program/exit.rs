@@ -166,7 +166,29 @@ leveret::tests!(
         })?;
         assert!((millis(3100)..millis(3300)).contains(&start.elapsed()));
         assert_eq!((&STEPS.take()[..], DROPS.take()), (&["saving"][..], 1));
+        assert_eq!(
+            model.times_printed("error: the exit waited 3000 ms for a guard"),
+            1
+        );
         assert_eq!(model.life().exit, Some(Exit::Closed));
+        Ok(())
+    }
+
+    fn the_guards_limit_stands_still_while_the_console_sleeps() -> Result<()> {
+        let model = plan(&[(100, ShutLid), (60_000, OpenLid)])?;
+        model.set(Switch::TickStopsInSleep, false);
+        with_life_cycle(async || -> Result<()> {
+            let life = LifeCycle::get()?;
+            let _guard = life.delay_exit();
+            life.exit();
+            for _ in 0..200 {
+                sleep(millis(10)).await;
+            }
+            STEPS.push("saved");
+            Ok(())
+        })?;
+        assert_eq!(STEPS.take(), ["saved"]);
+        assert_eq!(model.life().sleeps, 1);
         Ok(())
     }
 

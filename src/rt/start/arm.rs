@@ -2,9 +2,10 @@
 
 use core::arch::asm;
 use core::panic::PanicInfo;
+use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicU32};
 
+use crate::app::failure::{claim_panic, yield_to_panic};
 use crate::horizon::svc;
 use crate::println;
 use crate::rt::env;
@@ -170,17 +171,20 @@ pub unsafe fn start<const BYTES: usize>(
 
 #[expect(improper_ctypes_definitions, reason = "both are one register")]
 extern "C" fn run_as_main_thread(stack: &'static StackInfo, main: fn() -> u8) -> ! {
-    svc::exit_process(stack.run_thread(main))
+    let status = stack.run_thread(main);
+    yield_to_panic();
+    svc::exit_process(status)
 }
 
 /// Prints the panic and stops the program.
 pub fn report_panic(info: &PanicInfo<'_>) -> ! {
-    static REPORTED: AtomicBool = AtomicBool::new(false);
     // Formatting the message may panic in turn.
-    if !REPORTED.swap(true, Relaxed) {
+    if claim_panic() {
         println!("thread '{}' {info}", thread::name().unwrap_or("unnamed"));
         fail_the_tests();
+        super::close_files_after_panic();
     }
+    yield_to_panic();
     svc::break_on_panic()
 }
 

@@ -9,11 +9,13 @@ pub use platform::*;
 #[cfg(target_os = "horizon")]
 pub use crate::app::failure::panic::report_panic_in_full;
 
-use super::entry::{Entry, Supervised};
+use super::entry::{Entry, Supervised, print_error};
 use super::options::Options;
 use crate::app::program;
+use crate::horizon::{RawHandle, svc, teardown};
 use crate::screen;
 use crate::task::{Pool, PoolLayout};
+use crate::thread::Priority;
 
 /// Runs the program, and gives its exit status.
 ///
@@ -38,6 +40,15 @@ pub fn run_main<Shape, P: PoolLayout>(
 
 pub(crate) fn shut_down() {
     if let Err(stuck) = crate::shutdown() {
-        crate::println!("{stuck}");
+        print_error(&stuck);
+    }
+}
+
+/// Writes what buffered writers hold, and flushes every file. Other threads run meanwhile.
+pub(crate) fn close_files_after_panic() {
+    // A thread that never blocks must not keep this one from ending the program.
+    let _ = svc::set_thread_priority(RawHandle::CURRENT_THREAD, Priority::WAITING.level().into());
+    if let Err(stuck) = teardown::stop_files() {
+        print_error(&stuck);
     }
 }

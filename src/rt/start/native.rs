@@ -4,6 +4,7 @@ use core::ffi::{CStr, c_char, c_int};
 use core::slice;
 use std::vec::Vec;
 
+use crate::app::failure::{claim_panic, yield_to_panic};
 use crate::horizon::svc;
 use crate::rt::env;
 use crate::rt::launcher::Launcher;
@@ -56,7 +57,17 @@ pub(crate) fn run_as_main_thread(main: impl FnOnce() -> u8) {
     let Some(stack) = STACK.claim("main") else {
         unreachable!("a process has one main thread")
     };
-    svc::exit_process(stack.run_thread(main))
+    leveret_sim::native::on_panic(after_panic);
+    let status = stack.run_thread(main);
+    yield_to_panic();
+    svc::exit_process(status)
+}
+
+fn after_panic() {
+    if claim_panic() {
+        super::close_files_after_panic();
+    }
+    yield_to_panic();
 }
 
 /// The desktop has none, so this is what the `_prm` block holds by default.

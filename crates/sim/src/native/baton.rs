@@ -101,13 +101,26 @@ pub(super) fn fault(thread: ThreadId, reason: &str) -> ! {
     run.kernel().finish(stop).exit()
 }
 
-/// Ends the run from a thread that may itself hold the lock. Others hold it only for a moment.
-pub(super) fn abandon(stop: Stop) -> ! {
+/// Locks from a thread that may itself hold the lock. Others hold it only for a moment.
+fn lock_unless_held() -> Option<MutexGuard<'static, Run>> {
     for _ in 0..200 {
-        if let Ok(mut run) = RUN.try_lock() {
-            run.kernel().finish(stop).exit()
+        if let Ok(run) = RUN.try_lock() {
+            return Some(run);
         }
         thread::sleep(Duration::from_millis(1));
     }
-    stop.exit()
+    None
+}
+
+/// Whether the calling thread is in the program's code, and not in the model's.
+pub(super) fn is_outside_kernel() -> bool {
+    lock_unless_held().is_some()
+}
+
+/// Ends the run from any point of a thread.
+pub(super) fn abandon(stop: Stop) -> ! {
+    match lock_unless_held() {
+        Some(mut run) => run.kernel().finish(stop).exit(),
+        None => stop.exit(),
+    }
 }

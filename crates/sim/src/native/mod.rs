@@ -26,7 +26,7 @@ mod threads;
 mod windows;
 
 pub use self::addresses::{address_of, pointer_to};
-pub use self::threads::{svc, thread_block};
+pub use self::threads::{on_panic, svc, thread_block};
 
 pub(crate) use self::threads::is_model_thread;
 

@@ -2,7 +2,7 @@
 
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::cell::{Cell, UnsafeCell};
-use std::sync::{Arc, Condvar};
+use std::sync::{Arc, Condvar, OnceLock};
 use std::{io, panic, ptr, thread};
 
 use super::addresses::{address_of, pointer_to};
@@ -167,6 +167,14 @@ fn live(thread: ThreadId, block: Address, body: Body) -> Svc {
     }
 }
 
+static PANIC_HANDLER: OnceLock<fn()> = OnceLock::new();
+
+/// Has a thread of the model that panics call `handler` before the run ends. Like a console's
+/// panic handler, it may make kernel calls. The first handler stays.
+pub fn on_panic(handler: fn()) {
+    PANIC_HANDLER.get_or_init(|| handler);
+}
+
 /// Makes a panic on a thread of the model end the process, as it does on a console.
 pub(super) fn exit_on_panic() {
     let outsider_hook = panic::take_hook();
@@ -182,6 +190,11 @@ pub(super) fn exit_on_panic() {
             BacktraceStatus::Captured => format!("{title} {info}\n{backtrace}"),
             _ => format!("{title} {info}"),
         };
+        if let (Role::Running(_), Some(handler)) = (role(), PANIC_HANDLER.get())
+            && baton::is_outside_kernel()
+        {
+            handler();
+        }
         baton::abandon(Stop::Break(report))
     }));
 }

@@ -2,6 +2,7 @@
 
 use super::commands::Reply;
 use crate::horizon::ResultCode;
+use crate::horizon::exit_limit::note_card_reply;
 use crate::horizon::ipc::{Client, Command};
 use crate::{Error, ErrorKind, Result};
 
@@ -14,7 +15,9 @@ pub(super) const CARD_FULL: (ErrorKind, &str) = (ErrorKind::StorageFull, "the SD
 /// Sends `command`, and gives its failure a kind and a message that name the cause.
 #[inline(never)]
 pub(super) fn call<C: Command<Reply = Reply<T>>, T>(session: &Client, command: C) -> Result<T> {
-    let (code, value) = session.blocking_call(command).map_err(explain)?;
+    let reply = session.blocking_call(command);
+    note_card_reply();
+    let (code, value) = reply.map_err(explain)?;
     check_success(code)?;
     Ok(value)
 }

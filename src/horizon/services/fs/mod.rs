@@ -41,6 +41,12 @@ impl Access {
         creates: false,
     };
 
+    pub(crate) const WRITE: Self = Self {
+        reads: false,
+        writes: true,
+        creates: false,
+    };
+
     fn flags(self) -> u32 {
         u32::from(self.reads) | u32::from(self.writes) << 1 | u32::from(self.creates) << 2
     }
