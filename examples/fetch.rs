@@ -8,14 +8,11 @@
 #![no_std]
 #![cfg_attr(not(test), no_main)]
 
-#[path = "common/staged.rs"]
-mod staged;
-
 use core::fmt::{self, Write};
 
 use embedded_io_async::{ErrorKind, Read};
 use heapless::String;
-use leveret::fs::File;
+use leveret::fs::AtomicFile;
 use leveret::net::{self, Stack};
 use leveret::time::{Duration, timeout};
 use leveret::{Error, env, println};
@@ -86,7 +83,7 @@ fn clean(typed: &str) -> Result<String<2048>, Failure> {
 }
 
 /// Gives the size.
-async fn download(url: &str, file: &mut File) -> Result<usize, Failure> {
+async fn download(url: &str, file: &mut AtomicFile) -> Result<usize, Failure> {
     let mut client = HttpClient::new(&Stack, &Stack);
     let mut request = patiently(client.request(Method::GET, url)).await?;
     let mut head = [0; 8192];
@@ -127,9 +124,10 @@ async fn app() -> Result<(), Failure> {
     let wifi = timeout(PATIENCE, net::wait_for_wifi()).await;
     wifi.or(Err(Failure::Message("Wi-Fi did not come up in 30 s")))??;
 
-    let mut size = 0;
-    let fill = async |file: &mut File| download(&url, file).await.map(|count| size = count);
-    staged::write_file(path, fill).await?;
+    // A download that breaks off leaves the old file whole.
+    let mut file = AtomicFile::create(path).await?;
+    let size = download(&url, &mut file).await?;
+    file.commit().await?;
     println!("saved {size} bytes as {path}");
     Ok(())
 }

@@ -18,8 +18,6 @@ mod failure;
 mod listing;
 #[path = "http/request.rs"]
 mod request;
-#[path = "common/staged.rs"]
-mod staged;
 
 use leveret::app::LifeCycle;
 use leveret::net::{self, TcpListener};

@@ -4,7 +4,7 @@ use edge_http::io::Body;
 use edge_http::{BodyType, Method, RequestHeaders};
 use embedded_io_async::Read;
 use heapless::Vec;
-use leveret::fs::{self, File};
+use leveret::fs::{self, AtomicFile, File};
 use leveret::net::TcpStream;
 use leveret::time::timeout;
 use leveret::{Error, Result};
@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::client::{Client, PATIENCE, TEXT};
 use crate::failure::Failure;
-use crate::{listing, staged};
+use crate::listing;
 
 const CHUNK: usize = 16 * 1024;
 /// The card takes 255 UTF-16 units, each of up to three bytes.
@@ -102,27 +102,18 @@ async fn upload(
     mut body: Body<'_, &mut Client>,
     path: &str,
 ) -> Result<(), Failure> {
+    // An upload that breaks off leaves the old file whole.
+    let mut file = AtomicFile::create(path).await?;
     let expects = request.headers.get("Expect").unwrap_or_default();
-    let fill = async |file: &mut File| -> Result<(), Failure> {
-        if expects.eq_ignore_ascii_case("100-continue") {
-            let client = body.as_raw_reader();
-            client.send(b"HTTP/1.1 100 Continue\r\n\r\n").await?;
-        }
-        // The card is slow to take small writes.
-        let (mut chunk, mut filled) = ([0; CHUNK], 0);
-        loop {
-            let count = body.read(&mut chunk[filled..]).await?;
-            filled += count;
-            if count == 0 || filled == CHUNK {
-                file.write_all(&chunk[..filled]).await?;
-                filled = 0;
-            }
-            if count == 0 {
-                return Ok(());
-            }
-        }
-    };
-    let has_replaced = staged::write_file(path, fill).await?;
-    let status = if has_replaced { 200 } else { 201 };
+    if expects.eq_ignore_ascii_case("100-continue") {
+        let client = body.as_raw_reader();
+        client.send(b"HTTP/1.1 100 Continue\r\n\r\n").await?;
+    }
+    let mut chunk = [0; CHUNK];
+    while let count @ 1.. = body.read(&mut chunk).await? {
+        file.write_all(&chunk[..count]).await?;
+    }
+    let status = if fs::exists(path).await? { 200 } else { 201 };
+    file.commit().await?;
     Ok(body.release().respond(status, TEXT, Some(0)).await?)
 }

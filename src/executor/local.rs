@@ -62,7 +62,7 @@ impl Local {
         self.0.id.get()
     }
 
-    pub(super) fn is_stopping(self) -> bool {
+    pub(crate) fn is_stopping(self) -> bool {
         self.0.stopping.get()
     }
 

@@ -104,7 +104,7 @@ impl<const BYTES: usize> BufReader<BYTES> {
         }
         while self.unread.len() < buffer.len() {
             if self.fetch().await? == 0 {
-                return Err(ENDED_EARLY);
+                return Err(self.explain(ENDED_EARLY));
             }
         }
         buffer.copy_from_slice(&self.buffered()[..buffer.len()]);
@@ -127,14 +127,15 @@ impl<const BYTES: usize> BufReader<BYTES> {
         let length = loop {
             match self.buffered().iter().position(|&byte| byte == b'\n') {
                 Some(index) => break index + 1,
-                None if self.unread.len() == BYTES => return Err(LINE_TOO_LONG),
+                None if self.unread.len() == BYTES => return Err(self.explain(LINE_TOO_LONG)),
                 None if self.fetch().await? == 0 => break self.unread.len(),
                 None => {}
             }
         };
         let start = self.unread.start;
         self.consume(length);
-        let line = str::from_utf8(&self.buffer[start..][..length]).map_err(|_| NOT_TEXT)?;
+        let line = str::from_utf8(&self.buffer[start..][..length]);
+        let line = line.map_err(|_| self.explain(NOT_TEXT))?;
         Ok(line.trim_start_matches('\u{FEFF}').lines().next())
     }
 
@@ -162,6 +163,10 @@ impl<const BYTES: usize> BufReader<BYTES> {
     pub fn into_inner(mut self) -> File {
         self.file.unread(self.unread.len());
         self.file
+    }
+
+    fn explain(&self, error: Error) -> Error {
+        self.file.descriptor.explain("read", error)
     }
 
     fn buffered(&self) -> &[u8] {

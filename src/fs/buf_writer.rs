@@ -4,7 +4,7 @@ use core::{fmt, mem};
 
 use super::config::{WRITE_BUFFER_BYTES, WRITE_BUFFERS};
 use super::file::Start;
-use super::memory::{Memory, Pool};
+use super::memory::Pool;
 use super::operation::{Action, Operation};
 use super::{File, SeekFrom};
 use crate::Result;
@@ -16,8 +16,8 @@ shared_static! {
 
 /// Gathers small writes, and sends them to the file 8 KiB at a time.
 ///
-/// Its buffer is one of 4 static ones, which it holds from a write until the next flush. So
-/// dropping it loses nothing and never blocks: a worker writes what is left, and closes the file.
+/// Its buffer is one of 4 static ones, which it holds from a write until the next flush. A worker
+/// writes what is left, and closes the file, when the writer is dropped, at exit and after a panic.
 /// While all 4 are taken, it passes each write on as it comes.
 ///
 /// ```
@@ -32,18 +32,9 @@ shared_static! {
 /// # Ok(()) });
 /// ```
 pub struct BufWriter {
-    file: File,
-    state: State,
-}
-
-#[derive(Default)]
-enum State {
-    #[default]
-    Empty,
-    /// The file has no request meanwhile, so the buffer can be sent at any time.
-    Gathering { buffer: Memory, filled: usize },
-    /// A worker has the buffer.
-    Sending,
+    pub(super) file: File,
+    /// The file's operation is the write of the buffer, which is being gathered or sent.
+    has_buffer: bool,
 }
 
 impl BufWriter {
@@ -51,7 +42,7 @@ impl BufWriter {
     pub fn new(file: File) -> Self {
         Self {
             file,
-            state: State::Empty,
+            has_buffer: false,
         }
     }
 
@@ -65,20 +56,14 @@ impl BufWriter {
     ///
     /// Earlier bytes are never lost. These may still be written, as by [`File::write`].
     pub async fn write(&mut self, bytes: &[u8]) -> Result<usize> {
-        let fits = |filled| bytes.len() <= WRITE_BUFFER_BYTES - filled;
-        if !matches!(self.state, State::Gathering { filled, .. } if fits(filled)) {
-            self.send().await?;
-            self.file.prepare_to_write().await?;
-            let is_small = bytes.len() < WRITE_BUFFER_BYTES;
-            if let Some(buffer) = is_small.then(|| BUFFERS.try_take()).flatten() {
-                self.state = State::Gathering { buffer, filled: 0 };
-            }
+        if self.has_buffer && self.file.descriptor.gather(bytes) {
+            return Ok(bytes.len());
         }
-        let State::Gathering { buffer, filled } = &mut self.state else {
+        self.send().await?;
+        self.file.prepare_to_write().await?;
+        if !self.begin_gathering(bytes) {
             return self.file.write(bytes).await;
-        };
-        buffer.bytes[*filled..][..bytes.len()].copy_from_slice(bytes);
-        *filled += bytes.len();
+        }
         Ok(bytes.len())
     }
 
@@ -120,46 +105,44 @@ impl BufWriter {
     ///
     /// The same happens, as if it had been dropped.
     pub async fn close(mut self) -> Result<()> {
-        let sent = self.send().await;
-        // The caller is told that these bytes failed, so they must not be written after all.
-        self.state = State::Empty;
+        // The caller is told of bytes that failed, so they are not kept for another try.
+        let sent = self.try_send().await.map_or(Ok(()), |write| write.outcome);
         sent.and(self.file.conclude(Action::Close).await)
     }
 
-    /// Leaves it empty, unless it fails.
-    async fn send(&mut self) -> Result<()> {
-        self.start_sending();
-        if !matches!(self.state, State::Sending) {
+    /// Says whether the bytes are in a buffer that is going to be written.
+    fn begin_gathering(&mut self, bytes: &[u8]) -> bool {
+        let is_small = (1..WRITE_BUFFER_BYTES).contains(&bytes.len());
+        let Some(buffer) = is_small.then(|| BUFFERS.take()).flatten() else {
+            return false;
+        };
+        let mut write = Operation::transfer(Action::Write, buffer, 0..0);
+        write.extend(bytes);
+        let write = self.file.place(write, Start::Cursor);
+        self.has_buffer = self.file.descriptor.hold(write);
+        self.has_buffer
+    }
+
+    /// Writes what it has gathered. What the card refuses stays for another try.
+    pub(super) async fn send(&mut self) -> Result<()> {
+        let Some(mut write) = self.try_send().await else {
             return Ok(());
+        };
+        let outcome = mem::replace(&mut write.outcome, Ok(()));
+        if outcome.is_err() {
+            self.has_buffer = self.file.descriptor.hold(write);
         }
-        let sent = self.file.collect_write().await;
-        self.state = match (sent.outcome, sent.memory) {
-            (Err(_), Some(buffer)) => {
-                let filled = sent.left.len();
-                buffer.bytes.copy_within(sent.left, 0);
-                State::Gathering { buffer, filled }
-            }
-            _ => State::Empty,
-        };
-        sent.outcome
+        outcome
     }
 
-    fn start_sending(&mut self) {
-        self.state = match mem::take(&mut self.state) {
-            State::Empty | State::Gathering { filled: 0, .. } => State::Empty,
-            State::Gathering { buffer, filled } => {
-                let operation = Operation::transfer(Action::Write, buffer, 0..filled);
-                self.file.start_transfer(operation, Start::Cursor);
-                State::Sending
-            }
-            State::Sending => State::Sending,
-        };
-    }
-}
-
-impl Drop for BufWriter {
-    fn drop(&mut self) {
-        self.start_sending();
+    async fn try_send(&mut self) -> Option<Operation> {
+        if !self.has_buffer {
+            return None;
+        }
+        self.file.descriptor.release();
+        let write = self.file.collect_write().await;
+        self.has_buffer = false;
+        Some(write)
     }
 }
 

@@ -44,13 +44,17 @@ impl CardFile {
         }
     }
 
+    pub(super) fn is_unflushed(&self) -> bool {
+        self.is_unflushed
+    }
+
     pub(super) fn step(&mut self, operation: &mut Operation) -> Result<Progress> {
         match operation.action {
             Action::Read => return self.read(operation),
             Action::Write | Action::Append => return self.write(operation),
             Action::Resize => return self.resize(operation.offset),
             Action::Measure => operation.offset = self.session.size()?,
-            Action::Flush | Action::Close => self.flush()?,
+            Action::Flush | Action::Close | Action::Commit => self.flush()?,
         }
         Ok(Progress::Done)
     }
@@ -84,13 +88,23 @@ impl CardFile {
             return Ok(Progress::More);
         }
         let chunk = operation.chunk();
-        if offset + chunk.len() as u64 > size {
+        let end = offset + chunk.len() as u64;
+        if end > size {
             // A write that fails does not say how far it got.
             self.growth.get_or_insert(Growth::at(size));
         }
+        let takes_room_first = offset < size && size < end;
+        if takes_room_first {
+            // A full card then refuses before any old byte is overwritten.
+            self.set_size(end)?;
+        }
         let count = self.session.write(offset, chunk)?;
+        let new_size = size.max(offset + count as u64);
+        if takes_room_first && new_size < end {
+            self.set_size(new_size)?;
+        }
         self.growth = None;
-        self.known_size = Some(size.max(offset + count as u64));
+        self.known_size = Some(new_size);
         Ok(operation.advance(count))
     }
 

@@ -11,6 +11,7 @@ settings! {
     FILE_CHUNK = 65536, 512..=1 << 24;
     FILE_BUFFERS = 2, 1..=64;
     FILE_BUFFER_BYTES = 32768, 512..=1 << 24;
+    SMALL_FILE_BUFFER_BYTES = 4096, 512..=1 << 24;
     WRITE_BUFFERS = 4, 1..=256;
     WRITE_BUFFER_BYTES = 8192, 512..=1 << 24;
 }

@@ -1,5 +1,6 @@
 //! One thread's session with the file service. It opens on first use.
 
+use super::staging::recovery;
 use crate::horizon::services::fs::{ArchiveHandle, Card, FileService};
 use crate::{ErrorKind, Result};
 
@@ -14,9 +15,20 @@ impl Connection {
         connected(&mut self.service)
     }
 
+    /// Calls `work` with the card, on which every save that was interrupted has been settled.
+    pub(super) fn with_card<T>(
+        &mut self,
+        mut work: impl FnMut(Card<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.with_card_as_it_is(|card| {
+            recovery::run_if_requested(card)?;
+            work(card)
+        })
+    }
+
     /// Calls `work` with the card. If that has been pulled since the last call, it looks for a
     /// new one and calls `work` again.
-    pub(super) fn with_card<T>(
+    pub(super) fn with_card_as_it_is<T>(
         &mut self,
         mut work: impl FnMut(Card<'_>) -> Result<T>,
     ) -> Result<T> {
@@ -38,7 +50,11 @@ impl Connection {
         let service = connected(&mut self.service)?;
         let handle = match &mut self.card {
             Some(handle) => handle,
-            none => none.insert(service.open_card()?),
+            none => {
+                let handle = none.insert(service.open_card()?);
+                recovery::request();
+                handle
+            }
         };
         Ok(service.card(handle))
     }

@@ -6,9 +6,11 @@ use core::mem;
 use super::errand::{Answer, Plan};
 use super::operation::Operation;
 use super::queue::{self, FileId};
+use super::report::is_dropped_by_exit;
+use super::source::CLOSED;
 use super::workers;
-use crate::Result;
 use crate::worker::Urgency;
+use crate::{Error, Result};
 
 pub(super) struct Descriptor {
     file: FileId,
@@ -19,7 +21,7 @@ pub(super) struct Descriptor {
 
 impl Descriptor {
     /// Only for a plan that opens.
-    pub(super) async fn open(plan: Plan, path: &str) -> Result<Self> {
+    pub(super) async fn open(plan: &Plan, path: &str) -> Result<Self> {
         let Answer::Opened(file) = plan.carry_out(path, None).await? else {
             unreachable!()
         };
@@ -41,15 +43,36 @@ impl Descriptor {
         workers::summon_if_needed();
     }
 
+    /// As [`start`](Self::start), but the write waits for [`release`](Self::release), or for the
+    /// file to be closed. Says whether the file is still open; if not, the write has failed.
+    pub(super) fn hold(&mut self, write: Operation) -> bool {
+        assert!(!mem::replace(&mut self.is_busy, true));
+        queue::with(|queue| queue.hold(self.file, self.urgency, write))
+    }
+
+    /// Adds `bytes` to the write that is held, if there is one and they fit.
+    pub(super) fn gather(&mut self, bytes: &[u8]) -> bool {
+        queue::with(|queue| queue.gather(self.file, bytes))
+    }
+
+    pub(super) fn release(&mut self) {
+        queue::with(|queue| queue.release(self.file));
+        workers::summon_if_needed();
+    }
+
     /// Waits for the operation, and abandons it if it is dropped. Only while it is busy.
     pub(super) async fn collect(&mut self) -> Operation {
         let file = self.file;
         let waiting = Waiting(file);
         let operation =
             poll_fn(|context| queue::with(|queue| queue.poll_operation(file, context.waker())));
-        let operation = operation.await;
+        let mut operation = operation.await;
         mem::forget(waiting);
         self.is_busy = false;
+        // Workers name the path in all other errors.
+        if operation.outcome == Err(CLOSED) {
+            operation.outcome = Err(self.explain(operation.action.verb(), CLOSED));
+        }
         operation
     }
 
@@ -59,12 +82,27 @@ impl Descriptor {
             drop(Waiting(self.file));
         }
     }
+
+    /// Keeps the failure of a change whose future was dropped. If it is never taken, it is printed.
+    pub(super) fn keep_failure(&mut self, error: Error) {
+        queue::with(|queue| _ = queue.untold_failure(self.file).get_or_insert(error));
+    }
+
+    pub(super) fn take_failure(&mut self) -> Result<()> {
+        let failure = queue::with(|queue| queue.untold_failure(self.file).take());
+        failure.map_or(Ok(()), Err)
+    }
+
+    pub(super) fn explain(&self, verb: &str, error: Error) -> Error {
+        self.file.explain(verb, error)
+    }
 }
 
 impl Drop for Descriptor {
     fn drop(&mut self) {
         self.abandon();
-        queue::with(|queue| queue.disown(self.file));
+        let is_exit = is_dropped_by_exit();
+        queue::with(|queue| queue.disown(self.file, is_exit));
         workers::summon_if_needed();
     }
 }
@@ -74,6 +112,7 @@ struct Waiting(FileId);
 
 impl Drop for Waiting {
     fn drop(&mut self) {
-        queue::with(|queue| queue.abandon_operation(self.0));
+        let is_exit = is_dropped_by_exit();
+        queue::with(|queue| queue.abandon_operation(self.0, is_exit));
     }
 }

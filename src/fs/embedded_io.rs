@@ -2,7 +2,7 @@
 
 use embedded_io_async as io;
 
-use super::{BufReader, BufWriter, File, SeekFrom};
+use super::{AtomicFile, BufReader, BufWriter, File, SeekFrom};
 use crate::{Error, Result};
 
 impl From<io::SeekFrom> for SeekFrom {
@@ -55,6 +55,7 @@ macro_rules! implement {
 implement!([] File: Read, Write, Seek);
 implement!([const BYTES: usize] BufReader<BYTES>: Read, Seek);
 implement!([] BufWriter: Write, Seek);
+implement!([] AtomicFile: Write, Seek);
 
 impl<const BYTES: usize> io::BufRead for BufReader<BYTES> {
     async fn fill_buf(&mut self) -> Result<&[u8]> {

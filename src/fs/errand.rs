@@ -1,17 +1,22 @@
 //! A request on a path, and the future that waits for it.
 
+use core::fmt::Display;
 use core::future::poll_fn;
 use core::mem;
 
 use super::config::PATH_REQUESTS;
 use super::connection::Connection;
 use super::path::{Fingerprint, Path};
-use super::queue::{self, ErrandId, FileId};
-use super::source::Source;
+use super::queue::{self, ErrandId, FileId, Reply};
+use super::report::{self, ENDED_FIRST, is_dropped_by_exit};
+use super::source::{CUT_SHORT, Source};
 use super::{Metadata, OpenOptions, workers};
+use crate::horizon::exit_limit::CardWrite;
 use crate::horizon::lock::Lock;
 use crate::primitives::{array_of, shared_static};
+use crate::rt::entry::print_error;
 use crate::sync::permits::Permits;
+use crate::task::budget;
 use crate::worker::Urgency;
 use crate::{Error, ErrorKind, Result};
 
@@ -38,9 +43,12 @@ pub(super) struct Paths {
 /// All of an errand but its paths.
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
+    /// What an error says could not be done.
+    pub(super) verb: &'static str,
     pub(super) task: Task,
     pub(super) urgency: Urgency,
     pub(super) reach: Reach,
+    pub(super) effect: Effect,
     pub(super) is_slow: bool,
 }
 
@@ -52,6 +60,8 @@ pub(super) enum Task {
         fn(&mut Connection, &Path, &OpenOptions) -> Result<Source>,
         OpenOptions,
     ),
+    /// A shutdown came before it had begun.
+    Refuse,
 }
 
 /// Which open files make a difference to it.
@@ -63,9 +73,19 @@ pub(super) enum Reach {
     Contents,
 }
 
+/// What it does to the card.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effect {
+    Looks,
+    Changes,
+    /// It begins new contents for a file.
+    Stages,
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Answer {
     Done,
+    Exists(bool),
     Bytes(u64),
     Metadata(Metadata),
     /// Whoever takes the answer owns the slot.
@@ -73,16 +93,25 @@ pub(super) enum Answer {
 }
 
 impl Plan {
-    pub(super) fn new(task: Task, reach: Reach) -> Self {
+    pub(super) const fn new(verb: &'static str, task: Task, reach: Reach) -> Self {
         Self {
+            verb,
             task,
-            urgency: Urgency::default(),
+            urgency: Urgency::Normal,
             reach,
+            effect: Effect::Looks,
             is_slow: false,
         }
     }
 
-    pub(super) fn slow(self) -> Self {
+    pub(super) const fn changing(self) -> Self {
+        Self {
+            effect: Effect::Changes,
+            ..self
+        }
+    }
+
+    pub(super) const fn slow(self) -> Self {
         Self {
             is_slow: true,
             ..self
@@ -93,18 +122,81 @@ impl Plan {
         matches!(self.task, Task::Open(..))
     }
 
-    pub(super) async fn carry_out(self, path: &str, target: Option<&str>) -> Result<Answer> {
+    pub(super) async fn carry_out(&self, path: &str, target: Option<&str>) -> Result<Answer> {
+        let reply = Reply::new();
+        let mut request = Request {
+            plan: self,
+            path,
+            target,
+            reply: &reply,
+            slot: None,
+        };
+        // A path that is refused needs no worker, and is always ready.
+        budget::spend().await;
         SLOTS.take().await;
-        let id = queue::with(|queue| queue.reserve_errand(self));
-        let waiting = Waiting(id);
-        let names = PATHS[id.index()].lock().set(path, target)?;
-        queue::with(|queue| queue.submit_errand(id, names));
-        workers::summon()?;
-        let answer = poll_fn(|context| queue::with(|queue| queue.poll_errand(id, context.waker())));
-        let answer = answer.await;
-        mem::forget(waiting);
-        SLOTS.give();
+        // SAFETY: `reply` lies in this pinned future, so it stays until the future is dropped.
+        // `request` is dropped before it, and abandons the errand.
+        let id = queue::with(|queue| unsafe { queue.reserve_errand(*self, &reply) });
+        request.slot = Some(id);
+        let answer = match request.submit(id) {
+            Ok(()) => {
+                poll_fn(|context| {
+                    queue::with(|queue| queue.poll_errand(id, &reply, context.waker()))
+                })
+                .await
+            }
+            Err(error) => {
+                request.abandon(id);
+                Err(error)
+            }
+        };
+        let answer = answer.map_err(|error| request.explain(error));
+        mem::forget(request);
         answer
+    }
+}
+
+/// The future's side of an errand, which is abandoned when this is dropped.
+struct Request<'a> {
+    plan: &'a Plan,
+    path: &'a str,
+    target: Option<&'a str>,
+    reply: &'a Reply,
+    slot: Option<ErrandId>,
+}
+
+impl Request<'_> {
+    fn submit(&self, id: ErrandId) -> Result<()> {
+        let names = PATHS[id.index()].lock().set(self.path, self.target)?;
+        queue::with(|queue| queue.submit_errand(id, names));
+        workers::summon()
+    }
+
+    /// Says whether a worker had begun it.
+    fn abandon(&self, id: ErrandId) -> bool {
+        let has_begun = queue::with(|queue| queue.abandon_errand(id, self.reply));
+        if !has_begun {
+            SLOTS.give();
+        }
+        // It may have opened a file, or been in another errand's way.
+        workers::summon_if_needed();
+        has_begun
+    }
+
+    fn explain(&self, error: Error) -> Error {
+        let target = self.target.as_ref().map(|target| target as &dyn Display);
+        report::on_path(error, self.plan.verb, &self.path, target)
+    }
+}
+
+impl Drop for Request<'_> {
+    fn drop(&mut self) {
+        let has_begun = self.slot.is_some_and(|id| self.abandon(id));
+        // A file that is opened for writing was still to be written.
+        let is_unfinished = !has_begun || self.plan.opens();
+        if self.plan.effect != Effect::Looks && is_unfinished && is_dropped_by_exit() {
+            print_error(&self.explain(ENDED_FIRST));
+        }
     }
 }
 
@@ -116,40 +208,36 @@ impl Paths {
     }
 }
 
-/// Abandons the errand when it is dropped.
-struct Waiting(ErrandId);
-
-impl Drop for Waiting {
-    fn drop(&mut self) {
-        if queue::with(|queue| queue.abandon_errand(self.0)) {
-            SLOTS.give();
-            // It may have opened a file, or been in another errand's way.
-            workers::summon_if_needed();
-        }
-    }
-}
-
 /// Does an errand that this worker has taken.
 #[inline(never)]
-pub(super) fn run(id: ErrandId, task: Task, file: Option<FileId>, connection: &mut Connection) {
-    // Unlocked at the end of each statement, before the slot can be used again.
-    let paths = || PATHS[id.index()].lock();
-    let end = |answer| queue::with(|queue| queue.end_errand(id, answer));
-    let is_freed = match (task, file) {
-        (Task::Ask(ask), _) => {
-            let answer = ask(connection, &paths());
-            end(answer)
-        }
-        (Task::Open(..), None) => end(Err(TOO_MANY_OPEN)),
+pub(super) fn run(id: ErrandId, plan: Plan, file: Option<FileId>, connection: &mut Connection) {
+    let _writing = (plan.effect != Effect::Looks).then(CardWrite::begin);
+    let paths = PATHS[id.index()].lock();
+    let mut opened = None;
+    let answer = match (plan.task, file) {
+        (Task::Ask(ask), _) => ask(connection, &paths),
+        (Task::Open(..), None) => Err(TOO_MANY_OPEN),
         (Task::Open(open, options), Some(file)) => {
-            let opened = open(connection, &paths().path, &options);
-            queue::with(|queue| {
-                let answer = queue.end_opening(file, opened);
-                queue.end_errand(id, answer)
+            file.path().copy_from(&paths.path);
+            open(connection, &paths.path, &options).map(|source| {
+                opened = Some(source);
+                Answer::Opened(file)
             })
         }
+        (Task::Refuse, _) => {
+            // The thread that asked for it may never run again.
+            if plan.effect != Effect::Looks {
+                print_error(&report::on_path(ENDED_FIRST, plan.verb, &paths.path, None));
+            }
+            Err(CUT_SHORT)
+        }
     };
-    if is_freed {
-        SLOTS.give();
-    }
+    drop(paths);
+    queue::with(|queue| {
+        if let Some(file) = file {
+            queue.end_opening(file, opened);
+        }
+        queue.end_errand(id, answer);
+    });
+    SLOTS.give();
 }

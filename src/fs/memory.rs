@@ -3,40 +3,35 @@
 //! It is always a `&'static mut [u8]` that has been moved into the request. So no leak and no
 //! cancellation can leave a worker with memory that someone else uses.
 
-use core::future::pending;
 use core::mem;
 
-use embassy_futures::select::{Either, select};
 use heapless::Vec;
 use static_cell::ConstStaticCell;
 
-use super::config::{FILE_BUFFER_BYTES, FILE_BUFFERS};
+use super::config::{FILE_BUFFER_BYTES, FILE_BUFFERS, OPEN_FILES, SMALL_FILE_BUFFER_BYTES};
 use crate::horizon::lock::Lock;
 use crate::primitives::{const_fn, shared_static};
-use crate::sync::permits::Permits;
 use crate::worker::Urgency;
 
 shared_static! {
-    static SHARED: Pool<FILE_BUFFERS, FILE_BUFFER_BYTES> = Pool::new();
+    static LARGE: Pool<FILE_BUFFERS, FILE_BUFFER_BYTES> = Pool::new();
     static URGENT: Pool<1, FILE_BUFFER_BYTES> = Pool::new();
-    /// Bulk transfers line up here first, so that only one of them is ever ahead of a normal one.
-    static BULK_TURN: Permits<1> = Permits::new(1);
+    static SMALL: Pool<OPEN_FILES, SMALL_FILE_BUFFER_BYTES> = Pool::new();
 }
 
-/// A buffer that goes back to its pool when it is dropped, which may wake a task. So it must not
-/// be dropped under a lock.
+/// A buffer that goes back to its pool when it is dropped. That wakes nobody, so it may happen
+/// under the queue's lock.
 pub(super) struct Memory {
     pub(super) bytes: &'static mut [u8],
     pub(super) role: Role,
     pool: Option<&'static dyn TakeBack>,
-    _turn: Option<BulkTurn>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     /// The caller's own buffer.
     Owned,
-    /// It stands in for a borrowed buffer, for one transfer. Others may be waiting for it.
+    /// It stands in for a borrowed buffer, for one transfer.
     StandIn,
     /// A listing's or a buffered writer's. Its transfer cannot be repeated, so it is never cut.
     Kept,
@@ -48,7 +43,6 @@ impl Memory {
             bytes,
             role: Role::Owned,
             pool: None,
-            _turn: None,
         }
     }
 
@@ -57,25 +51,22 @@ impl Memory {
         mem::take(&mut self.bytes)
     }
 
-    /// Waits for a buffer to stand in for a borrowed one.
-    pub(super) async fn stand_in(urgency: Urgency) -> Self {
-        let mut turn = None;
-        if urgency == Urgency::Low {
-            BULK_TURN.take().await;
-            turn = Some(BulkTurn);
-        }
-        // Another urgent read may hold the one buffer until this very task polls it.
-        let reserved = async {
-            match urgency {
-                Urgency::High => URGENT.permits.take().await,
-                _ => pending().await,
-            }
+    /// A buffer to stand in for `wanted` borrowed bytes, or for a first part of them. Only for a
+    /// file that has no operation.
+    ///
+    /// A read keeps its buffer until it is polled, which may be never. So nobody waits for a large
+    /// buffer, and there is a small one for every file.
+    pub(super) fn stand_in(wanted: usize, urgency: Urgency) -> Self {
+        let large = match urgency {
+            _ if wanted <= SMALL_FILE_BUFFER_BYTES => None,
+            Urgency::High => URGENT.take().or_else(|| LARGE.take()),
+            Urgency::Normal => LARGE.take(),
+            Urgency::Low => LARGE.take_leaving(1),
         };
-        let mut memory = match select(reserved, SHARED.permits.take()).await {
-            Either::First(()) => URGENT.hand_out(Role::StandIn),
-            Either::Second(()) => SHARED.hand_out(Role::StandIn),
+        let Some(mut memory) = large.or_else(|| SMALL.take()) else {
+            unreachable!("a file has one buffer at most");
         };
-        memory._turn = turn;
+        memory.role = Role::StandIn;
         memory
     }
 }
@@ -85,14 +76,6 @@ impl Drop for Memory {
         if let Some(pool) = self.pool {
             pool.take_back(mem::take(&mut self.bytes));
         }
-    }
-}
-
-struct BulkTurn;
-
-impl Drop for BulkTurn {
-    fn drop(&mut self) {
-        BULK_TURN.give();
     }
 }
 
@@ -109,7 +92,6 @@ pub(super) struct Pool<const COUNT: usize, const BYTES: usize> {
     /// Moved to `free` on first use, since a static that held the addresses would not be zeros.
     buffers: ConstStaticCell<[Buffer<BYTES>; COUNT]>,
     free: Lock<Vec<&'static mut [u8], COUNT>>,
-    permits: Permits<COUNT>,
 }
 
 impl<const COUNT: usize, const BYTES: usize> Pool<COUNT, BYTES> {
@@ -118,32 +100,29 @@ impl<const COUNT: usize, const BYTES: usize> Pool<COUNT, BYTES> {
             Self {
                 buffers: ConstStaticCell::new([const { Buffer([0; BYTES]) }; COUNT]),
                 free: Lock::new(Vec::new()),
-                permits: Permits::new(COUNT),
             }
         }
     }
 
-    pub(super) fn try_take(&'static self) -> Option<Memory> {
-        self.permits.try_take().then(|| self.hand_out(Role::Kept))
+    pub(super) fn take(&'static self) -> Option<Memory> {
+        self.take_leaving(0)
     }
 
-    /// Only with a permit.
-    fn hand_out(&'static self, role: Role) -> Memory {
+    fn take_leaving(&'static self, for_others: usize) -> Option<Memory> {
         let mut free = self.free.lock();
         if free.is_empty()
             && let Some(buffers) = self.buffers.try_take()
         {
             free.extend(buffers.iter_mut().map(|buffer| &mut buffer.0[..]));
         }
-        let Some(bytes) = free.pop() else {
-            unreachable!("each permit stands for a free buffer");
-        };
-        Memory {
-            bytes,
-            role,
-            pool: Some(self),
-            _turn: None,
+        if free.len() <= for_others {
+            return None;
         }
+        Some(Memory {
+            bytes: free.pop()?,
+            role: Role::Kept,
+            pool: Some(self),
+        })
     }
 }
 
@@ -151,6 +130,5 @@ impl<const COUNT: usize, const BYTES: usize> TakeBack for Pool<COUNT, BYTES> {
     fn take_back(&self, bytes: &'static mut [u8]) {
         // There is room: it came from here.
         let _ = self.free.lock().push(bytes);
-        self.permits.give();
     }
 }

@@ -1,18 +1,18 @@
 //! Files on the SD card and in the program's RomFS, with the names of `std::fs`.
 //!
 //! ```
-//! use leveret::fs::{self, File};
+//! use leveret::fs;
 //!
 //! # leveret::test::run(async || -> leveret::Result<()> {
 //! fs::create_dir_all("sdmc:/saves").await?;
-//! let mut file = File::create("sdmc:/saves/1.txt").await?;
-//! file.write_all(b"level 3").await?;
-//! file.close().await?;
+//! fs::write("sdmc:/saves/1.txt", b"level 3").await?;
 //!
 //! let mut buffer = [0; 64];
 //! assert_eq!(fs::read("/saves/1.txt", &mut buffer).await?, b"level 3");
 //! # Ok(()) });
 //! ```
+//!
+//! [`write()`] and [`AtomicFile`] leave a file's old contents or its new ones, whatever happens.
 //!
 //! Workers make the blocking calls, so nothing here holds up an executor. They start on first
 //! use. `docs/files.md` has the rules of order and urgency, and the costs.
@@ -21,9 +21,12 @@
 //!
 //! A path that starts with `romfs:` is in the RomFS, where case matters. Any other is on the
 //! card, where it does not. There is no current folder, so `sdmc:` and the first `/` are
-//! optional. `\` counts as `/`, `.` and `..` are followed, and white space at the end is ignored.
+//! optional. `\` counts as `/`, and `.` and `..` are followed. White space is never trimmed from a
+//! name, and a name that ends in it is refused.
 //!
 //! # Errors
+//!
+//! An error says what failed, and on which path. One that nobody is left to receive is printed.
 //!
 //! | [`ErrorKind`](crate::ErrorKind) | Cause |
 //! |---|---|
@@ -35,10 +38,12 @@
 //! | `ReadOnlyFilesystem`, `InvalidData` | The RomFS was to be changed, or is damaged |
 //! | `Closed`, `Aborted` | [`shutdown`](crate::shutdown) closed the file, or ended the request |
 
+mod atomic_file;
 mod buf_reader;
 mod buf_writer;
 mod card;
 mod card_file;
+mod card_folder;
 mod config;
 mod connection;
 mod descriptor;
@@ -53,12 +58,15 @@ mod options;
 mod path;
 mod queue;
 mod read_dir;
+mod report;
 mod rescue;
 mod romfs;
 mod source;
+mod staging;
 mod tree;
 mod workers;
 
+pub use atomic_file::AtomicFile;
 pub use buf_reader::BufReader;
 pub use buf_writer::BufWriter;
 pub use file::{File, SeekFrom};

@@ -4,7 +4,8 @@ use core::ops::Range;
 
 use super::config::FILE_CHUNK;
 use super::memory::{Memory, Role};
-use crate::Result;
+use super::source::CUT_SHORT;
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Action {
@@ -18,6 +19,23 @@ pub(super) enum Action {
     Resize,
     Flush,
     Close,
+    /// Closes a staged file, and puts it in the place of its target.
+    Commit,
+}
+
+impl Action {
+    /// What an error says could not be done.
+    pub(super) fn verb(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write | Self::Append => "write to",
+            Self::Measure => "measure",
+            Self::Resize => "resize",
+            Self::Flush => "flush",
+            Self::Close => "close",
+            Self::Commit => "save",
+        }
+    }
 }
 
 /// What a worker says after one step, which is one chunk at most.
@@ -38,6 +56,8 @@ pub(super) struct Operation {
     pub(super) offset: u64,
     /// Whether the file's cursor is to follow `offset`.
     pub(super) at_cursor: bool,
+    /// Whether the change is incomplete if the file is closed as soon as it may be.
+    pub(super) is_mid_write: bool,
     pub(super) has_begun: bool,
     pub(super) outcome: Result<()>,
 }
@@ -51,6 +71,7 @@ impl Operation {
             moved: 0,
             offset: 0,
             at_cursor: false,
+            is_mid_write: false,
             has_begun: false,
             outcome: Ok(()),
         }
@@ -75,6 +96,16 @@ impl Operation {
             Some(memory) => &mut memory.bytes[self.left.clone()],
             None => &mut [],
         }
+    }
+
+    /// Adds `bytes` to what is to be written, if they fit.
+    pub(super) fn extend(&mut self, bytes: &[u8]) -> bool {
+        let memory = self.memory.as_mut();
+        let room = memory.and_then(|memory| memory.bytes[self.left.end..].get_mut(..bytes.len()));
+        let Some(room) = room else { return false };
+        room.copy_from_slice(bytes);
+        self.left.end += bytes.len();
+        true
     }
 
     /// Notes that `count` more bytes were moved.
@@ -102,9 +133,15 @@ impl Operation {
         self.role() != Some(Role::Kept)
     }
 
-    /// Takes out a buffer that others may be waiting for.
-    pub(super) fn take_stand_in(&mut self) -> Option<Memory> {
-        self.memory.take_if(|memory| memory.role == Role::StandIn)
+    /// The error of a change that the card did not take. Cutting one short is no failure.
+    pub(super) fn failed_change(&self) -> Option<Error> {
+        let is_failure = |error: &Error| !self.is_query() && *error != CUT_SHORT;
+        self.outcome.err().filter(is_failure)
+    }
+
+    /// Frees a buffer that others could use.
+    pub(super) fn free_stand_in(&mut self) {
+        self.memory.take_if(|memory| memory.role == Role::StandIn);
     }
 
     pub(super) fn into_owned_memory(self) -> Option<Memory> {

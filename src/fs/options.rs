@@ -5,8 +5,9 @@ use super::card::EXISTS;
 use super::card_file::CardFile;
 use super::connection::Connection;
 use super::descriptor::Descriptor;
-use super::errand::{Plan, Reach, Task};
+use super::errand::{Effect, Plan, Reach, Task};
 use super::path::{Path, Volume};
+use super::report;
 use super::romfs::{READ_ONLY, RomFile};
 use super::source::Source;
 use crate::horizon::services::fs::{Access, Card};
@@ -38,8 +39,16 @@ pub struct OpenOptions {
 
 impl OpenOptions {
     /// Every option off, and normal urgency.
-    pub fn new() -> Self {
-        Self::default()
+    pub const fn new() -> Self {
+        Self {
+            read: false,
+            write: false,
+            append: false,
+            truncate: false,
+            create: false,
+            create_new: false,
+            urgency: Urgency::Normal,
+        }
     }
 
     /// Allows reading.
@@ -57,7 +66,7 @@ impl OpenOptions {
         Self { append, ..self }
     }
 
-    /// Empties the file. It needs `write`.
+    /// Empties the file at once. It needs `write`.
     pub const fn truncate(self, truncate: bool) -> Self {
         Self { truncate, ..self }
     }
@@ -90,12 +99,17 @@ impl OpenOptions {
     /// If a worker has begun, the file may still be made or emptied. It is then closed again,
     /// before any later request on the same path.
     pub async fn open(self, path: &str) -> Result<File> {
-        self.check()?;
+        let checked = self.check();
+        checked.map_err(|error| report::on_path(error, "open", &path, None))?;
         let plan = Plan {
             urgency: self.urgency,
-            ..Plan::new(Task::Open(open_source, self), Reach::Name)
+            effect: match self.access().writes {
+                true => Effect::Changes,
+                false => Effect::Looks,
+            },
+            ..Plan::new("open", Task::Open(open_source, self), Reach::Name)
         };
-        let descriptor = Descriptor::open(plan, path).await?;
+        let descriptor = Descriptor::open(&plan, path).await?;
         Ok(File::new(descriptor, self.access(), self.append))
     }
 
@@ -133,6 +147,10 @@ fn open_source(connection: &mut Connection, path: &Path, options: &OpenOptions) 
 }
 
 fn open_on_card(card: Card<'_>, path: &Path, options: &OpenOptions) -> Result<CardFile> {
+    let access = options.access();
+    if access.writes {
+        path.require_file_name()?;
+    }
     if options.create_new {
         let taken_by_folder = |error: Error| match error.kind() {
             ErrorKind::IsADirectory => EXISTS,
@@ -140,7 +158,6 @@ fn open_on_card(card: Card<'_>, path: &Path, options: &OpenOptions) -> Result<Ca
         };
         card.create_file(path.units()).map_err(taken_by_folder)?;
     }
-    let access = options.access();
     let mut file = CardFile::new(card.open_file(path.units(), access)?, access);
     if options.truncate
         && let Err(error) = file.set_size(0)

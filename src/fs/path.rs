@@ -1,11 +1,17 @@
 //! Paths as people type them, and the one form that the card and the RomFS take.
 
+use core::fmt::{self, Write};
+
 use heapless::Vec;
 
+use super::staging::is_reserved;
 use crate::horizon::services::fs::LONGEST_PATH;
 use crate::{Error, ErrorKind, Result};
 
 const SLASH: u16 = b'/' as u16;
+const BYTE_ORDER_MARK: char = '\u{FEFF}';
+
+pub(super) const ROOT: &[u16] = &[SLASH];
 
 const fn invalid(message: &'static str) -> Error {
     Error::new(ErrorKind::InvalidFilename, message)
@@ -16,7 +22,18 @@ const ABOVE_ROOT: Error = invalid("the path climbs above the root with `..`");
 const UNKNOWN_DEVICE: Error = invalid("the path names a device other than `sdmc:` and `romfs:`");
 const FORBIDDEN_LETTER: Error =
     invalid("a name on the SD card cannot hold a control character or any of \" * : < > ? |");
-const FORBIDDEN_END: Error = invalid("a name on the SD card cannot end in a dot or a space");
+const FORBIDDEN_END: Error = invalid("a name on the SD card cannot end in a dot");
+const BLANK_END: Error =
+    invalid("a name cannot end in a line break, a tab or a space: trim it if that is not meant");
+const STARTS_WITH_MARK: Error =
+    invalid("the path starts with a byte order mark, which may or may not be part of the name");
+const RESERVED: Error = invalid("Leveret keeps that name for saves that are under way");
+const ENDS_IN_DOTS: Error =
+    invalid("the path ends in `.` or `..`: give the name of what is to be changed");
+const ENDS_IN_SLASH: Error = Error::new(
+    ErrorKind::IsADirectory,
+    "what ends in a slash is a folder, not a file",
+);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Volume {
@@ -24,10 +41,18 @@ pub(super) enum Volume {
     RomFs,
 }
 
+/// How a path ended before it was tidied.
+#[derive(Clone, Copy)]
+enum Ending {
+    Name,
+    Slash,
+    Dots,
+}
+
 /// It is filled in place, as each copy would take half a KiB of someone's stack.
-#[derive(PartialEq, Eq)]
 pub(super) struct Path {
     pub(super) volume: Volume,
+    ending: Ending,
     /// A slash before each name, or a slash alone.
     units: Vec<u16, LONGEST_PATH>,
 }
@@ -41,20 +66,25 @@ impl Path {
     pub(super) const fn new() -> Self {
         Self {
             volume: Volume::Card,
+            ending: Ending::Name,
             units: Vec::new(),
         }
     }
 
     pub(super) fn set(&mut self, text: &str) -> Result<()> {
-        // A path that was read from a text file often has these around it.
-        let text = text.trim_start_matches('\u{FEFF}').trim_ascii_end();
-        let (volume, names) = split_device(text)?;
+        // A path that was read from a text file often has one in front.
+        let unmarked = text.trim_start_matches(BYTE_ORDER_MARK);
+        let (volume, names) = split_device(unmarked)?;
+        let starts_with_name = names == unmarked && !names.starts_with(['/', '\\']);
+        if starts_with_name && unmarked != text {
+            return Err(STARTS_WITH_MARK);
+        }
         self.set_on(volume, names)
     }
 
     /// For `names` that have no device in front.
     pub(super) fn set_on(&mut self, volume: Volume, names: &str) -> Result<()> {
-        self.volume = volume;
+        (self.volume, self.ending) = (volume, Ending::of(names));
         let units = &mut self.units;
         units.clear();
         // It is built from its end, so that a name which `..` takes back never needs room.
@@ -63,6 +93,7 @@ impl Path {
             match name {
                 "" | "." => {}
                 ".." => to_skip += 1,
+                _ if name.trim_ascii_end() != name => return Err(BLANK_END),
                 _ if to_skip > 0 => to_skip -= 1,
                 _ => {
                     if volume == Volume::Card {
@@ -83,7 +114,38 @@ impl Path {
             units.extend([SLASH]);
         }
         units.reverse();
+        if volume == Volume::Card && is_reserved(units[1..].iter().copied()) {
+            return Err(RESERVED);
+        }
         Ok(())
+    }
+
+    /// For the [`units`](Self::units) of a path on the card.
+    pub(super) fn set_units(&mut self, units: impl Iterator<Item = u16>) {
+        self.units.clear();
+        self.units.extend(units);
+    }
+
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        (self.volume, self.ending) = (other.volume, other.ending);
+        self.set_units(other.units.iter().copied());
+    }
+
+    /// Fails for `a/..` and the like. A name that was added to a folder's path must not make a
+    /// change hit that folder, or the one above it.
+    pub(super) fn require_own_name(&self) -> Result<()> {
+        match self.ending {
+            Ending::Name | Ending::Slash => Ok(()),
+            Ending::Dots => Err(ENDS_IN_DOTS),
+        }
+    }
+
+    /// As [`require_own_name`](Self::require_own_name), for a change to a file.
+    pub(super) fn require_file_name(&self) -> Result<()> {
+        match self.ending {
+            Ending::Slash => Err(ENDS_IN_SLASH),
+            _ => self.require_own_name(),
+        }
     }
 
     /// Puts `folder` in front.
@@ -116,7 +178,7 @@ impl Path {
     }
 
     pub(super) fn parent(&self) -> &[u16] {
-        self.ancestors().last().unwrap_or(&[SLASH])
+        self.ancestors().last().unwrap_or(ROOT)
     }
 
     pub(super) fn fingerprint(&self) -> Fingerprint {
@@ -127,6 +189,28 @@ impl Path {
         };
         let mix = |hash: u32, &unit| hash.wrapping_mul(65_599).wrapping_add(fold(unit).into());
         Fingerprint(self.units.iter().fold(self.volume as u32, mix))
+    }
+}
+
+impl Ending {
+    fn of(names: &str) -> Self {
+        let trimmed = names.trim_end_matches(['/', '\\']);
+        match trimmed.rsplit(['/', '\\']).next() {
+            Some("." | "..") => Self::Dots,
+            _ if trimmed == names => Self::Name,
+            _ => Self::Slash,
+        }
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.volume {
+            Volume::Card => "sdmc:",
+            Volume::RomFs => "romfs:",
+        })?;
+        char::decode_utf16(self.units.iter().copied())
+            .try_for_each(|letter| f.write_char(letter.unwrap_or(char::REPLACEMENT_CHARACTER)))
     }
 }
 
@@ -160,7 +244,7 @@ fn split_device(text: &str) -> Result<(Volume, &str)> {
 fn check_card_name(name: &str) -> Result<()> {
     if name.contains(|letter| letter < ' ' || "\"*:<>?|".contains(letter)) {
         Err(FORBIDDEN_LETTER)
-    } else if name.ends_with(['.', ' ']) {
+    } else if name.ends_with('.') {
         Err(FORBIDDEN_END)
     } else {
         Ok(())

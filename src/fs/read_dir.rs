@@ -3,6 +3,7 @@
 use core::fmt;
 use core::ops::Range;
 
+use super::card_folder::CardFolder;
 use super::config::{DIR_BATCH, OPEN_DIRS};
 use super::connection::Connection;
 use super::descriptor::Descriptor;
@@ -12,7 +13,7 @@ use super::operation::{Action, Operation};
 use super::path::{Path, Volume};
 use super::romfs::RomFolder;
 use super::source::Source;
-use super::{Metadata, OpenOptions, card};
+use super::{Metadata, OpenOptions, report};
 use crate::horizon::services::fs::{RECORD_BYTES, Record};
 use crate::primitives::shared_static;
 use crate::{Error, ErrorKind, Result};
@@ -50,10 +51,17 @@ shared_static! {
 /// Dropping the future loses nothing.
 pub async fn read_dir(path: &str) -> Result<ReadDir> {
     // It waits for all that was dropped before, whose batches are then free.
-    let plan = Plan::new(Task::Open(open_source, OpenOptions::new()), Reach::Contents);
+    let plan = const {
+        &Plan::new(
+            "list",
+            Task::Open(open_source, OpenOptions::new()),
+            Reach::Contents,
+        )
+    };
+    let too_many = || report::on_path(TOO_MANY_OPEN, "list", &path, None);
     Ok(ReadDir {
         descriptor: Descriptor::open(plan, path).await?,
-        batch: Some(BATCHES.try_take().ok_or(TOO_MANY_OPEN)?),
+        batch: Some(BATCHES.take().ok_or_else(too_many)?),
         unread: 0..0,
         has_ended: false,
     })
@@ -63,14 +71,14 @@ fn open_source(connection: &mut Connection, path: &Path, _: &OpenOptions) -> Res
     match path.volume {
         Volume::RomFs => RomFolder::open(connection, path).map(Source::RomFolder),
         Volume::Card => connection
-            .with_card(|card| card::open_folder(card, path))
+            .with_card(|card| CardFolder::open(card, path))
             .map(Source::CardFolder),
     }
 }
 
 /// The entries of a folder, in no set order and without `.` and `..`. They are fetched 8 at a time.
 ///
-/// Dropping it never blocks.
+/// The folder is closed when the listing ends or is dropped. Dropping it never blocks.
 pub struct ReadDir {
     descriptor: Descriptor,
     /// `None` while a worker has it.

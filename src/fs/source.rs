@@ -3,19 +3,25 @@
 use core::mem;
 
 use super::card_file::CardFile;
+use super::card_folder::CardFolder;
+use super::connection::Connection;
 use super::operation::{Action, Operation, Progress};
+use super::queue::FileId;
+use super::report::ENDED_FIRST;
 use super::romfs::{RomFile, RomFolder};
-use crate::horizon::services::fs::{DirectorySession, RECORD_BYTES};
+use super::staging::StagedFile;
+use crate::horizon::services::fs::RECORD_BYTES;
+use crate::rt::entry::print_error;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const CLOSED: Error = Error::new(
     ErrorKind::Closed,
-    "the file was closed by `leveret::shutdown`",
+    "the file was closed by the exit, or by `leveret::shutdown`",
 );
 /// The outcome of what was ended between two chunks. A dropped future never shows it.
 pub(super) const CUT_SHORT: Error = Error::new(
     ErrorKind::Aborted,
-    "the request was cut short by `leveret::shutdown`",
+    "the request was cut short by the exit, or by `leveret::shutdown`",
 );
 
 #[derive(Default)]
@@ -23,7 +29,8 @@ pub(super) enum Source {
     #[default]
     Closed,
     CardFile(CardFile),
-    CardFolder(DirectorySession),
+    Staged(StagedFile),
+    CardFolder(CardFolder),
     RomFile(RomFile),
     RomFolder(RomFolder),
 }
@@ -34,52 +41,91 @@ impl Source {
     }
 
     /// Takes `operation` one step further, or cuts it short if it must end and may.
-    pub(super) fn step(&mut self, operation: &mut Operation, must_end: bool) -> Progress {
+    pub(super) fn step(
+        &mut self,
+        file: FileId,
+        operation: &mut Operation,
+        must_end: bool,
+        connection: &mut Connection,
+    ) -> Progress {
         let has_begun = mem::replace(&mut operation.has_begun, true);
-        let progress = if must_end && has_begun && operation.may_be_cut() {
-            Err(CUT_SHORT)
-        } else {
-            self.try_step(operation)
+        let progress = match operation.action {
+            _ if must_end && has_begun && operation.may_be_cut() => Err(CUT_SHORT),
+            Action::Close | Action::Commit => {
+                let closed = match (operation.action, mem::take(self)) {
+                    (Action::Commit, Self::Staged(staged)) => {
+                        staged.commit(connection, &file.path())
+                    }
+                    (_, source) => source.close(connection),
+                };
+                closed.map(|()| Progress::Done)
+            }
+            _ => self.try_step(operation, connection),
         };
         progress.unwrap_or_else(|error| {
-            if let Self::CardFile(file) = self {
+            if let Self::CardFile(file) | Self::Staged(StagedFile { file, .. }) = self {
                 file.undo_growth();
             }
-            operation.outcome = Err(error);
+            operation.outcome = Err(file.explain(operation.action.verb(), error));
             Progress::Done
         })
     }
 
-    fn try_step(&mut self, operation: &mut Operation) -> Result<Progress> {
-        if operation.action == Action::Close {
-            return mem::take(self).close().map(|()| Progress::Done);
+    fn try_step(
+        &mut self,
+        operation: &mut Operation,
+        connection: &mut Connection,
+    ) -> Result<Progress> {
+        let count = match self {
+            Self::Closed => return Err(CLOSED),
+            Self::CardFile(file) | Self::Staged(StagedFile { file, .. }) => {
+                return file.step(operation);
+            }
+            Self::RomFile(file) => return file.step(operation),
+            Self::CardFolder(folder) => folder.read(operation.rest().as_chunks_mut().0),
+            Self::RomFolder(folder) => folder.read(operation.rest().as_chunks_mut().0),
+        };
+        if !matches!(count, Ok(1..)) {
+            // The listing has ended, and must not keep its folder from being removed.
+            // It was only read, so a failure loses nothing.
+            let _ = mem::take(self).close(connection);
         }
-        match self {
-            Self::Closed => Err(CLOSED),
-            Self::CardFile(file) => file.step(operation),
-            Self::RomFile(file) => file.step(operation),
-            Self::CardFolder(folder) => list(operation, |records| folder.read(records)),
-            Self::RomFolder(folder) => list(operation, |records| folder.read(records)),
-        }
+        operation.advance(count? * RECORD_BYTES);
+        Ok(Progress::Done)
     }
 
-    pub(super) fn close(self) -> Result<()> {
+    /// Discards a staged file.
+    pub(super) fn close(self, connection: &mut Connection) -> Result<()> {
         match self {
             Self::Closed => return Err(CLOSED),
             Self::CardFile(file) => return file.close(),
             Self::CardFolder(folder) => return folder.close(),
+            Self::Staged(staged) => staged.discard(connection),
             Self::RomFile(file) => file.close(),
             Self::RomFolder(folder) => folder.close(),
         }
         Ok(())
     }
-}
 
-fn list(
-    operation: &mut Operation,
-    read: impl FnOnce(&mut [[u8; RECORD_BYTES]]) -> Result<usize>,
-) -> Result<Progress> {
-    let count = read(operation.rest().as_chunks_mut().0)?;
-    operation.advance(count * RECORD_BYTES);
-    Ok(Progress::Done)
+    /// Closes what nobody is waiting for, and prints what is lost by that.
+    pub(super) fn close_unowned(
+        self,
+        file: FileId,
+        is_cut_short: bool,
+        connection: &mut Connection,
+    ) {
+        let has_changes = matches!(&self, Self::CardFile(file) if file.is_unflushed());
+        if is_cut_short {
+            let verb = match self {
+                Self::Staged(_) => "save",
+                _ => "finish writing to",
+            };
+            print_error(&file.explain(verb, ENDED_FIRST));
+        }
+        if let Err(error) = self.close(connection)
+            && has_changes
+        {
+            print_error(&file.explain("close", error));
+        }
+    }
 }

@@ -4,7 +4,7 @@ use super::connection::Connection;
 use super::errand::{Answer, Paths, Plan, Reach, Task};
 use super::path::{Path, Volume};
 use super::romfs::{self, READ_ONLY};
-use super::{File, Metadata, card};
+use super::{AtomicFile, File, Metadata, card, report};
 use crate::horizon::services::fs::Card;
 use crate::{Error, ErrorKind, Result};
 
@@ -21,22 +21,24 @@ pub async fn read<'b>(path: &str, buffer: &'b mut [u8]) -> Result<&'b mut [u8]> 
     let mut file = File::open(path).await?;
     let size = usize::try_from(file.metadata().await?.len()).unwrap_or(usize::MAX);
     let too_small = Error::new(ErrorKind::Full, "the file is larger than the buffer");
-    let contents = buffer.get_mut(..size).ok_or(too_small)?;
+    let contents = buffer.get_mut(..size);
+    let contents = contents.ok_or_else(|| report::on_path(too_small, "read", &path, None))?;
     file.read_exact_at(contents, 0).await?;
     Ok(contents)
 }
 
 /// Makes `bytes` the contents of a file, which is made if it is missing, and flushes it.
 ///
-/// The file is emptied first, so a failure may lose its old contents.
+/// Whatever happens, the file has all of its old contents or all of the new, as with an
+/// [`AtomicFile`]. The card needs room for both meanwhile.
 ///
 /// # Cancellation
 ///
-/// The file may be left empty, or with a first part of the bytes.
+/// The file keeps its old contents, or gets the new ones before any later request on its path.
 pub async fn write(path: &str, bytes: &[u8]) -> Result<()> {
-    let mut file = File::create(path).await?;
-    let written = file.write_all(bytes).await;
-    written.and(file.close().await)
+    let mut file = AtomicFile::create(path).await?;
+    file.write_all(bytes).await?;
+    file.commit().await
 }
 
 /// Whether `path` is a file or a folder, and its size.
@@ -48,14 +50,15 @@ pub async fn write(path: &str, bytes: &[u8]) -> Result<()> {
 ///
 /// Dropping the future loses nothing.
 pub async fn metadata(path: &str) -> Result<Metadata> {
-    let task = Task::Ask(|connection, Paths { path, .. }| {
+    const TASK: Task = Task::Ask(|connection, Paths { path, .. }| {
         let metadata = match path.volume {
             Volume::Card => connection.with_card(|card| card::metadata(card, path)),
             Volume::RomFs => romfs::metadata(connection, path),
         };
         metadata.map(Answer::Metadata)
     });
-    match Plan::new(task, Reach::Name).carry_out(path, None).await? {
+    static PLAN: Plan = Plan::new("look at", TASK, Reach::Name);
+    match PLAN.carry_out(path, None).await? {
         Answer::Metadata(metadata) => Ok(metadata),
         _ => unreachable!(),
     }
@@ -67,18 +70,18 @@ pub async fn metadata(path: &str) -> Result<Metadata> {
 ///
 /// Dropping the future loses nothing.
 pub async fn exists(path: &str) -> Result<bool> {
-    let task = Task::Ask(|connection, Paths { path, .. }| {
-        match path.volume {
-            Volume::Card => connection.with_card(|card| card::require(card, path))?,
-            Volume::RomFs => romfs::metadata(connection, path).map(drop)?,
-        }
-        Ok(Answer::Done)
+    const TASK: Task = Task::Ask(|connection, Paths { path, .. }| {
+        let found = match path.volume {
+            Volume::Card => {
+                connection.with_card(|card| card::look_at(card, path.units()).map(drop))
+            }
+            Volume::RomFs => romfs::metadata(connection, path).map(drop),
+        };
+        Ok(Answer::Exists(card::unless_missing(found)?.is_some()))
     });
-    match Plan::new(task, Reach::Name).carry_out(path, None).await {
-        Ok(_) => Ok(true),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-        Err(error) => Err(error),
-    }
+    static PLAN: Plan = Plan::new("look for", TASK, Reach::Name);
+    let answer = PLAN.carry_out(path, None).await?;
+    Ok(matches!(answer, Answer::Exists(true)))
 }
 
 /// The bytes that are free on the SD card.
@@ -87,14 +90,12 @@ pub async fn exists(path: &str) -> Result<bool> {
 ///
 /// Dropping the future loses nothing.
 pub async fn free_space() -> Result<u64> {
-    let task = Task::Ask(|connection, _| {
+    const TASK: Task = Task::Ask(|connection, _| {
         let bytes = connection.with_card(|card| card.free_bytes());
         bytes.map(Answer::Bytes)
     });
-    match Plan::new(task, Reach::Contents)
-        .carry_out("/", None)
-        .await?
-    {
+    static PLAN: Plan = Plan::new("measure the free space of", TASK, Reach::Contents);
+    match PLAN.carry_out("sdmc:/", None).await? {
         Answer::Bytes(bytes) => Ok(bytes),
         _ => unreachable!(),
     }
@@ -106,9 +107,12 @@ pub async fn free_space() -> Result<u64> {
 ///
 /// If a worker has begun, the folder is still made, before any later request on the same path.
 pub async fn create_dir(path: &str) -> Result<()> {
-    let task = Task::Ask(|connection, paths| change(connection, paths, card::create_folder));
-    let plan = Plan::new(task, Reach::Name).slow();
-    plan.carry_out(path, None).await.map(drop)
+    const TASK: Task =
+        Task::Ask(|connection, paths| change(connection, paths, card::create_folder));
+    static PLAN: Plan = Plan::new("make the folder", TASK, Reach::Name)
+        .changing()
+        .slow();
+    PLAN.carry_out(path, None).await.map(drop)
 }
 
 /// Makes a folder and any above it, unless they exist.
@@ -117,13 +121,12 @@ pub async fn create_dir(path: &str) -> Result<()> {
 ///
 /// If a worker has begun, they are still made, before any later request on the same path.
 pub async fn create_dir_all(path: &str) -> Result<()> {
-    let task = Task::Ask(|connection, paths| {
-        change(connection, paths, |card, path| {
-            card::create_folders(card, path.ancestors(), path.units())
-        })
-    });
-    let plan = Plan::new(task, Reach::Name).slow();
-    plan.carry_out(path, None).await.map(drop)
+    const TASK: Task =
+        Task::Ask(|connection, paths| change(connection, paths, card::create_folders));
+    static PLAN: Plan = Plan::new("make the folder", TASK, Reach::Name)
+        .changing()
+        .slow();
+    PLAN.carry_out(path, None).await.map(drop)
 }
 
 /// Removes a file that is not open.
@@ -132,13 +135,14 @@ pub async fn create_dir_all(path: &str) -> Result<()> {
 ///
 /// If a worker has begun, the file is still removed, before any later request on the same path.
 pub async fn remove_file(path: &str) -> Result<()> {
-    let task = Task::Ask(|connection, paths| {
+    const TASK: Task = Task::Ask(|connection, paths| {
         change(connection, paths, |card, path| {
+            path.require_file_name()?;
             card.delete_file(path.units())
         })
     });
-    let plan = Plan::new(task, Reach::Name);
-    plan.carry_out(path, None).await.map(drop)
+    static PLAN: Plan = Plan::new("remove", TASK, Reach::Name).changing();
+    PLAN.carry_out(path, None).await.map(drop)
 }
 
 /// Removes an empty folder.
@@ -147,13 +151,13 @@ pub async fn remove_file(path: &str) -> Result<()> {
 ///
 /// If a worker has begun, the folder is still removed, before any later request on the same path.
 pub async fn remove_dir(path: &str) -> Result<()> {
-    let task = Task::Ask(|connection, paths| {
+    const TASK: Task = Task::Ask(|connection, paths| {
         change(connection, paths, |card, path| {
             card::remove_folder(card, path, Card::delete_directory)
         })
     });
-    let plan = Plan::new(task, Reach::Contents);
-    plan.carry_out(path, None).await.map(drop)
+    static PLAN: Plan = Plan::new("remove the folder", TASK, Reach::Contents).changing();
+    PLAN.carry_out(path, None).await.map(drop)
 }
 
 /// Removes a folder with all that it holds. It refuses the root of the card.
@@ -162,34 +166,36 @@ pub async fn remove_dir(path: &str) -> Result<()> {
 ///
 /// If a worker has begun, all is still removed, before any later request on the same path.
 pub async fn remove_dir_all(path: &str) -> Result<()> {
-    let task = Task::Ask(|connection, paths| {
+    const TASK: Task = Task::Ask(|connection, paths| {
         change(connection, paths, |card, path| {
             card::remove_folder(card, path, Card::delete_tree)
         })
     });
-    let plan = Plan::new(task, Reach::Contents).slow();
-    plan.carry_out(path, None).await.map(drop)
+    static PLAN: Plan = Plan::new("remove the folder", TASK, Reach::Contents)
+        .changing()
+        .slow();
+    PLAN.carry_out(path, None).await.map(drop)
 }
 
 /// Renames or moves a file or a folder.
 ///
 /// # Errors
 ///
-/// Unlike `std`'s, it replaces nothing, as the card cannot do that in one step. It gives
-/// [`AlreadyExists`](ErrorKind::AlreadyExists) if `to` exists, and so for a change of case alone.
+/// Unlike `std`'s, it replaces nothing, and gives [`AlreadyExists`](ErrorKind::AlreadyExists) if
+/// `to` is another file or folder. To replace a file, use [`write()`] or an [`AtomicFile`].
 ///
 /// # Cancellation
 ///
 /// If a worker has begun, it is still renamed, before any later request on either path.
 pub async fn rename(from: &str, to: &str) -> Result<()> {
-    let task = Task::Ask(|connection, paths| match paths.target.volume {
+    const TASK: Task = Task::Ask(|connection, paths| match paths.target.volume {
         Volume::RomFs => Err(READ_ONLY),
         Volume::Card => change(connection, paths, |card, from| {
             card::rename(card, from, &paths.target)
         }),
     });
-    let plan = Plan::new(task, Reach::Contents);
-    plan.carry_out(from, Some(to)).await.map(drop)
+    static PLAN: Plan = Plan::new("rename", TASK, Reach::Contents).changing();
+    PLAN.carry_out(from, Some(to)).await.map(drop)
 }
 
 fn change(

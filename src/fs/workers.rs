@@ -7,6 +7,7 @@ use super::connection::Connection;
 use super::queue::{self, Work};
 use super::source::Source;
 use super::{errand, romfs};
+use crate::horizon::exit_limit::CardWrite;
 use crate::horizon::lock::Lock;
 use crate::horizon::teardown::{self, Stage, Stop};
 use crate::primitives::shared_static;
@@ -86,10 +87,14 @@ fn serve() {
         // What this worker has just finished may have been in the way of several.
         summon_if_needed();
         match work {
-            Work::Errand(id, task, file) => errand::run(id, task, file, &mut connection),
-            Work::Close(file, source) => {
-                // Nobody is left to tell.
-                let _ = source.close();
+            Work::Errand(id, plan, file) => errand::run(id, plan, file, &mut connection),
+            Work::Close {
+                file,
+                source,
+                is_cut_short,
+            } => {
+                let _writing = CardWrite::begin();
+                source.close_unowned(file, is_cut_short, &mut connection);
                 queue::with(|queue| queue.put_back(file, Source::Closed));
             }
             Work::Step {
@@ -98,7 +103,8 @@ fn serve() {
                 mut operation,
                 must_end,
             } => {
-                let progress = source.step(&mut operation, must_end);
+                let _writing = (!operation.is_query()).then(CardWrite::begin);
+                let progress = source.step(file, &mut operation, must_end, &mut connection);
                 queue::with(|queue| {
                     queue.put_back(file, source);
                     queue.end_step(file, operation, progress);

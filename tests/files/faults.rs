@@ -67,6 +67,23 @@ leveret::tests!(
         assert_holds(at!("log"), b"one two ").await
     }
 
+    async fn a_write_that_did_not_fit_overwrites_nothing() -> Result<()> {
+        let model = start_on_model().await?;
+        fs::write(at!("a"), b"OLDOLDOLDO").await?;
+        let mut file = File::options().write(true).open(at!("a")).await?;
+        for free_bytes in [0, 4] {
+            model.set_card_space(free_bytes);
+            assert_fails(
+                file.write_all(b"new-new-new-new").await,
+                StorageFull,
+                "full",
+            );
+            assert_eq!(file.stream_position().await?, 0);
+        }
+        file.close().await?;
+        assert_holds(at!("a"), b"OLDOLDOLDO").await
+    }
+
     async fn the_failure_of_a_dropped_write_is_told_once() -> Result<()> {
         let model = start_on_model().await?;
         let mut file = File::create_new(at!("a")).await?;

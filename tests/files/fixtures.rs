@@ -88,6 +88,20 @@ pub async fn assert_holds(path: &str, expected: &[u8]) -> Result<()> {
     file.close().await
 }
 
+/// The names in a folder, in order and with a space after each.
+pub async fn names_in(folder: &str) -> Result<String<256>> {
+    let mut listing = fs::read_dir(folder).await?;
+    let mut names = heapless::Vec::<String<32>, 8>::new();
+    while let Some(entry) = listing.next_entry().await? {
+        names.push(entry.file_name().try_into().unwrap()).unwrap();
+    }
+    names.sort_unstable();
+    Ok(names
+        .iter()
+        .flat_map(|name| name.chars().chain([' ']))
+        .collect())
+}
+
 /// A 20 MiB load, but less on ARM, where every test would have to clear it first.
 pub const LOAD: usize = if cfg!(target_os = "horizon") {
     1 << 20

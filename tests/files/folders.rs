@@ -3,11 +3,27 @@
 use leveret::ErrorKind::*;
 use leveret::Result;
 use leveret::fs;
-use leveret::test::Service;
+use leveret::test::{Model, Service};
 
 use crate::fixtures::*;
 
 leveret::tests!(
+    async fn a_folder_that_was_emptied_through_its_listing_can_be_removed() -> Result<()> {
+        start_afresh().await?;
+        fs::create_dir(at!("d")).await?;
+        for number in 0..10 {
+            fs::write(&numbered(at!("d/"), number), b"").await?;
+        }
+        let mut listing = fs::read_dir(at!("d")).await?;
+        while let Some(entry) = listing.next_entry().await? {
+            let number = entry.file_name().parse().unwrap();
+            fs::remove_file(&numbered(at!("d/"), number)).await?;
+        }
+        fs::remove_dir(at!("d")).await?;
+        assert!(listing.next_entry().await?.is_none());
+        Ok(())
+    }
+
     async fn metadata_tells_files_from_folders() -> Result<()> {
         start_afresh().await?;
         fs::write(at!("a"), b"123").await?;
@@ -121,7 +137,9 @@ leveret::tests!(
         }
         let model = model_if_any();
         let requests = || Some(model.as_ref()?.requests(Service::Files));
-        let before = requests();
+        let fetches =
+            |model: &Model| model.requests_of(Service::Directories, command::READ_DIRECTORY);
+        let (before, fetches_before) = (requests(), model.as_ref().map_or(0, fetches));
 
         let (mut listing, mut seen) = (fs::read_dir(at!("")).await?, [0; COUNT]);
         while let Some(entry) = listing.next_entry().await? {
@@ -133,7 +151,7 @@ leveret::tests!(
         assert!(listing.next_entry().await?.is_none());
         assert_eq!((seen, requests()), ([1; COUNT], before));
         if let Some(model) = model {
-            let fetches = model.requests_of(Service::Directories, command::READ_DIRECTORY);
+            let fetches = fetches(&model) - fetches_before;
             assert_eq!(fetches as usize, COUNT.div_ceil(8) + 1);
         }
         Ok(())

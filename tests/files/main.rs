@@ -23,12 +23,16 @@ mod folders;
 mod limits;
 mod opening;
 mod paths;
+mod power_cuts;
 mod random;
+mod reports;
 mod romfs;
 #[cfg(not(target_os = "horizon"))]
 mod romfs_format;
+mod saving;
 mod scheduling;
 mod shutdown;
 #[path = "../support/mod.rs"]
 mod support;
 mod transfers;
+mod unpolled;

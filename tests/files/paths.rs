@@ -34,7 +34,8 @@ leveret::tests!(
             "leveret-tests/missing/../My Saves/a/b/../../slot 1.sav",
             r"sdmc:\leveret-tests\My Saves\slot 1.sav",
             r".\leveret-tests/My Saves\slot 1.sav",
-            " sdmc:/leveret-tests/My Saves/slot 1.sav \r\n",
+            " sdmc:/leveret-tests/My Saves/slot 1.sav",
+            "\u{FEFF}/leveret-tests/My Saves/slot 1.sav",
             "\u{FEFF}sdmc:/leveret-tests/My Saves/slot 1.sav",
         ] {
             assert_eq!(fs::read(path, &mut [0; 8]).await?, b"found", "{path}");
@@ -78,6 +79,60 @@ leveret::tests!(
         assert_holds(at!("short"), b"y").await
     }
 
+    async fn tidying_never_makes_a_change_hit_something_else() -> Result<()> {
+        start_afresh().await?;
+        fs::create_dir_all(at!("backups/old")).await?;
+        fs::write(at!("backups/keep"), b"kept").await?;
+        for folder in [
+            at!("backups/ "),
+            at!("backups/\n"),
+            at!("backups "),
+            at!("backups/."),
+            at!("backups/old/.."),
+            at!("backups/old/../"),
+        ] {
+            assert_fails(fs::remove_dir_all(folder).await, InvalidFilename, "");
+            assert_fails(fs::rename(folder, at!("b")).await, InvalidFilename, "");
+        }
+        for (file, kind) in [
+            (at!("backups/keep "), InvalidFilename),
+            (at!("backups/keep\t"), InvalidFilename),
+            (at!("backups/keep\r\n"), InvalidFilename),
+            (at!("backups/keep/x/.."), InvalidFilename),
+            (at!("backups/keep/"), IsADirectory),
+        ] {
+            assert_fails(fs::write(file, b"lost").await, kind, "");
+            assert_fails(File::create(file).await, kind, "");
+            assert_fails(fs::remove_file(file).await, kind, "");
+        }
+        assert_eq!(names_in(at!("backups")).await?, "keep old ");
+        assert_holds(at!("backups/keep"), b"kept").await
+    }
+
+    async fn a_rename_can_change_only_the_case() -> Result<()> {
+        start_afresh().await?;
+        fs::create_dir(at!("saves")).await?;
+        fs::write(at!("saves/été.sav"), b"x").await?;
+        fs::rename(at!("saves/été.sav"), at!("saves/Été.SAV")).await?;
+        fs::rename(at!("saves"), at!("Saves")).await?;
+        assert_eq!(names_in(at!("")).await?, "Saves ");
+        assert_eq!(names_in(at!("Saves")).await?, "Été.SAV ");
+        assert_holds(at!("Saves/Été.SAV"), b"x").await
+    }
+
+    async fn a_name_that_only_looks_like_another_case_is_not_replaced() -> Result<()> {
+        start_afresh().await?;
+        fs::write(at!("é"), b"acute").await?;
+        fs::write(at!("è"), b"grave").await?;
+        assert_fails(
+            fs::rename(at!("é"), at!("è")).await,
+            AlreadyExists,
+            "exists",
+        );
+        assert_holds(at!("é"), b"acute").await?;
+        assert_holds(at!("è"), b"grave").await
+    }
+
     async fn a_path_that_cannot_be_says_why() -> Result<()> {
         for (path, words) in [
             ("..", "above the root"),
@@ -94,6 +149,10 @@ leveret::tests!(
             ("a\nb", "control character"),
             ("notes.", "end in a dot"),
             ("folder /a", "or a space"),
+            ("a.sav \r\n", "line break"),
+            ("romfs:/a.txt\n", "line break"),
+            ("\u{FEFF}a.sav", "byte order mark"),
+            ("/.Leveret-0000002A.new", "keeps that name"),
         ] {
             assert_fails(File::open(path).await, InvalidFilename, words);
             assert_fails(fs::rename("a", path).await, InvalidFilename, words);

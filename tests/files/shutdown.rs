@@ -7,7 +7,9 @@ use leveret::ErrorKind::*;
 use leveret::fs::{self, BufWriter, File};
 use leveret::future::join3;
 use leveret::horizon::Resource;
+use leveret::sync::Mutex;
 use leveret::test::{Action, CardUse, Model, Service, with_life_cycle};
+use leveret::thread::Priority;
 use leveret::time::{Instant, sleep};
 use leveret::{Result, block_on};
 
@@ -45,21 +47,94 @@ leveret::tests!(
     async fn a_request_that_shutdown_ends_does_not_pass_for_done() -> Result<()> {
         let model = start_on_model().await?;
         let [buffer] = buffers([4 * CHUNK]);
-        let mut file = File::create(at!("a")).await?;
+        let mut file = File::create_new(at!("a")).await?;
+        file.set_len(buffer.len() as u64).await?;
         model.slow_requests(Service::FileSystem, command::CREATE_DIRECTORY, millis(100));
-        let write = file.write_owned(buffer, ..);
+        let read = file.read_owned(buffer, ..);
         let mut all = pin!(join3(
-            write,
+            read,
             fs::create_dir(at!("b")),
             fs::create_dir(at!("c"))
         ));
         assert!(poll_once(all.as_mut()).is_pending());
 
         leveret::shutdown()?;
-        let ((written, buffer), begun, queued) = all.await;
-        assert_fails(written, Aborted, "shutdown");
+        let ((count, buffer), begun, queued) = all.await;
+        assert_fails(count, Aborted, "shutdown");
         assert_fails(queued, Aborted, "shutdown");
         assert_eq!((buffer.len(), begun), (4 * CHUNK, Ok(())));
+        let report = r#"cannot make the folder "sdmc:/leveret-tests/c": the program"#;
+        assert_eq!(model.times_printed(report), 1);
+        Ok(())
+    }
+
+    async fn shutdown_lets_a_slow_write_finish() -> Result<()> {
+        let model = start_on_model().await?;
+        let [buffer] = buffers([PATTERN.len()]);
+        buffer.copy_from_slice(&PATTERN);
+        let mut file = File::create(at!("a")).await?;
+        model.slow_requests(Service::Files, command::WRITE, millis(2000));
+        let mut write = pin!(file.write_owned(buffer, ..));
+        assert!(poll_once(write.as_mut()).is_pending());
+
+        leveret::shutdown()?;
+        write.await.0?;
+        assert_holds(at!("a"), &PATTERN).await
+    }
+
+    fn writers_in_a_static_and_on_a_running_thread_are_written_at_exit() -> Result<()> {
+        static LOG: Mutex<Option<BufWriter>> = Mutex::new(None);
+        static WRITTEN: Counter = Counter::new();
+        static EXITED: Counter = Counter::new();
+        async fn writer_with_bytes(path: &str) -> Result<BufWriter> {
+            let mut writer = BufWriter::new(File::create(path).await?);
+            for piece in PATTERN[..2000].chunks(20) {
+                writer.write_all(piece).await?;
+            }
+            Ok(writer)
+        }
+        block_on(start_afresh())??;
+        let thread = at_priority(Priority::LOW, &STACKS[0], || {
+            let mut writer = block_on(writer_with_bytes(at!("thread")))??;
+            WRITTEN.add();
+            EXITED.block_until(1);
+            block_on(writer.write(b"too late"))?
+        });
+        WRITTEN.block_until(1);
+        *LOG.try_lock().unwrap() = Some(block_on(writer_with_bytes(at!("static")))??);
+
+        leveret::shutdown()?;
+        block_on(assert_holds(at!("static"), &PATTERN[..2000]))??;
+        block_on(assert_holds(at!("thread"), &PATTERN[..2000]))??;
+        EXITED.add();
+        assert_fails(thread.join(), Closed, "exit");
+        LOG.try_lock().unwrap().take();
+        Ok(())
+    }
+
+    #[should_panic(expected = "writes: 1, unflushed files: 0")]
+    async fn a_panic_writes_what_a_buffered_writer_holds() -> Result<()> {
+        let model = start_on_model().await?;
+        let mut log = BufWriter::new(File::create(at!("log")).await?);
+        log.write_all(&PATTERN[..2000]).await?;
+        // Long enough for the witness to look, before the panic ends the run.
+        model.slow_requests(Service::Files, command::CLOSE, millis(100));
+        let _witness = at_priority(Priority::HIGHEST, &STACKS[0], move || {
+            leveret::thread::sleep(millis(50));
+            let writes = model.requests_of(Service::Files, command::WRITE);
+            let unflushed = model.card_use().unflushed_files;
+            leveret::println!("writes: {writes}, unflushed files: {unflushed}");
+        });
+        panic!("out of carrots");
+    }
+
+    #[should_panic(expected = "out of carrots")]
+    async fn a_main_that_ends_while_another_threads_panic_closes_files_hides_nothing() -> Result<()>
+    {
+        let model = start_on_model().await?;
+        mem::forget(File::create(at!("log")).await?);
+        model.slow_requests(Service::Files, command::CLOSE, millis(100));
+        let _thread = at_priority(Priority::HIGH, &STACKS[0], || panic!("out of carrots"));
         Ok(())
     }
 

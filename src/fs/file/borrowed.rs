@@ -3,6 +3,7 @@
 use core::mem;
 
 use super::{File, Start};
+use crate::fs::config::FILE_BUFFER_BYTES;
 use crate::fs::memory::Memory;
 use crate::fs::operation::{Action, Operation};
 use crate::{Error, ErrorKind, Result};
@@ -17,7 +18,8 @@ impl File {
     ///
     /// # Cancellation
     ///
-    /// The cursor stays and `buffer` is untouched, even if the future is leaked.
+    /// The cursor stays, so nothing is lost. A part of `buffer` may have been filled, but nothing
+    /// is written to it afterwards, even if the future is leaked.
     pub async fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
         self.read_from(Start::Cursor, buffer).await
     }
@@ -57,7 +59,7 @@ impl File {
         while !buffer.is_empty() {
             let count = self.read_from(Start::Offset(offset), buffer).await?;
             if count == 0 {
-                return Err(ENDED_EARLY);
+                return Err(self.descriptor.explain("read", ENDED_EARLY));
             }
             buffer = &mut mem::take(&mut buffer)[count..];
             offset += count as u64;
@@ -70,7 +72,7 @@ impl File {
     ///
     /// # Cancellation
     ///
-    /// Bytes that were handed to a worker may still be written, before any later request on this
+    /// A first part of the bytes may still be written, before any later request on this
     /// file. The cursor moves past those that were.
     pub async fn write(&mut self, bytes: &[u8]) -> Result<usize> {
         self.write_from(Start::Cursor, bytes).await
@@ -80,7 +82,7 @@ impl File {
     ///
     /// # Cancellation
     ///
-    /// The bytes may still be written, before any later request on this file.
+    /// A first part of the bytes may still be written, before any later request on this file.
     pub async fn write_at(&mut self, bytes: &[u8], offset: u64) -> Result<usize> {
         self.write_from(Start::Offset(offset), bytes).await
     }
@@ -111,37 +113,66 @@ impl File {
         Ok(())
     }
 
+    /// With a small buffer it takes several requests, so that the count is the same.
     async fn read_from(&mut self, start: Start, buffer: &mut [u8]) -> Result<usize> {
         self.prepare_to_read().await?;
-        if buffer.is_empty() {
-            return Ok(0);
-        }
-        let memory = Memory::stand_in(self.descriptor.urgency).await;
-        let length = buffer.len().min(memory.bytes.len());
-        self.start_transfer(Operation::transfer(Action::Read, memory, 0..length), start);
-        let read = self.collect_read().await;
-        read.outcome?;
-        let Some(memory) = &read.memory else {
-            unreachable!("a read that is waited for keeps its memory");
+        let offset = match start {
+            Start::Cursor => self.cursor,
+            Start::Offset(offset) => offset,
         };
-        buffer[..read.moved].copy_from_slice(&memory.bytes[..read.moved]);
-        Ok(read.moved)
+        let (wanted, mut filled) = (buffer.len().min(FILE_BUFFER_BYTES), 0);
+        while filled < wanted {
+            let place = Start::Offset(offset + filled as u64);
+            self.start_transfer(self.stand_in(Action::Read, wanted - filled), place);
+            let read = self.descriptor.collect().await;
+            read.outcome?;
+            let Some(memory) = &read.memory else {
+                unreachable!("a read that is waited for keeps its memory");
+            };
+            buffer[filled..][..read.moved].copy_from_slice(&memory.bytes[..read.moved]);
+            filled += read.moved;
+            if !read.left.is_empty() {
+                break;
+            }
+        }
+        if let Start::Cursor = start {
+            self.cursor += filled as u64;
+        }
+        Ok(filled)
     }
 
-    async fn write_from(&mut self, start: Start, bytes: &[u8]) -> Result<usize> {
+    async fn write_from(&mut self, mut start: Start, bytes: &[u8]) -> Result<usize> {
         self.prepare_to_write().await?;
-        if bytes.is_empty() {
-            return Ok(0);
+        let (wanted, mut count) = (bytes.len().min(FILE_BUFFER_BYTES), 0);
+        while count < wanted {
+            self.start_write(&bytes[count..], wanted - count, start);
+            let written = self.collect_write().await;
+            count += written.moved;
+            match written.outcome {
+                Err(error) if count == 0 => return Err(error),
+                // The next write will meet the same failure.
+                Err(_) => break,
+                Ok(()) => {}
+            }
+            if let Start::Offset(offset) = &mut start {
+                *offset = written.offset;
+            }
         }
-        let memory = Memory::stand_in(self.descriptor.urgency).await;
-        let length = bytes.len().min(memory.bytes.len());
-        memory.bytes[..length].copy_from_slice(&bytes[..length]);
-        self.start_transfer(Operation::transfer(Action::Write, memory, 0..length), start);
-        let written = self.collect_write().await;
-        match written.outcome {
-            // The next write will meet the same failure.
-            Err(error) if written.moved == 0 => Err(error),
-            _ => Ok(written.moved),
-        }
+        Ok(count)
+    }
+
+    /// Starts to write the first `most` of the bytes, or fewer.
+    fn start_write(&mut self, bytes: &[u8], most: usize, start: Start) {
+        let mut write = self.stand_in(Action::Write, most);
+        let length = write.left.len();
+        write.rest().copy_from_slice(&bytes[..length]);
+        write.is_mid_write = length < bytes.len();
+        self.start_transfer(write, start);
+    }
+
+    fn stand_in(&self, action: Action, most: usize) -> Operation {
+        let memory = Memory::stand_in(most, self.descriptor.urgency);
+        let length = most.min(memory.bytes.len());
+        Operation::transfer(action, memory, 0..length)
     }
 }

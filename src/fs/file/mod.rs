@@ -10,9 +10,9 @@ pub(super) use borrowed::ENDED_EARLY;
 use super::descriptor::Descriptor;
 use super::memory::Memory;
 use super::operation::{Action, Operation};
-use super::source::CUT_SHORT;
 use super::{Metadata, OpenOptions};
 use crate::horizon::services::fs::Access;
+use crate::task::budget;
 use crate::worker::Urgency;
 use crate::{Error, ErrorKind, Result};
 
@@ -23,6 +23,11 @@ const NOT_FOR_READING: Error = Error::new(
 const NOT_FOR_WRITING: Error = Error::new(
     ErrorKind::PermissionDenied,
     "the file was not opened for writing",
+);
+
+const NO_SUCH_PLACE: Error = Error::new(
+    ErrorKind::InvalidInput,
+    "the place is before the start of the file, or beyond 64 bits",
 );
 
 /// A place in a file, for [`File::seek`].
@@ -43,14 +48,13 @@ pub enum SeekFrom {
 /// or [`close`](Self::close) gives its error.
 ///
 /// Dropping a file never blocks. A worker flushes and closes it, before any later request on its
-/// path. Only [`close`](Self::close) tells whether that worked.
+/// path, and prints an error if that fails. To handle the error yourself, call
+/// [`close`](Self::close).
 pub struct File {
-    descriptor: Descriptor,
+    pub(super) descriptor: Descriptor,
     cursor: u64,
     access: Access,
     appends: bool,
-    /// Of a change whose future was dropped.
-    untold_failure: Option<Error>,
     /// The caller's buffer, before and after a worker has it.
     owned: Option<Memory>,
 }
@@ -69,7 +73,6 @@ impl File {
             cursor: 0,
             access,
             appends,
-            untold_failure: None,
             owned: None,
         }
     }
@@ -84,6 +87,8 @@ impl File {
     }
 
     /// Opens a file for writing. It is made if it is missing, and emptied if it is not.
+    ///
+    /// To keep the old contents until the new ones are whole, use [`AtomicFile`](super::AtomicFile).
     ///
     /// # Cancellation
     ///
@@ -135,9 +140,8 @@ impl File {
             SeekFrom::Current(distance) => (here, distance),
             SeekFrom::End(distance) => (self.metadata().await?.len(), distance),
         };
-        let message = "cannot seek before the start of the file, or beyond 64 bits";
         let offset = base.checked_add_signed(distance);
-        offset.ok_or(Error::new(ErrorKind::InvalidInput, message))
+        offset.ok_or_else(|| self.descriptor.explain("seek in", NO_SUCH_PLACE))
     }
 
     /// Moves the cursor back over `count` bytes that have just been read.
@@ -178,6 +182,7 @@ impl File {
         self.prepare_to_write().await?;
         self.descriptor.start(Operation {
             offset: size,
+            is_mid_write: true,
             ..Operation::new(Action::Resize)
         });
         self.descriptor.collect().await.outcome
@@ -205,21 +210,20 @@ impl File {
         self.settle().await;
         self.descriptor.start(Operation::new(action));
         let outcome = self.descriptor.collect().await.outcome;
-        self.untold_failure.take().map_or(outcome, Err)
+        self.descriptor.take_failure().and(outcome)
     }
 
     /// Waits for what a dropped or leaked future has left with the workers.
     async fn settle(&mut self) {
+        // A call that needs no worker, or is refused, is always ready.
+        budget::spend().await;
         if !self.descriptor.is_busy() {
             return;
         }
         self.descriptor.abandon();
         let operation = self.collect_write().await;
-        if let Err(error) = operation.outcome
-            && !operation.is_query()
-            && error != CUT_SHORT
-        {
-            self.untold_failure.get_or_insert(error);
+        if let Some(error) = operation.failed_change() {
+            self.descriptor.keep_failure(error);
         }
         if self.owned.is_none() {
             self.owned = operation.into_owned_memory();
@@ -228,17 +232,27 @@ impl File {
 
     async fn prepare_to_read(&mut self) -> Result<()> {
         self.settle().await;
-        self.access.reads.then_some(()).ok_or(NOT_FOR_READING)
+        match self.access.reads {
+            true => Ok(()),
+            false => Err(self.descriptor.explain("read", NOT_FOR_READING)),
+        }
     }
 
     pub(super) async fn prepare_to_write(&mut self) -> Result<()> {
         self.settle().await;
-        self.access.writes.then_some(()).ok_or(NOT_FOR_WRITING)?;
-        self.untold_failure.take().map_or(Ok(()), Err)
+        match self.access.writes {
+            true => self.descriptor.take_failure(),
+            false => Err(self.descriptor.explain("write to", NOT_FOR_WRITING)),
+        }
     }
 
     /// Only once the file is prepared for it.
-    pub(super) fn start_transfer(&mut self, mut operation: Operation, start: Start) {
+    fn start_transfer(&mut self, operation: Operation, start: Start) {
+        let operation = self.place(operation, start);
+        self.descriptor.start(operation);
+    }
+
+    pub(super) fn place(&self, mut operation: Operation, start: Start) -> Operation {
         match start {
             Start::Offset(offset) => operation.offset = offset,
             Start::Cursor => {
@@ -248,7 +262,7 @@ impl File {
                 }
             }
         }
-        self.descriptor.start(operation);
+        operation
     }
 
     /// What was written moves the cursor, whether or not anybody hears of it.

@@ -118,7 +118,8 @@ impl File {
         let part = within(buffer, bounds);
         self.owned = Some(Memory::owned(buffer));
         let message = "the part to transfer does not lie within the buffer";
-        part.ok_or(Error::new(ErrorKind::InvalidInput, message))
+        let outside = Error::new(ErrorKind::InvalidInput, message);
+        part.ok_or_else(|| self.descriptor.explain("use", outside))
     }
 
     async fn read_accepted(

@@ -1,19 +1,20 @@
 //! The slot of a request on a path, and which of them must wait for what.
 
 use core::cmp::Reverse;
-use core::mem;
+use core::ptr::NonNull;
 use core::task::{Poll, Waker};
 
 use super::{FileId, Queue, Rank, Ticket, Work};
 use crate::Result;
-use crate::fs::errand::{Answer, Plan, Reach};
+use crate::fs::errand::{Answer, Effect, Plan, Reach, Task};
 use crate::fs::path::Fingerprint;
-use crate::fs::source::{CUT_SHORT, Source};
+use crate::fs::source::Source;
+use crate::horizon::lock::Lock;
 use crate::primitives::Cell;
 use crate::task::wait_list::refresh_waker;
 
 #[derive(Clone, Copy)]
-pub(in crate::fs) struct ErrandId(pub(super) usize);
+pub(in crate::fs) struct ErrandId(usize);
 
 impl ErrandId {
     pub(in crate::fs) fn index(self) -> usize {
@@ -21,14 +22,29 @@ impl ErrandId {
     }
 }
 
+/// Where an errand's answer is put. It lies in the future, so that one which is left unpolled
+/// keeps no slot. Once it is filled, the errand's id means nothing.
+pub(in crate::fs) struct Reply(Lock<Option<(Result<Answer>, Ticket)>>);
+
+impl Reply {
+    pub(in crate::fs) fn new() -> Self {
+        Self(Lock::new(None))
+    }
+}
+
+/// A [`Reply`] that stays valid while a slot holds this, by the promise of `reserve_errand`.
+struct ReplyPointer(NonNull<Reply>);
+
+// SAFETY: it stands for a `&Reply`, and a `Reply` is `Sync`.
+unsafe impl Send for ReplyPointer {}
+
+#[derive(PartialEq, Eq)]
 enum Stage {
     Free,
     /// Its future is filling in the paths.
     Reserved,
     Queued,
-    /// With the slot for what it opens.
-    Running(Option<FileId>),
-    Done(Result<Answer>),
+    Running,
 }
 
 pub(super) struct ErrandSlot {
@@ -38,16 +54,17 @@ pub(super) struct ErrandSlot {
     names: [Fingerprint; 2],
     ticket: Ticket,
     waker: Cell<Option<Waker>>,
-    is_abandoned: bool,
+    /// `None` once it is abandoned.
+    reply: Option<ReplyPointer>,
 }
 
 impl ErrandSlot {
     fn is_running(&self) -> bool {
-        matches!(self.stage, Stage::Running(_))
+        self.stage == Stage::Running
     }
 
-    fn is_queued(&self) -> bool {
-        matches!(self.stage, Stage::Queued)
+    fn comes_before(&self, ticket: Ticket) -> bool {
+        matches!(self.stage, Stage::Queued | Stage::Running) && self.ticket < ticket
     }
 
     fn concerns(&self, name: Fingerprint) -> bool {
@@ -55,19 +72,24 @@ impl ErrandSlot {
     }
 }
 
-/// The owner's side. The methods that give `true` have freed the slot.
+/// The owner's side.
 impl Queue {
     /// Only while a slot is sure to be free.
-    pub(in crate::fs) fn reserve_errand(&mut self, plan: Plan) -> ErrandId {
+    ///
+    /// # Safety
+    ///
+    /// `reply` must stay valid until `poll_errand` has given the answer, or `abandon_errand` has
+    /// been called.
+    pub(in crate::fs) unsafe fn reserve_errand(&mut self, plan: Plan, reply: &Reply) -> ErrandId {
         let slot = ErrandSlot {
             stage: Stage::Reserved,
             plan,
             names: Default::default(),
             ticket: self.ticket(),
             waker: Cell::new(None),
-            is_abandoned: false,
+            reply: Some(ReplyPointer(reply.into())),
         };
-        let is_free = |slot: &ErrandSlot| matches!(slot.stage, Stage::Free);
+        let is_free = |slot: &ErrandSlot| slot.stage == Stage::Free;
         let index = self.errands.iter().position(is_free);
         match index {
             Some(index) => self.errands[index] = slot,
@@ -81,42 +103,47 @@ impl Queue {
         (slot.stage, slot.names) = (Stage::Queued, names);
     }
 
-    /// Frees the slot when it gives the answer.
     pub(in crate::fs) fn poll_errand(
         &mut self,
         id: ErrandId,
+        reply: &Reply,
         waker: &Waker,
     ) -> Poll<Result<Answer>> {
-        let slot = &mut self.errands[id.0];
-        if let Stage::Done(answer) = slot.stage {
-            slot.stage = Stage::Free;
+        if let Some((answer, _)) = *reply.0.lock() {
             return Poll::Ready(answer);
         }
-        self.later.stale_waker = refresh_waker(&slot.waker, waker);
+        self.later.stale_waker = refresh_waker(&self.errands[id.0].waker, waker);
         Poll::Pending
     }
 
-    pub(in crate::fs) fn abandon_errand(&mut self, id: ErrandId) -> bool {
+    /// Says whether a worker has begun it. If none has, the slot is free again.
+    pub(in crate::fs) fn abandon_errand(&mut self, id: ErrandId, reply: &Reply) -> bool {
+        let answered = *reply.0.lock();
+        if let Some((answer, ticket)) = answered {
+            self.discard(answer, ticket);
+            return true;
+        }
         let slot = &mut self.errands[id.0];
-        self.later.stale_waker = slot.waker.take();
-        slot.is_abandoned = true;
-        !slot.is_running() && self.discard(id)
+        (self.later.stale_waker, slot.reply) = (slot.waker.take(), None);
+        if !slot.is_running() {
+            slot.stage = Stage::Free;
+        }
+        slot.is_running()
     }
 
-    fn discard(&mut self, id: ErrandId) -> bool {
-        let slot = &mut self.errands[id.0];
-        let ticket = slot.ticket;
-        if let Stage::Done(Ok(Answer::Opened(file))) = mem::replace(&mut slot.stage, Stage::Free) {
+    fn discard(&mut self, answer: Result<Answer>, ticket: Ticket) {
+        if let Ok(Answer::Opened(file)) = answer {
+            // If that was an exit's doing, the future has reported it.
+            self.files[file.0].is_cut_short = false;
             // As of the errand, so that another try at the same path waits until it is closed.
             self.disown_since(file, ticket);
         }
-        true
     }
 
-    pub(super) fn refuse_errand(&mut self, id: ErrandId) {
-        if let Some(slot) = self.errands.get_mut(id.0).filter(|slot| slot.is_queued()) {
-            slot.stage = Stage::Done(Err(CUT_SHORT));
-            self.later.wake = slot.waker.take();
+    pub(super) fn refuse_errands(&mut self) {
+        let slots = self.errands.iter_mut();
+        for slot in slots.filter(|slot| slot.stage == Stage::Queued) {
+            (slot.plan.task, slot.plan.is_slow) = (Task::Refuse, false);
         }
     }
 }
@@ -126,24 +153,23 @@ impl Queue {
     pub(super) fn ready_errands(&self) -> impl Iterator<Item = (Rank, ErrandId)> {
         let slots = self.errands.iter().enumerate();
         slots
-            .filter(|(_, slot)| slot.is_queued() && !self.must_wait(slot))
+            .filter(|(_, slot)| slot.stage == Stage::Queued && !self.must_wait(slot))
             .map(|(index, slot)| ((slot.plan.urgency, Reverse(slot.ticket)), ErrandId(index)))
     }
 
+    /// Nothing waits for what was asked for later and itself waits, so there is no circle.
     fn must_wait(&self, slot: &ErrandSlot) -> bool {
         let plan = &slot.plan;
         let comes_first = |other: &ErrandSlot| {
             let is_on_same_path = other.names.iter().any(|&name| slot.concerns(name));
             // Its future is gone, but it may have a file open for a moment yet.
             let may_hold_contents =
-                plan.reach == Reach::Contents && other.is_abandoned && !other.plan.is_slow;
-            (other.is_queued() || other.is_running())
-                && other.ticket < slot.ticket
-                && (is_on_same_path || may_hold_contents)
+                plan.reach == Reach::Contents && other.reply.is_none() && !other.plan.is_slow;
+            other.comes_before(slot.ticket) && (is_on_same_path || may_hold_contents)
         };
         // What was dropped before must count as closed.
         let waits_for_close = self.files.iter().any(|file| {
-            file.closing_since.is_some_and(|since| since < slot.ticket)
+            file.closes_before(slot.ticket)
                 && (plan.reach == Reach::Contents || slot.concerns(file.name))
         });
         // These can take seconds, so they get one worker between them.
@@ -152,45 +178,48 @@ impl Queue {
         waits_for_close
             || self.errands.iter().any(comes_first)
             || plan.is_slow && self.errands.iter().any(is_slow)
-            || plan.opens() && !self.has_free_file() && self.may_free_file()
+            || plan.opens() && !self.has_free_file() && self.may_free_file(slot.ticket)
     }
 
-    fn may_free_file(&self) -> bool {
-        let is_opening = |slot: &ErrandSlot| matches!(slot.stage, Stage::Running(Some(_)));
+    fn may_free_file(&self, ticket: Ticket) -> bool {
+        let is_opening = |slot: &ErrandSlot| slot.is_running() && slot.plan.opens();
         self.errands.iter().any(is_opening)
-            || self.files.iter().any(|file| file.closing_since.is_some())
+            || self.files.iter().any(|file| file.closes_despite(ticket))
+    }
+
+    /// Whether an errand from before `ticket` could find the file `name` missing during its swap,
+    /// or move its folder. Those that take seconds make or remove folders, which harms no swap.
+    pub(super) fn has_errand_before_commit(&self, name: Fingerprint, ticket: Ticket) -> bool {
+        self.errands.iter().any(|slot| {
+            let reaches_it = slot.plan.reach == Reach::Contents && !slot.plan.is_slow;
+            slot.comes_before(ticket) && (reaches_it || slot.concerns(name))
+        })
     }
 
     pub(super) fn begin_errand(&mut self, id: ErrandId) -> Work {
-        let slot = &self.errands[id.0];
-        let (plan, name) = (slot.plan, slot.names[0]);
-        let file = plan.opens().then(|| self.claim_file(name)).flatten();
-        self.errands[id.0].stage = Stage::Running(file);
-        Work::Errand(id, plan.task, file)
-    }
-
-    pub(in crate::fs) fn end_opening(
-        &mut self,
-        file: FileId,
-        opened: Result<Source>,
-    ) -> Result<Answer> {
-        match opened {
-            Ok(source) => {
-                self.put_back(file, source);
-                Ok(Answer::Opened(file))
-            }
-            Err(error) => {
-                self.put_back(file, Source::Closed);
-                self.disown(file);
-                Err(error)
-            }
-        }
-    }
-
-    pub(in crate::fs) fn end_errand(&mut self, id: ErrandId, answer: Result<Answer>) -> bool {
         let slot = &mut self.errands[id.0];
-        slot.stage = Stage::Done(answer);
-        self.later.wake = slot.waker.take();
-        slot.is_abandoned && self.discard(id)
+        slot.stage = Stage::Running;
+        let (plan, name) = (slot.plan, slot.names[0]);
+        let is_staged = plan.effect == Effect::Stages;
+        let file = plan.opens().then(|| self.claim_file(name, is_staged));
+        Work::Errand(id, plan, file.flatten())
+    }
+
+    pub(in crate::fs) fn end_opening(&mut self, file: FileId, opened: Option<Source>) {
+        self.files[file.0].is_owned = opened.is_some();
+        self.put_back(file, opened.unwrap_or_default());
+    }
+
+    /// Frees the slot.
+    pub(in crate::fs) fn end_errand(&mut self, id: ErrandId, answer: Result<Answer>) {
+        let slot = &mut self.errands[id.0];
+        (slot.stage, self.later.wake) = (Stage::Free, slot.waker.take());
+        let ticket = slot.ticket;
+        let Some(ReplyPointer(reply)) = slot.reply.take() else {
+            return self.discard(answer, ticket);
+        };
+        // SAFETY: the errand is neither answered nor abandoned, and its future needs the queue's
+        // lock, which is held here, to learn of the one or do the other.
+        *unsafe { reply.as_ref() }.0.lock() = Some((answer, ticket));
     }
 }

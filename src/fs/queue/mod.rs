@@ -7,23 +7,25 @@
 
 mod errand_slot;
 mod file_slot;
+mod file_work;
 
 use core::cmp::Reverse;
 use core::task::Waker;
 
-pub(super) use errand_slot::ErrandId;
 use errand_slot::ErrandSlot;
+pub(super) use errand_slot::{ErrandId, Reply};
 pub(super) use file_slot::FileId;
 use file_slot::FileSlot;
 use heapless::Vec;
 
 use super::config::{OPEN_FILES, PATH_REQUESTS};
-use super::errand::Task;
-use super::memory::Memory;
+use super::errand::Plan;
 use super::operation::Operation;
 use super::source::Source;
+use crate::Error;
 use crate::horizon::lock::Lock;
 use crate::primitives::shared_static;
+use crate::rt::entry::print_error;
 use crate::worker::Urgency;
 
 shared_static! {
@@ -44,7 +46,7 @@ struct Later {
     wake: Option<Waker>,
     stale_waker: Option<Waker>,
     /// Not an `Option`, whose `None` would not be zeros.
-    memory: Vec<Memory, 1>,
+    unowned_failure: Vec<Error, 1>,
 }
 
 /// Makes one change to the queue.
@@ -60,9 +62,12 @@ pub(super) fn with<T>(change: impl FnOnce(&mut Queue) -> T) -> T {
 impl Later {
     #[inline(never)]
     fn happen(self) {
-        drop((self.memory, self.stale_waker));
+        drop(self.stale_waker);
         if let Some(waker) = self.wake {
             waker.wake();
+        }
+        if let Some(error) = self.unowned_failure.first() {
+            print_error(error);
         }
     }
 }
@@ -86,12 +91,17 @@ pub(super) enum Work {
         file: FileId,
         source: Source,
         operation: Operation,
-        /// Nobody waits for it any more, or the runtime is shutting down.
+        /// It is to be cut short, if it may be.
         must_end: bool,
     },
-    Close(FileId, Source),
+    Close {
+        file: FileId,
+        source: Source,
+        /// An exit came before its owner was done.
+        is_cut_short: bool,
+    },
     /// With the slot for what it opens, unless there is none to be had.
-    Errand(ErrandId, Task, Option<FileId>),
+    Errand(ErrandId, Plan, Option<FileId>),
 }
 
 impl Queue {
@@ -103,7 +113,7 @@ impl Queue {
             later: Later {
                 wake: None,
                 stale_waker: None,
-                memory: Vec::new(),
+                unowned_failure: Vec::new(),
             },
         }
     }
@@ -137,10 +147,8 @@ impl Queue {
 
 /// Refuses the errands that have not begun, and has everything that is open closed.
 pub(super) fn close_everything() {
-    for errand in (0..PATH_REQUESTS).map(ErrandId) {
-        with(|queue| queue.refuse_errand(errand));
-    }
-    for file in (0..OPEN_FILES).map(FileId) {
-        with(|queue| queue.close_for_shutdown(file));
-    }
+    with(|queue| {
+        queue.refuse_errands();
+        queue.close_files();
+    });
 }

@@ -12,7 +12,7 @@ use format::{Listing, Name, Node};
 use image::Image;
 
 use super::Metadata;
-use super::card::IS_A_FILE;
+use super::card::{IS_A_FILE, IS_A_FOLDER};
 use super::connection::Connection;
 use super::operation::{Action, Operation, Progress};
 use super::path::Path;
@@ -27,7 +27,6 @@ const NOT_FOUND: Error = Error::new(
     ErrorKind::NotFound,
     "there is no such file or folder in the RomFS, where case matters",
 );
-const IS_A_FOLDER: Error = Error::new(ErrorKind::IsADirectory, "that is a folder, not a file");
 
 shared_static! {
     /// The image that was last in use stays open, for the next file.
@@ -124,7 +123,9 @@ impl RomFile {
             }
             Action::Measure => operation.offset = size,
             Action::Read | Action::Flush | Action::Close => {}
-            Action::Write | Action::Append | Action::Resize => return Err(READ_ONLY),
+            Action::Write | Action::Append | Action::Resize | Action::Commit => {
+                return Err(READ_ONLY);
+            }
         }
         Ok(Progress::Done)
     }

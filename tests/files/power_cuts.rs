@@ -1,0 +1,164 @@
+//! A power cut at every request of a save, and at every request of the recovery from it.
+
+use leveret::Result;
+use leveret::fs::{self, AtomicFile};
+use leveret::test::{CardDelays, Model};
+
+use crate::fixtures::*;
+
+const SAVE: &str = at!("save");
+const OLD: &[u8] = b"the old contents";
+
+/// Runs `work` with a cut after `requests`, and starts afresh as the next run would. Gives whether
+/// the cut struck, and whether the work succeeded.
+async fn with_cut(
+    model: &Model,
+    requests: u32,
+    work: impl Future<Output = Result<()>>,
+) -> Result<(bool, bool)> {
+    model.cut_power_after(requests);
+    let outcome = work.await;
+    leveret::shutdown()?;
+    let was_cut = model.is_power_cut();
+    model.restore_power();
+    assert!(was_cut || outcome.is_ok(), "{outcome:?}");
+    Ok((was_cut, outcome.is_ok()))
+}
+
+async fn start_quick() -> Result<Model> {
+    let model = start_on_model().await?;
+    model.set_card_delays(CardDelays::None);
+    Ok(model)
+}
+
+/// Checks that only the tests' own `bytes` take room, and that nothing else is listed.
+async fn assert_no_leftovers(model: &Model, room: u64, bytes: u64) -> Result<()> {
+    assert_eq!(fs::free_space().await?, room - bytes);
+    assert_eq!(names_in("/").await?, "leveret-tests ");
+    assert_eq!(model.times_printed("error"), 0);
+    Ok(())
+}
+
+/// Cuts `save` at each request in turn. `old` is `None` for a file that is new.
+async fn sweep(old: Option<&[u8]>, new: &[u8], save: impl AsyncFn() -> Result<()>) -> Result<()> {
+    let model = start_quick().await?;
+    let room = fs::free_space().await?;
+    let mut outcomes = [0; 2];
+    for requests in 0.. {
+        start_afresh().await?;
+        if let Some(old) = old {
+            fs::write(SAVE, old).await?;
+        }
+        let (was_cut, is_saved) = with_cut(&model, requests, save()).await?;
+
+        let exists = fs::exists(SAVE).await?;
+        let is_new = exists && fs::metadata(SAVE).await?.len() == new.len() as u64;
+        let expected = if is_new { Some(new) } else { old };
+        assert!(is_new || !is_saved, "it was lost after {requests} requests");
+        assert_eq!(exists, expected.is_some(), "after {requests} requests");
+        if let Some(expected) = expected {
+            assert_holds(SAVE, expected).await?;
+        }
+        let bytes = expected.unwrap_or_default().len();
+        assert_no_leftovers(&model, room, bytes as u64).await?;
+        outcomes[usize::from(is_new)] += 1;
+        if !was_cut {
+            break;
+        }
+    }
+    assert!(outcomes[0] > 5 && outcomes[1] > 0, "{outcomes:?}");
+    Ok(())
+}
+
+leveret::tests!(
+    async fn a_whole_file_is_the_old_or_the_new() -> Result<()> {
+        let new = &PATTERN[..1000];
+        sweep(Some(OLD), new, async || fs::write(SAVE, new).await).await
+    }
+
+    async fn a_file_that_is_new_is_whole_or_missing() -> Result<()> {
+        let new = &PATTERN[..1000];
+        sweep(None, new, async || fs::write(SAVE, new).await).await
+    }
+
+    async fn a_streamed_file_is_the_old_or_the_new() -> Result<()> {
+        let new = &PATTERN[..20_000];
+        let save = async || {
+            let mut file = AtomicFile::create(SAVE).await?;
+            for piece in new.chunks(500) {
+                file.write_all(piece).await?;
+            }
+            file.commit().await
+        };
+        sweep(Some(OLD), new, save).await
+    }
+
+    async fn recovery_survives_cuts_of_its_own() -> Result<()> {
+        const NEW: &[u8] = b"new";
+        let model = start_quick().await?;
+        let room = fs::free_space().await?;
+        for requests in 0.. {
+            fs::write(SAVE, OLD).await?;
+            let (was_cut, _) = with_cut(&model, requests, fs::write(SAVE, NEW)).await?;
+            // Each run gets one request further, until one gets to look.
+            for requests in 0.. {
+                let look = async { fs::exists(SAVE).await.map(|exists| assert!(exists)) };
+                if with_cut(&model, requests, look).await?.1 {
+                    break;
+                }
+            }
+            let mut buffer = [0; 32];
+            let contents = &*fs::read(SAVE, &mut buffer).await?;
+            assert!(contents == OLD || contents == NEW);
+            assert_no_leftovers(&model, room, contents.len() as u64).await?;
+            if !was_cut {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn a_change_of_case_leaves_the_old_name_or_the_new() -> Result<()> {
+        let model = start_quick().await?;
+        let room = fs::free_space().await?;
+        for requests in 0.. {
+            start_afresh().await?;
+            fs::create_dir(at!("saves")).await?;
+            fs::write(at!("saves/a"), OLD).await?;
+            let rename = async {
+                fs::rename(at!("saves/a"), at!("saves/A")).await?;
+                fs::rename(at!("saves"), at!("Saves")).await
+            };
+            let (was_cut, is_renamed) = with_cut(&model, requests, rename).await?;
+            let names = names_in(at!("")).await?;
+            assert!(
+                names == "Saves " || names == "saves " && !is_renamed,
+                "{names}"
+            );
+            assert_holds(at!("saves/a"), OLD).await?;
+            assert_no_leftovers(&model, room, OLD.len() as u64).await?;
+            if !was_cut {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn saves_that_are_cut_together_leave_nothing_behind() -> Result<()> {
+        let model = start_quick().await?;
+        let room = fs::free_space().await?;
+        let mut files = heapless::Vec::<_, 20>::new();
+        while !files.is_full() {
+            let mut file = AtomicFile::create(&numbered(at!(""), files.len())).await?;
+            file.write_all(OLD).await?;
+            file.flush().await?;
+            files.push(file).unwrap();
+        }
+        assert_eq!(names_in("/").await?, "leveret-tests ");
+        model.cut_power();
+        drop(files);
+        leveret::shutdown()?;
+        model.restore_power();
+        assert_no_leftovers(&model, room, 0).await
+    }
+);
