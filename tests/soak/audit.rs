@@ -3,6 +3,7 @@
 use core::array;
 use core::fmt::Debug;
 use core::pin::pin;
+use core::task::Poll;
 
 use heapless::Vec;
 use leveret::fs::{self, BufWriter, File};
@@ -15,12 +16,12 @@ use leveret::time::sleep;
 use leveret::worker::{BLOCKING, SERVICES, Urgency, Workers};
 use leveret::{Result, ipc, thread};
 
-use crate::goods::Parcel;
+use crate::goods::{PATTERN, Parcel};
 use crate::scenes;
 use crate::stage::{ACTING, PARTNERS, PLAYING};
 use crate::support::{Counter, millis, poll_once};
 
-const READ: u16 = 0x0802;
+const OVER_SMALL_BUFFER: usize = 4100;
 const WRITE: u16 = 0x0803;
 
 /// Between the acts. Nothing has been shut down, which would close a leaked file or socket.
@@ -35,6 +36,7 @@ pub async fn at_rest(model: &Model) -> Result<()> {
     becomes("files", 1, || model.card_use().files).await;
     assert!(!model.network().status().holds_wifi);
     scenes::assert_locks_are_free();
+    scenes::check_shared_save().await?;
 
     fill_requests(&BLOCKING).await;
     fill_requests(&SERVICES).await;
@@ -57,6 +59,7 @@ pub fn after_exit(model: &Model, handles_before: u32) -> Result<()> {
     assert!(model.life().exit.is_some());
 
     scenes::reclaim_stack()?;
+    leveret::block_on(scenes::check_shared_save())??;
     leveret::shutdown()?;
     assert_eq!(model.open_handles(), handles_before, "handles");
     assert_eq!(Resource::Threads.usage()?.used, 1, "threads");
@@ -102,7 +105,7 @@ async fn fill_reactor() -> Result<()> {
     Ok(())
 }
 
-/// As [`fill_requests`].
+/// A request that is polled only once runs if it finds a free slot.
 async fn fill_path_requests() -> Result<()> {
     // A dropped request keeps its place until the card answers, and nothing counts those.
     sleep(millis(100)).await;
@@ -127,7 +130,7 @@ async fn fill_buffers(model: &Model) -> Result<()> {
     let mut writers = Vec::<_, 4>::new();
     for name in names {
         let mut writer = BufWriter::new(File::create(name).await?);
-        writer.write_all(b"x").await?;
+        writer.write_all(&PATTERN[..OVER_SMALL_BUFFER]).await?;
         writers.push(writer).unwrap();
     }
     let written_through = model.requests_of(Service::Files, WRITE) - writes;
@@ -137,12 +140,13 @@ async fn fill_buffers(model: &Model) -> Result<()> {
     let [a, b, c] = join_array([names[0], names[1], names[2]].map(File::open)).await;
     let mut files = [a?, b?, c?];
     files[2].set_urgency(Urgency::High);
-    let reads = model.requests_of(Service::Files, READ);
-    let read = async |file: &mut File| file.read(&mut [0]).await;
+    let read = async |file: &mut File| file.read(&mut [0; OVER_SMALL_BUFFER]).await;
     let mut reading = pin!(join_array(files.each_mut().map(read)));
     assert!(poll_once(reading.as_mut()).is_pending());
-    let begun = || model.requests_of(Service::Files, READ) - reads;
-    becomes("free transfer buffers", 3, begun).await;
+    sleep(millis(10)).await;
+    // With a small buffer, a read would need a second request.
+    let counts = Poll::Ready([Ok(OVER_SMALL_BUFFER); 3]);
+    assert_eq!(poll_once(reading), counts, "large transfer buffers lost");
     Ok(())
 }
 
@@ -152,6 +156,10 @@ async fn fill_files() -> Result<()> {
         let file = File::open("a").await.expect("a file's place is lost");
         files.push(file).unwrap();
     }
+    // Each takes a small buffer, and the runtime panics if one is lost.
+    let mut files: [File; 32] = files.into_array().unwrap();
+    let read = async |file: &mut File| file.read(&mut [0]).await;
+    assert_eq!(join_array(files.each_mut().map(read)).await, [Ok(1); 32]);
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use core::cell::RefCell;
 use core::future::poll_fn;
 use core::mem;
-use core::pin::pin;
+use core::pin::{Pin, pin};
 use core::task::Poll;
 
 use fastrand::Rng;
@@ -73,6 +73,10 @@ impl Chance {
         });
         match fate {
             Fate::TimedOut => timeout(self.duration(), fated).await.ok().flatten(),
+            Fate::Neglected => {
+                let mut fated = pin!(fated);
+                neglect(fated.as_mut(), sleep(self.duration())).await.0
+            }
             _ => fated.await,
         }
     }
@@ -87,6 +91,19 @@ impl Chance {
     }
 }
 
+/// Polls `future` once, leaves it unpolled while `meanwhile` runs, and then finishes it.
+pub async fn neglect<F: Future, T>(
+    mut future: Pin<&mut F>,
+    meanwhile: impl Future<Output = T>,
+) -> (F::Output, T) {
+    let first = poll_fn(|context| Poll::Ready(future.as_mut().poll(context))).await;
+    let other = meanwhile.await;
+    match first {
+        Poll::Ready(output) => (output, other),
+        Poll::Pending => (future.await, other),
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
     Finished,
@@ -95,6 +112,8 @@ enum Fate {
     /// It is dropped when it has been chosen, and not yet told.
     WokenInVain,
     TimedOut,
+    /// It is left unpolled for a while, and then finished.
+    Neglected,
 }
 
 const FATES: [Fate; 10] = {
@@ -104,5 +123,6 @@ const FATES: [Fate; 10] = {
     fates[2] = Fate::WokenInVain;
     fates[3] = Fate::TimedOut;
     fates[4] = Fate::TimedOut;
+    fates[5] = Fate::Neglected;
     fates
 };

@@ -110,12 +110,15 @@ fn up_to(milliseconds: usize, chance: &Chance) -> Duration {
 
 async fn spoil_card(model: &Model, chance: &Chance) {
     let bytes = chance.below(300) as u64;
-    match chance.below(3) {
+    match chance.below(5) {
         0 => model.pull_card(),
         1 => model.pull_card_after(bytes),
+        2 => model.cut_power(),
+        3 => model.cut_power_after(chance.below(20) as u32),
         _ => model.set_card_space(bytes),
     }
     sleep(up_to(8, chance)).await;
+    model.restore_power();
     model.insert_card();
     model.set_card_space(1 << 30);
 }

@@ -1,18 +1,21 @@
 //! Files, folders and the RomFS. What was reported written is read back.
 
+use core::pin::pin;
+
 use heapless::{String, format};
 use leveret::fs::{self, BufReader, BufWriter, File};
+use leveret::future::join3;
 use leveret::{ErrorKind, Result};
 use static_cell::ConstStaticCell;
 
 use super::Scene;
-use crate::chance::Chance;
+use crate::chance::{Chance, neglect};
 use crate::faults::CARD;
 use crate::goods::{PATTERN, assert_same};
 
 const PIECE: usize = 256;
 
-fn path(scene: &Scene, rest: &str) -> String<32> {
+pub(super) fn path(scene: &Scene, rest: &str) -> String<32> {
     format!("/scene {}{rest}", scene.number).unwrap()
 }
 
@@ -28,6 +31,7 @@ fn owned_buffer() -> Option<&'static mut [u8]> {
 
 pub async fn transfers(scene: &Scene) -> Result<()> {
     let (path, chance) = (path(scene, ""), &scene.chance);
+    let card = CARD.watch();
     let mut file = chance.persist(async || File::create(&path).await).await?;
     file.set_urgency(chance.urgency());
     // A dropped write moves the cursor past what it wrote, so the file is a start of the pattern.
@@ -46,9 +50,13 @@ pub async fn transfers(scene: &Scene) -> Result<()> {
         };
         size = file.stream_position().await? as usize;
     }
-    chance.attempt(file.close()).await.transpose()?;
+    let is_closed = chance.attempt(file.close()).await.transpose()?.is_some();
 
     let mut file = chance.persist(async || File::open(&path).await).await?;
+    // Only `close` tells whether a power cut came before the flush.
+    if !is_closed && card.saw_trouble() {
+        return Ok(());
+    }
     let mut piece = [0; PIECE];
     let piece = &mut piece[..chance.below(PIECE).min(size)];
     chance
@@ -74,21 +82,20 @@ pub async fn lines(scene: &Scene) -> Result<()> {
             chance.attempt(writer.flush()).await.transpose()?;
         }
     }
-    // Only `close` tells whether the rest was written.
+    // Only `close` tells whether the rest was written and flushed.
     let is_closed = chance.attempt(writer.close()).await.transpose()?.is_some();
 
     let mut reader = BufReader::<16>::with_capacity(File::open(&path).await?);
+    if !is_closed && card.saw_trouble() {
+        return Ok(());
+    }
     for expected in LINES
         .map(|line| Some(line.trim_end()))
         .into_iter()
         .chain([None])
     {
         let compare = async || reader.next_line().await.map(|line| line == expected);
-        let is_right = chance.persist(compare).await?;
-        assert!(
-            is_right || !is_closed && card.saw_trouble(),
-            "{expected:?} is lost"
-        );
+        assert!(chance.persist(compare).await?, "{expected:?} is lost");
     }
     Ok(())
 }
@@ -121,6 +128,30 @@ pub async fn folder(scene: &Scene) -> Result<()> {
         assert!(!fs::exists(&root).await?);
     }
     Ok(())
+}
+
+/// Reads that hold buffers, and a request on a path, wait unpolled while the same task saves.
+pub async fn unpolled(scene: &Scene) -> Result<()> {
+    const LENGTH: usize = 4200;
+    let [source, target] = ["", ".new"].map(|rest| path(scene, rest));
+    let bytes = &PATTERN[scene.number..][..LENGTH];
+    fs::write(&source, bytes).await?;
+    let (mut one, mut two) = (File::open(&source).await?, File::open(&source).await?);
+    two.set_urgency(scene.chance.urgency());
+    let [first, second] = &mut [[0; LENGTH]; 2];
+    let save = fs::write(&target, bytes);
+    let ((one, two, exists), saved) = {
+        let reads = pin!(join3(
+            one.read(first),
+            two.read(second),
+            fs::exists(&source)
+        ));
+        neglect(reads, save).await
+    };
+    assert_same(&first[..one?], bytes);
+    assert_same(&second[..two?], bytes);
+    assert!(exists?);
+    saved
 }
 
 pub async fn romfs(scene: &Scene) -> Result<()> {

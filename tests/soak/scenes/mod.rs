@@ -5,6 +5,7 @@ mod files;
 mod locks;
 mod messages;
 mod network;
+mod saves;
 mod tasks;
 mod time;
 
@@ -14,6 +15,7 @@ use core::fmt;
 use critical_section::Mutex;
 use leveret::{ErrorKind, Result};
 pub use locks::assert_locks_are_free;
+pub use saves::check_shared_save;
 pub use tasks::reclaim_stack;
 
 use crate::chance::Chance;
@@ -62,6 +64,7 @@ repertoire!(
     files::lines,
     files::romfs,
     files::transfers,
+    files::unpolled,
     locks::mutex,
     locks::semaphore,
     messages::channel,
@@ -70,6 +73,8 @@ repertoire!(
     network::echo,
     network::reset,
     network::serve,
+    saves::own,
+    saves::shared,
     tasks::executor,
     tasks::group,
     tasks::guards,
