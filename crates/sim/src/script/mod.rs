@@ -1,6 +1,7 @@
 //! What the person who holds the console does, and when.
 
 mod parse;
+mod steps;
 
 use std::collections::VecDeque;
 use std::fs;

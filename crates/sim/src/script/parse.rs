@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Action;
+use super::steps::steps;
 use crate::driver::Ticks;
 use crate::result::stop_run;
 use crate::services::{Gesture, Input, Signal, WakeUp};
+use crate::stop::warn;
 
 /// How long `press` and `tap` last.
 const PRESS: Ticks = Ticks::from_micros(100_000);
@@ -17,16 +19,17 @@ const BUTTONS: [&str; 12] = [
 ];
 
 pub(super) fn script(text: &str) -> Result<Vec<(Ticks, Action)>, String> {
-    let lines = text.trim_start_matches('\u{FEFF}').lines();
-    let steps = lines.flat_map(|line| line.split('#').take(1).flat_map(|code| code.split(';')));
     let mut previous = Ticks(0);
     let mut actions = Vec::new();
-    for text in steps.map(str::trim).filter(|text| !text.is_empty()) {
-        let (at, action, ending) =
-            step(text, previous).map_err(|problem| format!("input step '{text}': {problem}"))?;
+    for (line, text) in steps(text) {
+        let (at, action, ending) = step(&text, previous)
+            .map_err(|problem| format!("input line {line}, step '{text}': {problem}"))?;
         actions.push((at, action));
         actions.extend(ending.map(|input| (at + PRESS, Action::Input(input))));
         previous = at;
+    }
+    if actions.is_empty() {
+        warn("the input has no steps. If it is the name of a file, there is no such file");
     }
     Ok(actions)
 }
@@ -54,7 +57,10 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
         ("lid", "shut") => Action::ShutLid,
         ("lid", "open") => Action::OpenLid,
         ("screenshot", file) if !file.is_empty() => {
-            Action::Screenshot(picture_file(Path::new(rest))?)
+            let quoted = rest
+                .strip_prefix('"')
+                .and_then(|name| name.strip_suffix('"'));
+            Action::Screenshot(picture_file(Path::new(quoted.unwrap_or(rest)))?)
         }
         _ => stop_run!(
             "the actions are press, hold or release BUTTONS; circle, tap or touch X Y; lift; home; \
@@ -69,7 +75,7 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
     Ok((at, action, ending))
 }
 
-fn first_word(text: &str) -> (&str, &str) {
+pub(super) fn first_word(text: &str) -> (&str, &str) {
     let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     (word, rest.trim_start())
 }

@@ -64,7 +64,8 @@ fn a_script_works_as_text_and_as_a_file_from_any_editor() {
     let text = "\u{FEFF}# X; then more\r\n0.1s Press X + y\r\n\r\n+200ms\ttap 1 2; 500000us circle 0 -1\r\n\
                 +50ms circle 0 0 # centre\r\n1s hold START\r\n";
     fs::write(&file, text).unwrap();
-    for input in [text, file.to_str().unwrap()] {
+    let with_bare_returns = text.replace("\r\n", "\r");
+    for input in [text, &with_bare_returns, file.to_str().unwrap()] {
         let (passed, output) = run(&[("LEVERET_INPUT", input)]);
         assert!(passed, "{output}");
         let changes = output.lines().filter_map(|line| line.split_once("at "));
@@ -86,7 +87,7 @@ fn a_script_works_as_text_and_as_a_file_from_any_editor() {
 fn a_screenshot_shows_its_moment_the_last_lit_picture_or_the_panic() {
     let (white, red, green, case) = ([255; 3], [255, 0, 0], [0, 255, 0], [0x30; 3]);
     let folder = TempDir::new().unwrap();
-    let file = folder.path().join("screens.png");
+    let file = folder.path().join("screens #1.png");
     let cases = [
         ("1s press A; 2s press START", "", true, [red, red, case]),
         (
@@ -106,9 +107,14 @@ fn a_screenshot_shows_its_moment_the_last_lit_picture_or_the_panic() {
         assert_eq!((passed, colours(&file)), (passes, expected), "{output}");
     }
 
-    let input = format!("0.1s press START; 1s screenshot {}", file.display());
-    let (_, output) = run(&[("LEVERET_INPUT", &input)]);
-    assert!(output.contains("screens.png was not saved"), "{output}");
+    for quote in ["", "\""] {
+        let name = file.display();
+        let input = format!("0.1s press START; 1s screenshot {quote}{name}{quote} # late");
+        let (_, output) = run(&[("LEVERET_INPUT", &input)]);
+        assert!(output.contains("screens #1.png was not saved"), "{output}");
+    }
+    let (_, output) = run(&[("LEVERET_INPUT", "0.1s press START; 1s screenshot a#1")]);
+    assert!(output.contains("'#1' is taken for a comment"), "{output}");
 }
 
 #[test]

@@ -1,0 +1,118 @@
+//! Cutting a script into lines and steps, and leaving its comments out.
+
+use super::parse::first_word;
+use crate::stop::warn;
+
+/// Unicode's, which takes in those of Unix, Windows and the classic Mac OS.
+const LINE_ENDS: [char; 7] = [
+    '\n', '\u{B}', '\u{C}', '\r', '\u{85}', '\u{2028}', '\u{2029}',
+];
+
+/// The text of each step, and the number of its line.
+pub(super) fn steps(script: &str) -> Vec<(usize, String)> {
+    let script = script.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
+    let mut steps = Vec::new();
+    for (number, mut rest) in (1..).zip(script.split(LINE_ENDS)) {
+        loop {
+            let (step, after) = rest.split_at(step_length(rest));
+            if !step.trim().is_empty() {
+                steps.push((number, step.trim().to_owned()));
+            }
+            match after.strip_prefix(';') {
+                Some(next) => rest = next,
+                None => break,
+            }
+        }
+    }
+    steps
+}
+
+/// Up to the semicolon, the comment or the end of the line.
+fn step_length(line: &str) -> usize {
+    let plain = length_until(line, &[';', '#']);
+    let (_time, action) = first_word(line.trim_start());
+    let (verb, file) = first_word(action);
+    let start = line.len() - file.len();
+    if start <= plain && verb.eq_ignore_ascii_case("screenshot") {
+        return start + file_length(file);
+    }
+    plain
+}
+
+/// A `#` is part of the name in quotes, or if only that makes the name end in `.png`.
+fn file_length(text: &str) -> usize {
+    if let Some((name, _)) = text.strip_prefix('"').and_then(|rest| rest.split_once('"')) {
+        let quoted = name.len() + 2;
+        return quoted + length_until(&text[quoted..], &[';', '#']);
+    }
+    let text = &text[..length_until(text, &[';'])];
+    for end in text
+        .match_indices('#')
+        .map(|(at, _)| at)
+        .chain([text.len()])
+    {
+        let (name, rest) = text.split_at(end);
+        if name.trim_end().to_ascii_lowercase().ends_with(".png") {
+            return end;
+        }
+        let mut after = rest.chars().skip(1);
+        if name.ends_with(char::is_whitespace) && after.next().is_none_or(char::is_whitespace) {
+            break;
+        }
+    }
+    let (name, comment) = text.split_at(length_until(text, &['#']));
+    if !comment.is_empty() {
+        warn(&format!(
+            "the screenshot is named '{}', and '{comment}' is taken for a comment. If it is part \
+             of the name, put the name in double quotes",
+            name.trim_end()
+        ));
+    }
+    name.len()
+}
+
+fn length_until(text: &str, ends: &[char]) -> usize {
+    text.find(ends).unwrap_or(text.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(script: &str) -> Vec<String> {
+        steps(script).into_iter().map(|(_, text)| text).collect()
+    }
+
+    #[test]
+    fn every_kind_of_line_end_ends_a_comment_and_counts_once() {
+        for end in ["\n", "\r\n", "\r", "\u{85}", "\u{2028}"] {
+            let script = ["# one", "1s home # two", "", "2s close"].join(end);
+            let expected = [(2, "1s home".to_owned()), (4, "2s close".to_owned())];
+            assert_eq!(steps(&script), expected, "{end:?}");
+        }
+    }
+
+    #[test]
+    fn a_hash_in_the_name_of_a_picture_is_kept() {
+        for name in ["a#1.png", "Level #2.PNG", "C#/#a.png", "\"a # b;c\""] {
+            let step = format!("1s screenshot {name}");
+            for comment in ["", "#c", " # c; d.png"] {
+                assert_eq!(texts(&format!("{step}{comment}")), [step.as_str()]);
+            }
+            assert_eq!(texts(&format!("{step}; 2s home")), [&step, "2s home"]);
+        }
+    }
+
+    #[test]
+    fn any_other_hash_starts_a_comment() {
+        for (line, step) in [
+            ("1s press A#B; 2s home", "1s press A"),
+            ("1s screenshot a.png#b.png", "1s screenshot a.png"),
+            ("1s screenshot a # was b.png", "1s screenshot a"),
+            ("1s screenshot a#note; 2s home", "1s screenshot a"),
+            ("1s home;#2s screenshot a#b.png", "1s home"),
+        ] {
+            assert_eq!(texts(line), [step]);
+        }
+    }
+}
