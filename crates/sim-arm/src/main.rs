@@ -34,7 +34,7 @@ use crate::symbols::Symbols;
 Environment:
   LEVERET_SEED     0 (the default) is quiet; any other number adds repeatable noise
   LEVERET_OLD_3DS  1 for a console with two cores
-  LEVERET_SDMC     The folder that is the SD card; without it the card is temporary
+  LEVERET_SDMC     The folder that is the SD card; the default is target/sdmc
   LEVERET_TEST     1 for a test: the card is temporary and the network stays in memory
 
 Exit status: the program's own, or 2 unusable input, 70 fault, 71 deadlock or a frozen console, 101 Break"
@@ -115,7 +115,7 @@ fn main() {
 }
 
 fn boot(options: &Options) -> Result<Kernel<Arm>, Stop> {
-    let mut config = Config::from_env().map_err(Stop::Unusable)?;
+    let mut config = Config::from_env(&options.file).map_err(Stop::Unusable)?;
     config.input = options.input.clone().or(config.input);
     config.screenshot = options.screenshot.clone().or(config.screenshot);
     config.screenshot_at = options.screenshot_at.clone().or(config.screenshot_at);

@@ -1,7 +1,9 @@
 //! What the environment chooses about a run.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use crate::card_folder::CardFolder;
 
 pub(crate) const SEED_VARIABLE: &str = "LEVERET_SEED";
 pub(crate) const TEST_VARIABLE: &str = "LEVERET_TEST";
@@ -13,10 +15,8 @@ pub struct Config {
     pub seed: u64,
     /// Two cores in place of four.
     pub old_3ds: bool,
-    /// The run is a test, so nothing is said about its card being temporary.
-    pub is_test: bool,
-    /// The folder that is the SD card. Without one, the card is empty and temporary.
-    pub card: Option<PathBuf>,
+    /// The folder that is the SD card.
+    pub card: CardFolder,
     /// How the program was started, which decides where it finds its RomFS.
     pub launch: Launch,
     /// How far the program's sockets reach.
@@ -64,37 +64,36 @@ impl Default for Launch {
 }
 
 impl Config {
-    /// Reads the `LEVERET_` variables that `docs/model.md` lists.
+    /// Reads the `LEVERET_` variables that `docs/model.md` lists, for a run of the file `program`.
     ///
     /// # Errors
     ///
     /// A message that names the variable whose value makes no sense.
-    pub fn from_env() -> Result<Self, String> {
-        Self::read(flag_from_env(TEST_VARIABLE)?)
+    pub fn from_env(program: &Path) -> Result<Self, String> {
+        let config = Self::for_test()?;
+        // A test must find the same world on every machine, and leave the user's alone.
+        if flag_from_env(TEST_VARIABLE)? {
+            return Ok(config);
+        }
+        let chosen = folder_from_env("LEVERET_SDMC")?.map(CardFolder::Chosen);
+        Ok(Self {
+            card: chosen.unwrap_or_else(|| CardFolder::usual_for(program)),
+            reach: reach_from_env()?,
+            input: text_from_env("LEVERET_INPUT"),
+            screenshot: path_from_env("LEVERET_SCREENSHOT"),
+            screenshot_at: text_from_env("LEVERET_SCREENSHOT_AT"),
+            ..config
+        })
     }
 
     /// As [`from_env`](Self::from_env) would with `LEVERET_TEST=1`.
     pub(crate) fn for_test() -> Result<Self, String> {
-        Self::read(true)
-    }
-
-    fn read(is_test: bool) -> Result<Self, String> {
-        let mut config = Self {
+        Ok(Self {
             seed: number_from_env(SEED_VARIABLE)?.unwrap_or(0),
             old_3ds: flag_from_env("LEVERET_OLD_3DS")?,
-            is_test,
             launch: Launch::Native(romfs_folder()?),
             ..Self::default()
-        };
-        // A test must find the same world on every machine, and leave the user's alone.
-        if !config.is_test {
-            config.card = folder_from_env("LEVERET_SDMC")?;
-            config.reach = reach_from_env()?;
-            config.input = text_from_env("LEVERET_INPUT");
-            config.screenshot = path_from_env("LEVERET_SCREENSHOT");
-            config.screenshot_at = text_from_env("LEVERET_SCREENSHOT_AT");
-        }
-        Ok(config)
+        })
     }
 }
 

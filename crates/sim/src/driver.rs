@@ -9,6 +9,7 @@
 
 use std::fmt;
 
+pub use crate::card_folder::CardFolder;
 pub use crate::config::{Config, Launch, Reach};
 pub use crate::kernel::Kernel;
 pub use crate::stop::Stop;

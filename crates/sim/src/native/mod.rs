@@ -31,7 +31,7 @@ pub use self::threads::{on_panic, svc, thread_block};
 pub(crate) use self::threads::is_model_thread;
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
+use std::{env, thread};
 
 use self::host::Host;
 use crate::driver::{Address, Config, Kernel, Stop, ThreadStart};
@@ -46,7 +46,8 @@ use crate::driver::{Address, Config, Kernel, Stop, ThreadStart};
 ///
 /// If it has been called before: one run of the model is one process.
 pub fn run(main: impl FnOnce() + Send + 'static) -> ! {
-    let config = Config::from_env().unwrap_or_else(|reason| Stop::Unusable(reason).exit());
+    let program = env::current_exe().unwrap_or_default();
+    let config = Config::from_env(&program).unwrap_or_else(|reason| Stop::Unusable(reason).exit());
     run_with(config, main)
 }
 

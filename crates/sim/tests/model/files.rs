@@ -1,10 +1,11 @@
 //! `fs:USER`, the card's faults, and the RomFS.
 
+use std::path::Path;
 use std::{env, fs};
 
 use tempfile::TempDir;
 
-use crate::harness::run_fixture;
+use crate::harness::{fixture_command, run_fixture};
 use crate::horizon::*;
 
 pub const NOT_FOUND: u32 = 0xC880_4478;
@@ -340,22 +341,52 @@ fn a_folder_is_the_card_and_links_do_not_lead_out_of_it() {
         ("LEVERET_ROMFS", outside.path().to_str().unwrap()),
     ];
     let (passed, output) = run_fixture("files::fixture_uses_the_card", &variables);
-    assert!(passed && !output.contains("temporary"), "{output}");
+    assert!(passed && !output.contains("the SD card"), "{output}");
     assert_eq!(
         fs::read(card.path().join("new")).unwrap(),
         b"from the program"
     );
 }
 
+/// Runs the fixture as a program that lies at `place` below `folder`, and starts in `folder/here`.
+fn use_the_card_from(folder: &Path, place: &str) -> String {
+    let program = folder.join(place);
+    for needed in [program.parent().unwrap(), &folder.join("here")] {
+        fs::create_dir_all(needed).unwrap();
+    }
+    fs::hard_link(env::current_exe().unwrap(), &program).unwrap();
+    let mut command = fixture_command(&program, "files::fixture_uses_the_card");
+    let output = command.current_dir(folder.join("here")).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn the_card_is_kept_in_the_target_folder_and_the_run_names_it() {
+    let project = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let target = project.path().join("out");
+    for marked in [&target, &target.join("platform")] {
+        fs::create_dir(marked).unwrap();
+        fs::write(marked.join("CACHEDIR.TAG"), "created by cargo").unwrap();
+    }
+    for place in ["out/debug/game", "out/platform/debug/examples/game"] {
+        let card = target.join("sdmc");
+        let line = format!(
+            "leveret-sim: the SD card is the folder {}\n",
+            card.display()
+        );
+        assert_eq!(use_the_card_from(project.path(), place), line);
+        assert_eq!(fs::read(card.join("new")).unwrap(), b"from the program");
+        fs::remove_dir_all(card).unwrap();
+    }
+}
+
 #[test]
 #[cfg(unix)]
-fn without_a_folder_the_card_is_temporary_and_says_so() {
+fn a_test_with_its_own_main_has_a_temporary_card() {
     let scratch = TempDir::new().unwrap();
     let variables = [("TMPDIR", scratch.path().to_str().unwrap())];
     let (passed, output) = run_fixture("files::fixture_uses_the_card", &variables);
-    assert!(
-        passed && output.contains("the SD card is temporary"),
-        "{output}"
-    );
+    assert!(passed && !output.contains("the SD card"), "{output}");
     assert_eq!(fs::read_dir(&scratch).unwrap().count(), 0);
 }

@@ -1,5 +1,6 @@
 //! `testing::run` itself, and the parts of `native` that work with no model running.
 
+use std::path::Path;
 use std::process::Command;
 use std::{env, thread};
 
@@ -7,9 +8,10 @@ use leveret_sim::native;
 
 use crate::horizon::*;
 
-/// Runs one of the ignored tests. Gives whether it passed, and its output.
-pub fn run_fixture(name: &str, variables: &[(&str, &str)]) -> (bool, String) {
-    let output = Command::new(env::current_exe().unwrap())
+/// The command for one of the ignored tests of `program`, free of the user's variables.
+pub fn fixture_command(program: &Path, name: &str) -> Command {
+    let mut command = Command::new(program);
+    command
         .args([name, "--exact", "--ignored"])
         .args(["--show-output", "--test-threads=1"])
         .env_remove("LEVERET_SEED")
@@ -19,7 +21,13 @@ pub fn run_fixture(name: &str, variables: &[(&str, &str)]) -> (bool, String) {
         .env_remove("LEVERET_NETWORK")
         .env_remove("LEVERET_INPUT")
         .env_remove("LEVERET_SCREENSHOT")
-        .env_remove("LEVERET_SCREENSHOT_AT")
+        .env_remove("LEVERET_SCREENSHOT_AT");
+    command
+}
+
+/// Runs one of the ignored tests. Gives whether it passed, and its output.
+pub fn run_fixture(name: &str, variables: &[(&str, &str)]) -> (bool, String) {
+    let output = fixture_command(&env::current_exe().unwrap(), name)
         .envs(variables.iter().copied())
         .output()
         .unwrap();

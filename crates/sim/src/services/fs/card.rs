@@ -12,6 +12,7 @@ use super::folders::{self, Folders};
 use super::path::{CardPath, is_same_name};
 use super::power::Power;
 use super::unflushed::Unflushed;
+use crate::driver::CardFolder;
 use crate::result::{Refusal, ResultCode};
 use crate::stop::warn;
 
@@ -43,9 +44,8 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Card {
-    folder: Option<PathBuf>,
+    folder: CardFolder,
     temporary: Option<TempDir>,
-    owes_warning: bool,
     program: Option<CardPath>,
     pub free_bytes: u64,
     pub bytes_until_pulled: Option<u64>,
@@ -59,14 +59,8 @@ pub(super) struct Card {
 }
 
 impl Card {
-    pub fn new(
-        folder: Option<PathBuf>,
-        program: Option<CardPath>,
-        is_test: bool,
-        chance: Option<Rng>,
-    ) -> Self {
+    pub fn new(folder: CardFolder, program: Option<CardPath>, chance: Option<Rng>) -> Self {
         Self {
-            owes_warning: folder.is_none() && !is_test,
             folder,
             temporary: None,
             program,
@@ -135,10 +129,7 @@ impl Card {
 
     /// Makes ready for something to be put at `node`, which is missing.
     pub fn prepare(&mut self, node: &Node) -> io::Result<()> {
-        if mem::take(&mut self.owes_warning) {
-            warn("the SD card is temporary: set LEVERET_SDMC to a folder to keep what is written");
-        }
-        // The program's directory may so far exist only in the model.
+        // The root and the program's directory may so far exist only in the model.
         if let Some(parent) = node.host.parent().filter(|parent| !parent.exists()) {
             fs::create_dir_all(parent)?;
             self.folders = Folders::default();
@@ -154,13 +145,19 @@ impl Card {
     }
 
     fn root(&mut self) -> io::Result<PathBuf> {
-        if let Some(folder) = &self.folder {
-            return Ok(folder.clone());
-        }
-        let temporary = self
-            .temporary
-            .insert(TempDir::with_prefix("leveret-sdmc-")?);
-        Ok(self.folder.insert(temporary.path().to_owned()).clone())
+        let root = match &self.folder {
+            CardFolder::Chosen(folder) => return Ok(folder.clone()),
+            CardFolder::Usual(folder) => {
+                warn(&format!("the SD card is the folder {}", folder.display()));
+                folder.clone()
+            }
+            CardFolder::Temporary => {
+                let temporary = TempDir::with_prefix("leveret-sdmc-")?;
+                self.temporary.insert(temporary).path().to_owned()
+            }
+        };
+        self.folder = CardFolder::Chosen(root.clone());
+        Ok(root)
     }
 
     pub fn find(&mut self, path: &CardPath) -> Result<Node, Refusal> {

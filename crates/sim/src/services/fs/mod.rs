@@ -51,7 +51,7 @@ impl FileSystem {
         // Of its own, so that a power cut does not change the delays.
         let chance = (config.seed != 0).then(|| rng.clone().fork());
         Self {
-            card: Card::new(config.card, program.path(), config.is_test, chance),
+            card: Card::new(config.card, program.path(), chance),
             program,
             timing: Timing::new(rng),
             archives: BTreeMap::new(),
