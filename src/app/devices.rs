@@ -1,7 +1,7 @@
 //! What the life cycle's thread knows of the screens and the buttons.
 //!
 //! It reaches them through traits, so that they are linked only where they are used. It waits on a
-//! device's event only while somebody waits on that device, so an idle program wakes no thread.
+//! device's event only while there is a [`Demand`] for it, so an idle program wakes no thread.
 
 use crate::horizon::lock::Lock;
 use crate::horizon::{Event, RawHandle};
@@ -35,14 +35,15 @@ pub(crate) trait Screens: Sync {
     fn turn_on(&self);
     /// Ends the waits for a vblank, if the screens are no longer the program's.
     fn stand_in_for_vblank(&self);
-    fn print(&self, line: &str, tone: Tone);
+    /// Takes a piece of a line. The last ends in `\n`.
+    fn print(&self, piece: &str, tone: Tone);
     /// Shows the text console from now on, whatever else is drawn.
     fn seize(&self);
     /// Gives whoever holds the console time to read it.
     fn wait_for_reader(&self);
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Kind {
     Screens,
     Buttons,
@@ -134,7 +135,12 @@ pub(super) fn serve(kind: Kind) {
     device.inspect(|device| device.serve());
 }
 
+pub(crate) fn is_in_demand(kind: Kind) -> bool {
+    DEVICES.lock().slots[kind as usize].demands > 0
+}
+
 /// Has a device served until it is dropped.
+#[derive(Debug)]
 pub(crate) struct Demand(Kind);
 
 impl Demand {
@@ -146,6 +152,12 @@ impl Demand {
             devices.ring();
         }
         Self(kind)
+    }
+}
+
+impl Clone for Demand {
+    fn clone(&self) -> Self {
+        Self::new(self.0)
     }
 }
 

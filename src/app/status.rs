@@ -15,7 +15,7 @@ pub(crate) struct Status {
     pub(super) is_started: bool,
     pub(crate) state: State,
     /// How often the program has left [`State::Running`], and for what the last time.
-    pub(super) suspensions: u32,
+    pub(crate) suspensions: u32,
     pub(super) last_suspension: State,
     pub(crate) exit: Exit,
     /// The system asked for the exit, and waits for it.

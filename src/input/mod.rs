@@ -16,7 +16,8 @@
 //! }
 //! ```
 //!
-//! While the program is in the menu, everything reads as released. HOME and POWER belong to the
+//! While the program is in the menu or asleep, everything reads as released. So does what is
+//! still held when it comes back, until that is pressed again. HOME and POWER belong to the
 //! [life cycle](crate::app).
 
 mod pad;
@@ -24,9 +25,10 @@ mod state;
 
 use core::time::Duration;
 
+use pad::Forgotten;
 pub use state::{Button, Event, State};
 
-use crate::app::devices::{Demand, Kind};
+use crate::app::devices::{self, Demand, Kind};
 use crate::app::{LifeCycle, status};
 use crate::future::{Either, select};
 use crate::sync::{block, block_for};
@@ -34,19 +36,20 @@ use crate::{Error, ErrorKind, Result};
 
 /// Reads the controls. There can be any number, and each gets every event.
 ///
-/// The controls are sampled 234 times a second while anybody waits for an event, and otherwise at
-/// each call. The last 32 presses and releases are kept for a reader that is slow. Movements are
-/// not: it gets the latest position.
+/// While there is one, the controls are sampled 234 times a second, whatever the program is doing.
+/// Presses and releases wait until they are read. A reader that falls more than 256 of them behind
+/// gets [`Event::Missed`] in place of the oldest. Of movements it gets the latest position.
 #[derive(Clone, Debug)]
 pub struct Input {
     /// What the events so far add up to.
     told: State,
     /// The number of the first change that `told` does not hold.
     next_change: u32,
+    _sampling: Demand,
 }
 
 impl Input {
-    /// A reader whose events start now. The first blocks for a few short requests.
+    /// A reader whose events start now, so what is held already gives no press. The first blocks for a few short requests.
     ///
     /// # Errors
     ///
@@ -54,9 +57,17 @@ impl Input {
     pub fn new() -> Result<Self> {
         LifeCycle::get()?;
         pad::open()?;
+        if !devices::is_in_demand(Kind::Buttons) {
+            pad::forget_absences();
+        }
+        let _sampling = Demand::new(Kind::Buttons);
         pad::sample();
         let (told, next_change) = pad::latest();
-        Ok(Self { told, next_change })
+        Ok(Self {
+            told,
+            next_change,
+            _sampling,
+        })
     }
 
     /// The controls as they are now. It makes no kernel call, and takes no event away.
@@ -81,7 +92,6 @@ impl Input {
         if let Some(event) = self.try_next() {
             return event;
         }
-        let _demand = Demand::new(Kind::Buttons);
         loop {
             changes.changed().await;
             if let Some(event) = self.take_event() {
@@ -96,7 +106,15 @@ impl Input {
     ///
     /// Dropping the future loses no press of `button`.
     pub async fn pressed(&mut self, button: Button) {
-        while self.next().await != Event::Pressed(button) {}
+        loop {
+            match self.next().await {
+                Event::Pressed(pressed) if pressed == button => return,
+                Event::Missed(count) if pad::was_last_pressed(button, self.next_change, count) => {
+                    return;
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Blocks the thread until the next event. Panics on a thread that has an executor.
@@ -124,7 +142,13 @@ impl Input {
 
     fn take_event(&mut self) -> Option<Event> {
         loop {
-            let (goal, after) = pad::change(self.next_change);
+            let (goal, after) = match pad::change(self.next_change) {
+                Ok(change) => change,
+                Err(Forgotten(count)) => {
+                    self.next_change = self.next_change.wrapping_add(count);
+                    return Some(Event::Missed(count));
+                }
+            };
             let event = self.told.step_towards(&goal);
             if event.is_some() || after == self.next_change {
                 return event;

@@ -1,6 +1,8 @@
 //! Sampling the controls, and the record of their last changes.
 
-use super::State;
+use core::mem::replace;
+
+use super::{Button, State};
 use crate::Result;
 use crate::app::devices::{self, Device, Kind};
 use crate::app::{self, status};
@@ -11,7 +13,10 @@ use crate::primitives::shared_static;
 use crate::sync::{Subscriber, Watch};
 
 /// A power of two, so that the numbers of changes may wrap.
-const KEPT: u32 = 32;
+const KEPT: u32 = 256;
+/// After an absence, the service's event and memory may still be as they were before it. What it
+/// shows by its second signal is new.
+const SIGNALS_TO_SETTLE: u8 = 2;
 
 shared_static! {
     static PAD: Lock<Pad> = Lock::new(Pad {
@@ -19,6 +24,10 @@ shared_static! {
         latest: State::RELEASED,
         changes: [State::RELEASED; _],
         count: 0,
+        last_presses: [None; _],
+        held_over: State::RELEASED,
+        suspensions: 0,
+        unsettled_signals: 0,
     });
     static CHANGES: Watch<()> = Watch::new(());
 }
@@ -29,6 +38,54 @@ struct Pad {
     /// The state after each of the last presses and releases.
     changes: [State; KEPT as usize],
     count: u32,
+    /// The number of the change in which each button last went down.
+    last_presses: [Option<u32>; Button::ALL.len()],
+    /// What went down while the program was away, and has not come up.
+    held_over: State,
+    /// The life cycle's count at the last sample.
+    suspensions: u32,
+    /// Until so many more have come, whatever is held is held over.
+    unsettled_signals: u8,
+}
+
+/// So many changes are no longer kept.
+pub(super) struct Forgotten(pub(super) u32);
+
+impl Pad {
+    /// The controls, as far as they are meant for the program.
+    fn read(&mut self) -> State {
+        let status = status::get();
+        let was_away = replace(&mut self.suspensions, status.suspensions) != status.suspensions;
+        // The service's memory also shows what is pressed in the HOME Menu.
+        let is_in_front = status.state == app::State::Running;
+        let hid = self.hid.as_ref().filter(|_| is_in_front);
+        let state = hid.and_then(|hid| {
+            let (bits, circle_pad) = hid.pad()?;
+            Some(State::new(bits, circle_pad, hid.touch()))
+        });
+        if was_away || state.is_none() {
+            self.unsettled_signals = SIGNALS_TO_SETTLE;
+        }
+        let state = state.unwrap_or(State::RELEASED);
+        self.held_over = match self.unsettled_signals {
+            0 => self.held_over.shared_with(&state),
+            _ => state,
+        };
+        state.without(&self.held_over)
+    }
+
+    fn record(&mut self, state: State) {
+        let last = self.changes[(self.count.wrapping_sub(1) % KEPT) as usize];
+        for (button, press) in Button::ALL.into_iter().zip(&mut self.last_presses) {
+            if state.is_held(button) && !last.is_held(button) {
+                *press = Some(self.count);
+            }
+        }
+        if state != last {
+            self.changes[(self.count % KEPT) as usize] = state;
+            self.count = self.count.wrapping_add(1);
+        }
+    }
 }
 
 pub(super) fn open() -> Result<()> {
@@ -44,20 +101,23 @@ pub(super) fn subscribe() -> Subscriber<'static, ()> {
     CHANGES.subscribe()
 }
 
-pub(super) fn sample() {
-    // The service's memory also shows what is pressed in the HOME Menu.
-    let is_in_front = status::get().state == app::State::Running;
+/// For a first reader, to whom the controls show as they are.
+pub(super) fn forget_absences() {
     let mut pad = PAD.lock();
-    let hid = pad.hid.as_ref().filter(|_| is_in_front);
-    let state = hid.map_or(State::RELEASED, |hid| {
-        let (bits, circle_pad) = hid.pad().unwrap_or_default();
-        State::new(bits, circle_pad, hid.touch())
-    });
-    let before = core::mem::replace(&mut pad.latest, state);
+    pad.suspensions = status::get().suspensions;
+    (pad.held_over, pad.unsettled_signals) = (State::RELEASED, 0);
+}
+
+pub(super) fn sample() {
+    let mut pad = PAD.lock();
+    let state = pad.read();
+    let before = replace(&mut pad.latest, state);
+    if before.touch().is_some() && state.touch().is_none() {
+        // A slow reader too must learn where a stroke ended.
+        pad.record(before);
+    }
     if before.has_edge_to(&state) {
-        let number = pad.count;
-        pad.changes[(number % KEPT) as usize] = state;
-        pad.count = number.wrapping_add(1);
+        pad.record(state);
     }
     drop(pad);
     if before != state {
@@ -71,17 +131,24 @@ pub(super) fn latest() -> (State, u32) {
     (pad.latest, pad.count)
 }
 
-/// The state after change `number`, or after the oldest that is kept, and the number after that.
-/// If there is no such change yet, the last sample and `number`.
-pub(super) fn change(number: u32) -> (State, u32) {
+/// The state after change `number`, and the number after that. If there is no such change yet, the
+/// last sample and `number`.
+pub(super) fn change(number: u32) -> Result<(State, u32), Forgotten> {
     let pad = PAD.lock();
-    let behind = pad.count.wrapping_sub(number).min(KEPT);
-    if behind == 0 {
-        return (pad.latest, number);
+    match pad.count.wrapping_sub(number) {
+        0 => Ok((pad.latest, number)),
+        1..=KEPT => Ok((
+            pad.changes[(number % KEPT) as usize],
+            number.wrapping_add(1),
+        )),
+        behind => Err(Forgotten(behind - KEPT)),
     }
-    let number = pad.count.wrapping_sub(behind);
-    let state = pad.changes[(number % KEPT) as usize];
-    (state, number.wrapping_add(1))
+}
+
+/// Whether the last press of `button` is among the `count` changes before change `end`.
+pub(super) fn was_last_pressed(button: Button, end: u32, count: u32) -> bool {
+    let press = PAD.lock().last_presses[button as usize];
+    press.is_some_and(|press| (1..=count).contains(&end.wrapping_sub(press)))
 }
 
 struct Driver;
@@ -97,6 +164,8 @@ impl Device for Driver {
             let _ = hid.event.clear();
         }
         sample();
+        let signals = &mut PAD.lock().unsettled_signals;
+        *signals = signals.saturating_sub(1);
     }
 
     fn close(&self) {

@@ -20,7 +20,7 @@ pub enum Button {
 }
 
 impl Button {
-    const ALL: [Self; 12] = {
+    pub(super) const ALL: [Self; 12] = {
         use Button::*;
         [A, B, Select, Start, Right, Left, Up, Down, R, L, X, Y]
     };
@@ -48,6 +48,9 @@ pub enum Event {
     Lifted,
     /// The circle pad moved. See [`State::circle_pad`].
     CirclePad { x: i16, y: i16 },
+    /// The reader has fallen so far behind that this many changes are forgotten. The events that
+    /// follow bring it up to date.
+    Missed(u32),
 }
 
 /// The controls at one moment. By default nothing is held.
@@ -83,6 +86,24 @@ impl State {
     /// Where the bottom screen is touched, in pixels from its top left.
     pub fn touch(&self) -> Option<(u16, u16)> {
         self.touch.map(Into::into)
+    }
+
+    /// Only the buttons and the touch that `other` has too.
+    pub(super) fn shared_with(self, other: &Self) -> Self {
+        Self {
+            held: self.held & other.held,
+            touch: other.touch.and(self.touch),
+            ..self
+        }
+    }
+
+    /// Without the buttons and the touch that `other` has.
+    pub(super) fn without(self, other: &Self) -> Self {
+        Self {
+            held: self.held & !other.held,
+            touch: self.touch.filter(|_| other.touch.is_none()),
+            ..self
+        }
     }
 
     /// Whether the two differ by more than a movement.

@@ -4,9 +4,9 @@ use heapless::Vec;
 use leveret::app::LifeCycle;
 use leveret::future::join;
 use leveret::input::Button::{A, B, Down, L, Left, R, Right, Select, Start, Up, X, Y};
-use leveret::input::Event::{CirclePad, Dragged, Lifted, Pressed, Released, Touched};
+use leveret::input::Event::{CirclePad, Dragged, Lifted, Missed, Pressed, Released, Touched};
 use leveret::input::{Event, Input, State};
-use leveret::test::Action::{self, Hold, Home, Lift, Resume, Touch};
+use leveret::test::Action::{self, Hold, Home, Lift, OpenLid, Resume, ShutLid, Touch};
 use leveret::test::{Model, with_life_cycle};
 use leveret::time::{sleep, timeout};
 use leveret::{ErrorKind, Result};
@@ -14,8 +14,37 @@ use leveret::{ErrorKind, Result};
 use crate::plan;
 use crate::support::{compute_for, millis};
 
-fn pending_events(input: &mut Input) -> Vec<Event, 64> {
+fn pending_events(input: &mut Input) -> Vec<Event, 300> {
     core::iter::from_fn(|| input.try_next()).collect()
+}
+
+/// B is held from before the absence, and A and the stylus from within it.
+fn held_through(leave: Action<'_>, come_back: Action<'_>) -> Result<()> {
+    plan(&[
+        (100, Hold(&[B])),
+        (150, leave),
+        (200, Hold(&[A, B])),
+        (200, Touch(3, 4)),
+        (300, come_back),
+        (400, Hold(&[A, B, X])),
+        (600, Hold(&[X])),
+        (600, Lift),
+        (650, Hold(&[A, X])),
+    ])?;
+    with_life_cycle(async || -> Result<()> {
+        let mut input = Input::new()?;
+        for event in [Pressed(B), Released(B), Pressed(X)] {
+            assert_eq!(input.next().await, event);
+        }
+        let state = input.state();
+        assert_eq!(
+            [A, B, X].map(|any| state.is_held(any)),
+            [false, false, true]
+        );
+        assert_eq!(state.touch(), None);
+        assert_eq!(input.next().await, Pressed(A));
+        Ok(())
+    })
 }
 
 leveret::tests!(
@@ -105,18 +134,61 @@ leveret::tests!(
         })
     }
 
-    fn a_reader_that_falls_far_behind_gets_the_last_changes_in_pairs() -> Result<()> {
+    fn taps_and_strokes_are_kept_while_the_reader_awaits_something_else() -> Result<()> {
+        plan(&[
+            (100, Hold(&[A])),
+            (200, Hold(&[])),
+            (300, Touch(3, 4)),
+            (320, Touch(50, 4)),
+            (340, Lift),
+        ])?;
+        with_life_cycle(async || -> Result<()> {
+            let first = Input::new()?;
+            let mut input = first.clone();
+            drop(first);
+            sleep(millis(500)).await;
+            let stroke = [Touched { x: 3, y: 4 }, Dragged { x: 50, y: 4 }, Lifted];
+            let events = pending_events(&mut input);
+            assert_eq!(events[..2], [Pressed(A), Released(A)]);
+            assert_eq!(events[2..], stroke);
+            Ok(())
+        })
+    }
+
+    fn a_reader_that_falls_far_behind_is_told_and_gets_the_last_changes() -> Result<()> {
         Model::connect()?;
         with_life_cycle(async || -> Result<()> {
             let (model, mut slow, mut quick) = (Model::connect()?, Input::new()?, Input::new()?);
-            for _ in 0..25 {
-                for held in [&[A][..], &[]] {
+            let (mut wants_b, mut wants_x) = (slow.clone(), slow.clone());
+            for button in [B].into_iter().chain([A; 130]) {
+                for held in [&[button][..], &[]] {
                     model.act(Hold(held));
                     quick.next().await;
                 }
             }
             let events = pending_events(&mut slow);
-            assert_eq!(events.as_chunks().0, [[Pressed(A), Released(A)]; 16]);
+            assert_eq!(events[0], Missed(6));
+            assert_eq!(events[1..].as_chunks().0, [[Pressed(A), Released(A)]; 128]);
+            timeout(millis(10), wants_b.pressed(B)).await?;
+            assert!(timeout(millis(10), wants_x.pressed(X)).await.is_err());
+            Ok(())
+        })
+    }
+
+    fn what_is_still_held_after_the_menu_is_no_press() -> Result<()> {
+        held_through(Home, Resume)
+    }
+
+    fn what_is_still_held_after_a_sleep_is_no_press() -> Result<()> {
+        held_through(ShutLid, OpenLid)
+    }
+
+    fn what_is_held_at_the_start_shows_in_the_state_and_is_no_press() -> Result<()> {
+        plan(&[(0, Hold(&[A]))])?;
+        with_life_cycle(async || -> Result<()> {
+            let mut input = Input::new()?;
+            assert!(input.state().is_held(A));
+            assert!(timeout(millis(50), input.next()).await.is_err());
             Ok(())
         })
     }

@@ -187,6 +187,7 @@ leveret::tests!(
             println!("everything has been used");
             top.vblank().await;
             assert!(timeout(millis(20), input.next()).await.is_err());
+            drop(input);
             sleep(millis(40)).await;
 
             let before = model.wakes();

@@ -6,10 +6,12 @@ use leveret::Result;
 use leveret::input::{Button, Event, Input};
 use leveret::screen::Screen;
 use leveret::test::{Action, Side};
+use leveret::time::{sleep, timeout};
 
 use crate::chance::Chance;
 use crate::faults::ABSENCE;
 use crate::stage::Stage;
+use crate::support::millis;
 
 /// Each frame is on the screen at its vblank, unless the program was away.
 pub async fn draw(Stage { model, .. }: Stage, chance: Chance) -> Result<()> {
@@ -26,17 +28,24 @@ pub async fn draw(Stage { model, .. }: Stage, chance: Chance) -> Result<()> {
     Ok(())
 }
 
-/// The menu releases a held button and presses it again, so the events alternate even then.
+/// A press that overlaps an absence does not count, and is made again. The events always alternate.
 pub async fn press_buttons(Stage { model, .. }: Stage, chance: Chance) {
     let mut input = Input::new().unwrap();
+    let mut next_after = async |held: &[Button]| {
+        model.act(Action::Hold(held));
+        chance.pause().await;
+        chance.persist(async || input.next().await).await
+    };
     for _ in 0..2 {
-        for (held, expected) in [
-            (&[Button::A][..], Event::Pressed(Button::A)),
-            (&[], Event::Released(Button::A)),
-        ] {
-            model.act(Action::Hold(held));
-            chance.pause().await;
-            assert_eq!(chance.persist(async || input.next().await).await, expected);
-        }
+        let press = loop {
+            if let Ok(event) = timeout(millis(200), next_after(&[Button::A])).await {
+                break event;
+            }
+            assert!(ABSENCE.has_ever_struck(), "a press is lost");
+            model.act(Action::Hold(&[]));
+            sleep(millis(20)).await;
+        };
+        assert_eq!(press, Event::Pressed(Button::A));
+        assert_eq!(next_after(&[]).await, Event::Released(Button::A));
     }
 }
