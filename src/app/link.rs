@@ -8,7 +8,7 @@ use crate::horizon::teardown::{self, Stage};
 use crate::net::blocking::BlockingStream;
 use crate::primitives::shared_static;
 use crate::rt::env;
-use crate::rt::print::{LINE_BYTES, Tone, print_in};
+use crate::rt::print::{Tone, print_in};
 use crate::time::Instant;
 use crate::{ErrorKind, Result, thread};
 
@@ -49,15 +49,17 @@ fn connect(sender: SocketAddrV4) -> Result<BlockingStream> {
 }
 
 /// A computer that has gone away, or stopped reading, is given up.
-pub(super) fn send(line: &str) {
+pub(super) fn send(piece: &str) {
     let mut link = LINK.lock();
     let Some(stream) = &*link else { return };
-    // One write, so that the line's end does not wait for an acknowledgement.
-    let bytes: heapless::Vec<u8, { LINE_BYTES + 1 }> = line.bytes().chain([b'\n']).collect();
-    if stream.write_all(&bytes, PATIENCE).is_err() {
+    if let Err(error) = stream.write_all(piece.as_bytes(), PATIENCE) {
         let broken = link.take();
         drop(link);
         drop(broken);
+        print_in(
+            Tone::Warning,
+            format_args!("cannot print to the computer any more: {error}"),
+        );
     }
 }
 
@@ -68,3 +70,7 @@ pub(super) fn close() {
         crate::println!("{stuck}");
     }
 }
+
+#[cfg(all(test, not(target_os = "horizon"), not(leveret_loom)))]
+#[path = "link_tests.rs"]
+mod tests;

@@ -235,9 +235,11 @@ pub(crate) fn break_on_panic() -> ! {
     exit_process(101)
 }
 
-pub(crate) fn output_debug_string(text: &str) {
+/// Only Leveret's model reads `line` and `goes_on`, and joins the pieces of a line.
+pub(crate) fn output_debug_string(piece: &str, line: u32, goes_on: bool) {
+    let tag = if goes_on { 0x4C56_474F } else { 0 };
     // SAFETY: the kernel only reads the text.
-    unsafe { call::<0x3D, _>([address_of(text.as_ptr()), text.len() as u32]) };
+    unsafe { call::<0x3D, _>([address_of(piece.as_ptr()), piece.len() as u32, tag, line]) };
 }
 
 /// The index of a handle that was signalled, the lowest if several were.

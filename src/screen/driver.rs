@@ -41,12 +41,13 @@ impl Screens for Driver {
         }
     }
 
-    fn print(&self, line: &str, tone: Tone) {
-        console::print(line, tone);
+    fn print(&self, piece: &str, tone: Tone) {
+        console::print(piece, tone);
     }
 
     fn seize(&self) {
         display::with(|display| display.seize());
+        console::start_afresh();
     }
 
     fn wait_for_reader(&self) {
@@ -55,8 +56,8 @@ impl Screens for Driver {
             Platform::NativeModel | Platform::ArmModel => Duration::from_secs(1),
             _ => Duration::from_secs(10),
         };
-        console::print("", Tone::Plain);
-        console::print("Press START to exit.", Tone::Warning);
+        console::print("\n", Tone::Plain);
+        console::print("Press START to exit.\n", Tone::Warning);
         let Ok(input) = Input::new() else { return };
         let deadline = Instant::now() + patience;
         // It polls, since the thread that would wake it may be the one that has panicked.

@@ -22,13 +22,15 @@
 //! ```
 //!
 //! [`println!`](crate::println) writes to a text console on a screen that the program has not
-//! taken: the top one at first.
+//! taken: the top one at first. It shows ANSI colours.
 
 mod console;
 mod display;
 mod drawing;
 mod driver;
 mod font;
+mod history;
+mod pen;
 mod pixels;
 
 use core::fmt;

@@ -1,6 +1,9 @@
 //! The `log` backend. A process can set its logger once, so these need the model.
 
+use core::fmt;
+
 use embedded_graphics::pixelcolor::Rgb565;
+use heapless::format;
 use leveret::test::{Model, with_life_cycle};
 use leveret::time::Instant;
 use leveret::{ErrorKind, Result, logger};
@@ -30,34 +33,83 @@ leveret::tests!(
         })
     }
 
-    fn a_full_queue_never_blocks_and_says_how_many_records_it_dropped() -> Result<()> {
+    fn a_full_queue_loses_no_record_and_keeps_their_order() -> Result<()> {
         let model = Model::connect()?;
         with_life_cycle(|| -> Result<()> {
             logger::init(LevelFilter::Info)?;
-            let wakes = model.wakes();
-            // Each takes 128 of the 4096 bytes, and is one row: `\r` is not shown.
-            (0..100).for_each(|_| log::info!("{:\r<120}", ""));
-            assert_eq!(model.wakes(), wakes);
-            log::logger().flush();
-            log::warn!("again");
-            log::logger().flush();
-
-            let mut rows = heapless::String::<256>::new();
-            (0..22).for_each(|_| rows.push_str("INFO\n").unwrap());
-            let end = "68 log records lost: the queue of LEVERET_LOG_BYTES was full\nWARN  again";
-            assert_top_shows(&[(rows.trim_end(), GREY), (end, AMBER)]);
+            (0..200).for_each(|number| log::info!("{number:.<40}"));
+            log::error!("the one that matters");
             Ok(())
-        })
+        })?;
+        for number in 0..200 {
+            let expected = format!(64; "INFO  {number:.<40}\n").unwrap();
+            assert_eq!(model.take_printed(&mut [0; 47]), expected);
+        }
+        let last = "ERROR the one that matters\n";
+        assert_eq!(model.take_printed(&mut [0; 64]), last);
+        Ok(())
     }
 
-    fn a_long_record_is_cut_between_two_characters() -> Result<()> {
-        Model::connect()?;
+    fn threads_that_flood_the_queue_lose_nothing() -> Result<()> {
+        let model = Model::connect()?;
+        logger::init(LevelFilter::Info)?;
+        let flood = || (0..100).for_each(|number| log::info!("{:1$}!", "", 4 * number));
+        let other = on_other_core(&STACKS[0], flood);
+        flood();
+        other.join();
+        log::logger().flush();
+        assert_eq!(model.times_printed(" !\n"), 200);
+        assert_eq!(model.times_printed("\n"), 200);
+        Ok(())
+    }
+
+    fn a_long_record_arrives_whole_and_in_its_turn() -> Result<()> {
+        let model = Model::connect()?;
         with_life_cycle(|| -> Result<()> {
             logger::init(LevelFilter::Info)?;
-            log::info!("{:\r<243}éé", "");
-            assert_top_shows(&[("INFO  é...", GREY)]);
+            log::info!("first");
+            log::warn!("{:\r<600}éé", "");
+            assert_top_shows(&[("INFO  first", GREY), ("WARN  éé", AMBER)]);
             Ok(())
-        })
+        })?;
+        let expected = format!(700; "INFO  first\nWARN  {:\r<600}éé\n", "").unwrap();
+        assert_eq!(model.take_printed(&mut [0; 700]), expected);
+        Ok(())
+    }
+
+    fn a_record_whose_display_floods_the_queue_loses_nothing() -> Result<()> {
+        let model = Model::connect()?;
+        let chatty = fmt::from_fn(|f| {
+            (0..400).for_each(|_| log::info!("inner"));
+            f.write_str("outer")
+        });
+        logger::init(LevelFilter::Info)?;
+        log::info!("{chatty}{:300}{chatty}", "");
+        log::logger().flush();
+        assert_eq!(model.times_printed("INFO  inner\n"), 800);
+        assert_eq!(model.times_printed(" outer\n"), 1);
+        Ok(())
+    }
+
+    #[should_panic(expected = "INFO  last words")]
+    fn a_panic_prints_what_is_queued() -> Result<()> {
+        Model::connect()?;
+        logger::init(LevelFilter::Info)?;
+        log::info!("last words");
+        panic!("as asked");
+    }
+
+    fn a_record_after_the_shutdown_is_printed_at_once() -> Result<()> {
+        let model = Model::connect()?;
+        logger::init(LevelFilter::Info)?;
+        log::info!("before");
+        leveret::shutdown()?;
+        log::info!("after");
+        assert_eq!(
+            model.take_printed(&mut [0; 64]),
+            "INFO  before\nINFO  after\n"
+        );
+        Ok(())
     }
 
     fn a_shutdown_prints_what_is_queued() -> Result<()> {

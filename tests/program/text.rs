@@ -2,7 +2,7 @@
 
 use embedded_graphics::mono_font::MonoTextStyle;
 use embedded_graphics::mono_font::iso_8859_1::FONT_6X10;
-use embedded_graphics::pixelcolor::Rgb565;
+use embedded_graphics::pixelcolor::{Rgb565, Rgb888};
 use embedded_graphics::prelude::*;
 use embedded_graphics::text::{Baseline, Text};
 use heapless::format;
@@ -55,8 +55,62 @@ leveret::tests!(
 
     fn tabs_line_ends_and_characters_that_the_font_lacks() -> Result<()> {
         with_screens(|| {
-            println!("a\tb\tc\r\nうさぎ 🐇 \x1B[1m\0\u{85}");
-            assert_top_shows(&[("a   b   c\n??? ? ?[1m??", GREY)]);
+            println!("a\tb\tc\r\nうさぎ 🐇 \0\x07\u{85}\x7F!");
+            assert_top_shows(&[("a   b   c\n??? ? !", GREY)]);
+            Ok(())
+        })
+    }
+
+    fn ansi_colours_are_shown_and_last_until_they_are_reset() -> Result<()> {
+        with_screens(|| {
+            println!("\x1B[31mred\nstill\n\x1B[1mbold\n\x1B[0;94mbright\n\x1B[2;32mfaint");
+            println!("\x1B[38;5;208mcube\n\x1B[38;2;8;8;16mrgb\n\x1B[38:5:255mgrey\x1B[m\nusual");
+            assert_top_shows(&[
+                ("red\nstill", Rgb565::new(16, 0, 0)),
+                ("bold", Rgb565::RED),
+                ("bright", Rgb565::BLUE),
+                ("faint", Rgb565::new(0, 16, 0)),
+                ("cube", Rgb565::new(31, 33, 0)),
+                ("rgb", Rgb565::new(1, 2, 2)),
+                ("grey", Rgb565::new(29, 59, 29)),
+                ("usual", GREY),
+            ]);
+            Ok(())
+        })
+    }
+
+    fn backgrounds_and_lines_fill_their_cells() -> Result<()> {
+        with_screens(|| {
+            println!("\x1B[101m  \x1B[49m \x1B[92;7m \x1B[27;94;4m \x1B[9m \x1B[0m ");
+            picture_on(Top);
+            let model = Model::connect()?;
+            let colours = [Rgb888::RED, Rgb888::GREEN, Rgb888::BLUE];
+            assert_eq!(
+                colours.map(|any| model.count_pixels(Top, any)),
+                [120, 60, 18]
+            );
+            Ok(())
+        })
+    }
+
+    fn other_sequences_clear_the_screen_or_take_no_room() -> Result<()> {
+        with_screens(|| {
+            println!("gone\n\x1B[2J\x1B[1;1Ha\x1B[K\x1B[?25lb\x1B]0;title\x07c\x1B(B\x1B7d");
+            println!("e\x1B]unfinished\n{:\r<254}\x1B[91mf", "");
+            assert_top_shows(&[("abcd\ne", GREY), ("f", Rgb565::RED)]);
+            Ok(())
+        })
+    }
+
+    fn a_line_longer_than_the_history_shows_its_end() -> Result<()> {
+        with_screens(|| {
+            println!("{:5000}{:.<66}", "", "");
+            let model = Model::connect()?;
+            picture_on(Top);
+            let dots = model.count_pixels(Top, Rgb888::new(222, 223, 222));
+            println!("\x1B[2J{:.<66}", "");
+            assert_eq!(dots, model.count_pixels(Top, Rgb888::new(222, 223, 222)));
+            assert!(dots > 0);
             Ok(())
         })
     }

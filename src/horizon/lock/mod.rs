@@ -11,7 +11,7 @@ mod reentrant;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
 
-pub(crate) use reentrant::ReentrantLock;
+pub(crate) use reentrant::{ReentrantGuard, ReentrantLock};
 
 use super::seam::{ThreadKey, thread_key};
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};

@@ -1,5 +1,7 @@
 //! A lock that its holder may take again. Taken once, it costs no more than a plain one.
 
+use core::marker::PhantomData;
+
 use super::{REENTERED, RawLock, contention};
 use crate::primitives::Ordering::Relaxed;
 use crate::primitives::{Cell, const_fn};
@@ -20,6 +22,14 @@ impl ReentrantLock {
                 raw: RawLock::new(),
                 extra: Cell::new(0),
             }
+        }
+    }
+
+    pub(crate) fn lock(&self) -> ReentrantGuard<'_> {
+        self.acquire();
+        ReentrantGuard {
+            lock: self,
+            stays_on_its_thread: PhantomData,
         }
     }
 
@@ -59,5 +69,17 @@ impl ReentrantLock {
         if extra == 0 {
             self.raw.0.fetch_and(!REENTERED, Relaxed);
         }
+    }
+}
+
+pub(crate) struct ReentrantGuard<'a> {
+    lock: &'a ReentrantLock,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Drop for ReentrantGuard<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the guard was made on this thread, when it took the lock.
+        unsafe { self.lock.release() };
     }
 }

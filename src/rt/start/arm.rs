@@ -180,6 +180,8 @@ extern "C" fn run_as_main_thread(stack: &'static StackInfo, main: fn() -> u8) ->
 pub fn report_panic(info: &PanicInfo<'_>) -> ! {
     // Formatting the message may panic in turn.
     if claim_panic() {
+        #[cfg(feature = "log")]
+        crate::logger::flush_before_panic();
         println!("thread '{}' {info}", thread::name().unwrap_or("unnamed"));
         fail_the_tests();
         super::close_files_after_panic();

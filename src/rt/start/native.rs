@@ -65,6 +65,8 @@ pub(crate) fn run_as_main_thread(main: impl FnOnce() -> u8) {
 
 fn after_panic() {
     if claim_panic() {
+        #[cfg(feature = "log")]
+        crate::logger::flush_before_panic();
         super::close_files_after_panic();
     }
     yield_to_panic();

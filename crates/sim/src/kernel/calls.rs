@@ -183,7 +183,7 @@ impl<M: Machine> Kernel<M> {
         match svc {
             Svc::ExitProcess => Err(exit_process(r0).into()),
             Svc::Break => Err(self.break_report(caller, r0).into()),
-            Svc::OutputDebugString => self.output_debug_string(buffer(r0, r1)),
+            Svc::OutputDebugString => self.output_debug_string(caller, buffer(r0, r1), r2, r3),
             Svc::GetProcessId => self.get_process_id(caller, Handle(r1)),
             Svc::GetSystemInfo => Self::get_system_info(r1, r2),
             Svc::GetSystemTick => {

@@ -128,6 +128,7 @@ impl<M: Machine> Kernel<M> {
 
     /// Ends the run: saves the screenshot, removes a temporary card. Gives the stop with which to exit.
     pub fn finish(&mut self, stop: Stop) -> Stop {
+        self.output.print_unfinished();
         self.shut_down_services();
         self.switch_console_off(stop)
     }

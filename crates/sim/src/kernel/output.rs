@@ -1,26 +1,39 @@
 //! The debug output, which goes to stdout and is kept for tests to read.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::mem;
 
 use super::Kernel;
 use super::calls::{CallResult, Outcome};
-use crate::driver::{Buffer, Machine};
+use crate::driver::{Buffer, Machine, ThreadId};
 
 /// At least this much of the latest output is kept, and at most twice as much.
 const KEPT_BYTES: usize = 4 << 20;
+/// In r2, it says that the line goes on in a later call with the same r3. Horizon ignores both.
+const GOES_ON_TAG: u32 = 0x4C56_474F;
 
 #[derive(Default)]
 pub(crate) struct Output {
     untaken: String,
+    /// The lines that go on, by their thread and r3.
+    unfinished: BTreeMap<(ThreadId, u32), Vec<u8>>,
 }
 
 impl Output {
-    fn print(&mut self, line: &[u8]) {
+    fn print(&mut self, mut line: Vec<u8>) {
+        line.push(b'\n');
         // The program cannot tell whether anyone listens, so a closed stdout is not its failure.
-        let _ = io::stdout().write_all(line);
-        self.untaken.push_str(&String::from_utf8_lossy(line));
+        let _ = io::stdout().write_all(&line);
+        self.untaken.push_str(&String::from_utf8_lossy(&line));
         if self.untaken.len() > 2 * KEPT_BYTES {
             self.take(self.untaken.len() - KEPT_BYTES);
+        }
+    }
+
+    pub(super) fn print_unfinished(&mut self) {
+        for line in mem::take(&mut self.unfinished).into_values() {
+            self.print(line);
         }
     }
 
@@ -36,11 +49,23 @@ impl Output {
 }
 
 impl<M: Machine> Kernel<M> {
-    pub(super) fn output_debug_string(&mut self, text: Buffer) -> CallResult {
+    pub(super) fn output_debug_string(
+        &mut self,
+        caller: ThreadId,
+        text: Buffer,
+        tag: u32,
+        id: u32,
+    ) -> CallResult {
         self.note_progress();
-        let mut line = self.read_bytes(text)?;
-        line.push(b'\n');
-        self.output.print(&line);
+        let piece = self.read_bytes(text)?;
+        let unfinished = &mut self.output.unfinished;
+        let mut line = unfinished.remove(&(caller, id)).unwrap_or_default();
+        line.extend(piece);
+        if tag == GOES_ON_TAG {
+            unfinished.insert((caller, id), line);
+        } else {
+            self.output.print(line);
+        }
         Ok(Outcome::success(&[]))
     }
 }

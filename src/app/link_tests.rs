@@ -1,0 +1,67 @@
+//! What the computer receives.
+
+extern crate std;
+
+use core::net::Ipv4Addr;
+use std::vec::Vec;
+use std::{format, iter};
+
+use crate::rt::env;
+use crate::test::{self, Behaviour, Model, Peer, with_life_cycle};
+use crate::thread::{Builder, Core, Stack};
+use crate::time::Duration;
+use crate::{Result, println, thread};
+
+/// Runs `program` as one that a computer has sent, and gives it that computer's end of the link.
+fn with_link(program: fn(&Model, Peer<'_>)) -> Result<()> {
+    static ARGUMENTS: Arguments = Arguments(1, *b"140200C0_3DSLINK_\0");
+    #[repr(C)]
+    struct Arguments(u32, [u8; 18]);
+    // SAFETY: the block is static, and holds a count and that many strings.
+    unsafe { env::set_arguments((&raw const ARGUMENTS).cast()) };
+
+    let model = Model::connect()?;
+    let address = (Ipv4Addr::new(192, 0, 2, 20), super::PORT);
+    let listener = model.network().listen(address, Behaviour::Manual);
+    with_life_cycle(|| listener.try_accept().map(|peer| program(&model, peer)))
+}
+
+#[test]
+fn long_lines_of_two_threads_arrive_whole() {
+    static STACK: Stack<16384> = Stack::new();
+    test::run(|| {
+        with_link(|_, computer| {
+            let settings = Builder::new().core(Core::Extra);
+            let other = settings.spawn(&STACK, || (0..3).for_each(|_| println!("{:a<900}", "")));
+            (0..3).for_each(|_| println!("{:b<900}", ""));
+            other.unwrap().join();
+            thread::sleep(Duration::from_millis(100));
+
+            let mut received = [0; 6 * 901];
+            let mut count = 0;
+            while count < received.len() {
+                count += computer.try_recv_from(&mut received[count..]).unwrap().0;
+            }
+            let mut lines: Vec<_> = str::from_utf8(&received).unwrap().lines().collect();
+            lines.sort();
+            let expected = [format!("{:a<900}", ""), format!("{:b<900}", "")];
+            assert!(
+                lines
+                    .iter()
+                    .eq(expected.iter().flat_map(|line| iter::repeat_n(line, 3)))
+            );
+        })
+    });
+}
+
+#[test]
+fn a_computer_that_goes_away_is_reported_once() {
+    test::run(|| {
+        with_link(|model, computer| {
+            computer.reset();
+            thread::sleep(Duration::from_millis(100));
+            (0..3).for_each(|_| println!("anybody?"));
+            assert_eq!(model.times_printed("cannot print to the computer"), 1);
+        })
+    });
+}
