@@ -1,6 +1,7 @@
 //! A wake-up call with no value.
 
-use core::task::ready;
+use core::pin::Pin;
+use core::task::{Context, Poll, Waker, ready};
 use core::{fmt, mem};
 
 use super::{block, block_for};
@@ -69,16 +70,10 @@ impl Notify {
     /// it goes to the next, or is kept.
     #[inline]
     pub fn notified(&self) -> impl Future<Output = ()> {
-        let heard = self.0.broadcasts.load(Relaxed);
-        Waiter::new(&self.0).drive(move |waiter, context| {
-            let (bell, waker) = (waiter.queue(), context.waker());
-            let has_news = || bell.broadcasts.load(Relaxed) != heard;
-            // One that has to wait anyway must get its place in line, or notifications would merge.
-            if waiter.is_new() && !budget::try_spend() && (has_news() || bell.enter().is_kept) {
-                ready!(budget::poll_overdraw(Place::of(&*waiter), waker));
-            }
-            waiter.poll_grant(waker, |state| has_news() || mem::take(&mut state.is_kept))
-        })
+        Notified {
+            waiter: Waiter::new(&self.0),
+            heard: self.0.broadcasts.load(Relaxed),
+        }
     }
 
     /// Blocks the thread until it is notified. Panics on a thread that has an executor.
@@ -102,16 +97,70 @@ impl Notify {
     }
 }
 
+struct Notified<'a> {
+    waiter: Waiter<'a, Bell>,
+    /// The count of broadcasts when it was made.
+    heard: u32,
+}
+
+impl Future for Notified<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+        let heard = self.heard;
+        // SAFETY: the waiter is pinned with the whole, and nothing moves it out.
+        let mut waiter = unsafe { self.map_unchecked_mut(|this| &mut this.waiter) };
+        let (bell, is_new) = (waiter.queue(), waiter.is_new());
+        ready!(waiter.as_mut().poll_grant(context.waker(), move |state| {
+            bell.has_broadcast_since(heard) || mem::take(&mut state.is_kept)
+        }));
+        // It spends only now, since one that has to wait must get its place in line.
+        if is_new && !budget::try_spend() {
+            return bell.overdraw(Place::of(&*waiter), heard, context.waker());
+        }
+        Poll::Ready(())
+    }
+}
+
 impl Bell {
-    #[inline]
+    #[inline(always)]
     fn ring(&self) {
         let mut state = self.enter();
+        if !state.waiters.may_have_waiters() {
+            state.is_kept = true;
+        } else if let Some(waker) = state.waiters.grant_alone() {
+            drop(state);
+            waker.wake();
+        } else {
+            Self::ring_among_several(state);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn ring_among_several(mut state: Guard<'_, State>) {
         let Some(offer) = state.waiters.grant() else {
             state.is_kept = true;
             return;
         };
         drop(state);
         offer.wake();
+    }
+
+    #[inline]
+    fn has_broadcast_since(&self, heard: u32) -> bool {
+        self.broadcasts.load(Relaxed) != heard
+    }
+
+    /// For a wait that was ready at once. If it is refused, it gives back what it took.
+    #[cold]
+    fn overdraw(&self, place: Place, heard: u32, waker: &Waker) -> Poll<()> {
+        let poll = budget::poll_overdraw(place, waker);
+        if poll.is_pending() && !self.has_broadcast_since(heard) {
+            self.ring();
+        }
+        poll
     }
 }
 

@@ -5,11 +5,12 @@
 use core::pin::Pin;
 use core::task::{Context, Poll, Waker, ready};
 
-use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::lock::Guard;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
-use crate::primitives::{AtomicU32, const_fn};
+use crate::primitives::{AtomicU32, UnsafeCell, const_fn};
 use crate::task::budget::{self, Place};
-use crate::task::wait_list::{Queue, WaitList, Waiter};
+use crate::task::wait_list::offers::{Offer, Watchlist};
+use crate::task::wait_list::{Held, Queue, WaitList, Waiter};
 
 /// Only the holder of the lock may change the word. Set by `enter`, and cleared by its guard
 /// unless somebody waits.
@@ -22,15 +23,19 @@ pub(crate) const MOST_PERMITS: usize = (u32::MAX / ONE) as usize;
 /// The count is stored less `USUAL`, so that a static with that many permits is all zeros.
 pub(crate) struct Permits<const USUAL: usize> {
     word: AtomicU32,
-    waiters: Lock<WaitList>,
+    /// Guarded by the watchlist's lock, which a line of several needs at each step anyway.
+    waiters: UnsafeCell<WaitList>,
 }
+
+// SAFETY: the list is reached only through a `Counting`, which holds that lock.
+unsafe impl<const USUAL: usize> Sync for Permits<USUAL> {}
 
 impl<const USUAL: usize> Permits<USUAL> {
     const_fn! {
         pub(crate) const fn new(count: usize) -> Self {
             Self {
                 word: AtomicU32::new(Self::word_for(count)),
-                waiters: Lock::new(WaitList::new()),
+                waiters: UnsafeCell::new(WaitList::new()),
             }
         }
     }
@@ -96,11 +101,12 @@ impl<const USUAL: usize> Permits<USUAL> {
     /// Passes a permit to the first waiter, without counting it in and out.
     #[inline(never)]
     fn hand_over(&self) {
-        let granted = self.waiters.lock().grant();
-        match granted {
-            Some(offer) => offer.wake(),
-            None => _ = self.add(1),
-        }
+        let mut guard = self.enter();
+        let Some(offer) = guard.grant() else {
+            return guard.set_count((guard.count() + 1).min(MOST_PERMITS));
+        };
+        drop(guard);
+        offer.wake();
     }
 
     /// Adds permits, unless that would make too many. Says whether it did.
@@ -112,10 +118,10 @@ impl<const USUAL: usize> Permits<USUAL> {
         }
         guard.set_count(guard.count() + count);
         while guard.count() > 0
-            && let Some(offer) = guard.waiters.grant()
+            && let Some(offer) = guard.grant()
         {
             guard.set_count(guard.count() - 1);
-            let is_last = guard.count() == 0 || !guard.waiters.has_waiters();
+            let is_last = guard.count() == 0 || !guard.waiters().has_waiters();
             drop(guard);
             offer.wake();
             if is_last {
@@ -134,26 +140,44 @@ impl<const USUAL: usize> Permits<USUAL> {
 
 /// Holds the lock, with the word guarded.
 pub(crate) struct Counting<'a, const USUAL: usize> {
-    word: &'a AtomicU32,
-    waiters: Guard<'a, WaitList>,
+    permits: &'a Permits<USUAL>,
+    watchlist: Guard<'static, Watchlist>,
 }
 
 impl<const USUAL: usize> Counting<'_, USUAL> {
+    #[inline(always)]
+    fn lists(&mut self) -> (&mut WaitList, &mut Watchlist) {
+        // SAFETY: this holds the lock, and is borrowed for as long as the list is.
+        let waiters = unsafe { &mut *self.permits.waiters.get() };
+        (waiters, &mut self.watchlist)
+    }
+
+    #[inline(always)]
+    fn waiters(&mut self) -> &mut WaitList {
+        self.lists().0
+    }
+
+    #[inline(always)]
+    fn grant(&mut self) -> Option<Offer> {
+        let (waiters, watchlist) = self.lists();
+        waiters.grant_holding(watchlist)
+    }
+
     #[inline]
     fn count(&self) -> usize {
-        Permits::<USUAL>::count_in(self.word.load(Relaxed))
+        Permits::<USUAL>::count_in(self.permits.word.load(Relaxed))
     }
 
     #[inline]
     fn set_count(&self, count: usize) {
         let word = Permits::<USUAL>::word_for(count);
-        self.word.store(word | GUARDED, Relaxed);
+        self.permits.word.store(word | GUARDED, Relaxed);
     }
 
     /// Takes a permit, unless that would overtake a waiter.
     #[inline]
     fn take(&mut self) -> bool {
-        let is_open = !self.waiters.has_waiters() && self.count() > 0;
+        let is_open = self.count() > 0 && !self.waiters().has_waiters();
         if is_open {
             self.set_count(self.count() - 1);
         }
@@ -162,10 +186,11 @@ impl<const USUAL: usize> Counting<'_, USUAL> {
 }
 
 impl<const USUAL: usize> Drop for Counting<'_, USUAL> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if !self.waiters.has_waiters() {
-            self.word.store(self.word.load(Relaxed) & !GUARDED, Release);
+        if !self.waiters().has_waiters() {
+            let word = &self.permits.word;
+            word.store(word.load(Relaxed) & !GUARDED, Release);
         }
     }
 }
@@ -173,22 +198,28 @@ impl<const USUAL: usize> Drop for Counting<'_, USUAL> {
 impl<const USUAL: usize> Queue for Permits<USUAL> {
     type Guard<'a> = Counting<'a, USUAL>;
 
-    #[inline]
+    #[inline(always)]
     fn enter(&self) -> Counting<'_, USUAL> {
-        let waiters = self.waiters.lock();
-        // While anybody waits, the word is guarded already.
-        if !waiters.has_waiters() {
+        let watchlist = Watchlist::lock();
+        // Only a holder of the lock sets or clears the flag.
+        if self.word.load(Relaxed) & GUARDED == 0 {
             self.word.fetch_or(GUARDED, Acquire);
         }
         Counting {
-            word: &self.word,
-            waiters,
+            permits: self,
+            watchlist,
         }
     }
 
     #[inline]
     fn list<'g>(guard: &'g mut Counting<'_, USUAL>) -> &'g mut WaitList {
-        &mut guard.waiters
+        guard.waiters()
+    }
+
+    #[inline(always)]
+    fn lists<'g>(guard: &'g mut Counting<'_, USUAL>) -> (&'g mut WaitList, Held<'g>) {
+        let (waiters, watchlist) = guard.lists();
+        (waiters, Some(watchlist))
     }
 
     fn take_back(&self) {

@@ -129,6 +129,7 @@ impl OpenPool {
         (0..self.shape.capacity).map(slot)
     }
 
+    #[inline]
     pub(super) fn task(self, index: usize) -> Option<TaskRef> {
         // SAFETY: the pool is open, and the index is below its capacity.
         let slot = || unsafe { self.slots.listing.slot(index, self.shape.stride) };

@@ -97,7 +97,9 @@ impl<const KIND: usize> Links<KIND> {
 
     #[inline]
     pub(super) fn has_several(&self) -> bool {
-        self.first != self.last
+        // As plain words they compare in one step.
+        let address = |end: Option<Listed>| end.map_or(0, |node| node.0.addr().get());
+        address(self.first) != address(self.last)
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = Listed> {

@@ -43,7 +43,26 @@ pub(super) enum Request {
     Refused(Option<Holder>),
 }
 
-type Watching = Option<Guard<'static, Watchlist>>;
+/// The watchlist, if the queue's own lock is the watchlist's.
+pub(crate) type Held<'a> = Option<&'a mut Watchlist>;
+
+/// Keeps reviews away from a line.
+enum Watching<'a> {
+    /// The line has no offers, so no review can reach it.
+    Needless,
+    Held(&'a mut Watchlist),
+    Locked(Guard<'static, Watchlist>),
+}
+
+impl Watching<'_> {
+    fn watchlist(&mut self) -> Option<&mut Watchlist> {
+        match self {
+            Self::Needless => None,
+            Self::Held(watchlist) => Some(watchlist),
+            Self::Locked(watchlist) => Some(watchlist),
+        }
+    }
+}
 
 impl WaitList {
     pub(crate) const fn new() -> Self {
@@ -59,6 +78,12 @@ impl WaitList {
     #[inline]
     pub(crate) fn has_waiters(&self) -> bool {
         self.first_waiting().is_some()
+    }
+
+    /// A quicker [`has_waiters`](Self::has_waiters), which may say so in error.
+    #[inline]
+    pub(crate) fn may_have_waiters(&self) -> bool {
+        self.unserved.is_some()
     }
 
     #[inline]
@@ -82,10 +107,13 @@ impl WaitList {
         Some(node)
     }
 
-    /// Keeps reviews away from the line, if one could reach it.
     #[inline]
-    fn watching(&self) -> Watching {
-        self.has_offers().then(Watchlist::lock)
+    fn watching<'a>(&self, held: Held<'a>) -> Watching<'a> {
+        match held {
+            Some(watchlist) => Watching::Held(watchlist),
+            None if self.has_offers() => Watching::Locked(Watchlist::lock()),
+            None => Watching::Needless,
+        }
     }
 
     /// Offers the first waiter a unit if `supply` covers one more. The caller wakes it.
@@ -98,31 +126,44 @@ impl WaitList {
     }
 
     /// Offers the first waiter a unit that the caller has set aside. The caller wakes it.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn grant(&mut self) -> Option<Offer> {
+        if let Some(waker) = self.grant_alone() {
+            return Some(Offer::unwatched(waker));
+        }
+        self.has_waiters()
+            .then(|| self.grant_holding(&mut Watchlist::lock()))?
+    }
+
+    /// As [`grant`](Self::grant), but only to a waiter that is alone in the line.
+    #[inline(always)]
+    pub(crate) fn grant_alone(&mut self) -> Option<Waker> {
         let node = self.unserved?;
         if self.line.has_several() || node.status() != Status::WAITING {
-            return self.grant_among_several();
+            return None;
         }
         (self.unserved, self.offers) = (None, 1);
         node.set_status(Status::OFFERED);
         // SAFETY: it was waiting. It is alone, so no offer leads a review to it.
-        Some(Offer::unwatched(unsafe { node.take_waker() }))
+        Some(unsafe { node.take_waker() })
     }
 
-    #[inline(never)]
-    fn grant_among_several(&mut self) -> Option<Offer> {
-        let mut watchlist = Watchlist::lock();
-        self.unserved = self.first_waiting();
-        let node = self.unserved?;
+    /// As [`grant`](Self::grant), for a caller that has the watchlist.
+    #[inline(always)]
+    pub(crate) fn grant_holding(&mut self, watchlist: &mut Watchlist) -> Option<Offer> {
+        if !self.line.has_several() {
+            return self.grant_alone().map(Offer::unwatched);
+        }
+        let node = self.first_waiting()?;
         self.unserved = node.next();
         self.offers += 1;
         // SAFETY: it is waiting.
         Some(unsafe { watchlist.offer_to(node) })
     }
 
-    /// Puts a node that is out at the back of a line that has no offers.
-    #[inline]
+    /// Puts a node that is out at the back of the line. If that has offers, the caller must have the
+    /// watchlist, and none of them may be `OFFERED` or `LAPSED` when it unlocks.
+    #[inline(always)]
     pub(super) unsafe fn line_up(&mut self, node: &Node, waker: &Waker) {
         node.put_waker(waker.clone());
         node.set_status(Status::WAITING);
@@ -140,6 +181,18 @@ impl WaitList {
         node.set_status(Status::OUT);
     }
 
+    /// Lets a node that is `WATCHED` leave with its unit.
+    #[inline(always)]
+    pub(super) unsafe fn accept(&mut self, node: &Node, watchlist: &mut Watchlist) {
+        // SAFETY: it is in the line, and has no waker.
+        unsafe {
+            let node = Listed::new(node);
+            watchlist.unwatch(node);
+            self.remove(node);
+        }
+        self.offers -= 1;
+    }
+
     /// For a node that is in the line. Unless `can_accept`, the units on offer have been taken away.
     #[inline(never)]
     pub(super) unsafe fn poll_again(
@@ -147,8 +200,9 @@ impl WaitList {
         node: &Node,
         waker: &Waker,
         can_accept: bool,
+        held: Held<'_>,
     ) -> Standing {
-        let mut watching = self.watching();
+        let mut watching = self.watching(held);
         // SAFETY: the caller's promise.
         let node = unsafe { Listed::new(node) };
         if node.status() == Status::WAITING {
@@ -169,11 +223,17 @@ impl WaitList {
 
     /// Has a node that is out or passed over wait, unless it can leave with an offer that lapsed.
     #[inline(never)]
-    pub(super) unsafe fn wait(&mut self, node: &Node, waker: &Waker, can_accept: bool) -> Request {
-        let mut watching = self.watching();
+    pub(super) unsafe fn wait(
+        &mut self,
+        node: &Node,
+        waker: &Waker,
+        can_accept: bool,
+        held: Held<'_>,
+    ) -> Request {
+        let mut watching = self.watching(held);
         let is_out = node.status() == Status::OUT;
         let is_lapsed = |node: &Listed| node.status() == Status::LAPSED;
-        let is_first = watching.is_some() && !self.has_waiters();
+        let is_first = self.has_offers() && !self.has_waiters();
         while is_first && let Some(lapsed) = self.find(is_lapsed) {
             self.withdraw_offer(lapsed, &mut watching);
             if can_accept {
@@ -185,7 +245,7 @@ impl WaitList {
             }
         }
         if is_out {
-            // SAFETY: the caller's promise. We keep reviews away, so the offers do not matter.
+            // SAFETY: the caller's promise.
             unsafe { self.line_up(node, waker) };
         } else {
             node.put_waker(waker.clone());
@@ -197,11 +257,11 @@ impl WaitList {
 
     /// Withdraws an offer that is plainly neglected, for a caller that will not wait.
     #[inline(never)]
-    pub(super) fn reclaim(&mut self) -> Request {
+    pub(super) fn reclaim(&mut self, held: Held<'_>) -> Request {
         if !self.has_offers() || self.has_waiters() {
             return Request::Refused(None);
         }
-        let mut watching = self.watching();
+        let mut watching = self.watching(held);
         let is_neglected = |node: &Listed| match node.status() {
             Status::LAPSED => true,
             status => status.holds_offer() && Holder::of(*node).has_had_its_turn(),
@@ -217,8 +277,8 @@ impl WaitList {
     /// waker once it has unlocked.
     #[must_use]
     #[inline(never)]
-    pub(super) unsafe fn leave(&mut self, node: &Node) -> (bool, Option<Waker>) {
-        let mut watching = self.watching();
+    pub(super) unsafe fn leave(&mut self, node: &Node, held: Held<'_>) -> (bool, Option<Waker>) {
+        let mut watching = self.watching(held);
         let status = node.status();
         let has_waker = matches!(status, Status::WAITING | Status::RELEASING);
         // SAFETY: the status says so, and is about to change.
@@ -242,7 +302,7 @@ impl WaitList {
     }
 
     pub(super) fn begin_release(&mut self) {
-        let _watching = self.watching();
+        let _watching = self.watching(None);
         while let Some(node) = self.first_waiting() {
             self.unserved = node.next();
             // SAFETY: it is in the line, and its status tells its waiter where it has gone.
@@ -271,8 +331,8 @@ impl WaitList {
 
     /// Only for a node that holds an offer.
     #[inline]
-    fn withdraw_offer(&mut self, node: Listed, watching: &mut Watching) {
-        if let Some(watchlist) = watching {
+    fn withdraw_offer(&mut self, node: Listed, watching: &mut Watching<'_>) {
+        if let Some(watchlist) = watching.watchlist() {
             watchlist.unwatch(node);
         }
         node.set_status(Status::PASSED_OVER);
@@ -281,11 +341,11 @@ impl WaitList {
 
     /// Somebody has come to want the unit of an offer that was made while nobody else did.
     #[inline]
-    fn watch_lone_offer(&mut self, watching: &mut Watching) -> Option<Holder> {
+    fn watch_lone_offer(&mut self, watching: &mut Watching<'_>) -> Option<Holder> {
         let is_unwatched = |node: &Listed| node.status() == Status::OFFERED;
         let node = self.line.first().filter(is_unwatched)?;
         // SAFETY: one that is `OFFERED` is not on the watchlist.
-        unsafe { watching.as_mut()?.watch(node) };
+        unsafe { watching.watchlist()?.watch(node) };
         Some(Holder::of(node))
     }
 

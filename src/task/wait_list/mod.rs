@@ -22,7 +22,7 @@ mod waiter;
 use core::task::Waker;
 
 use list::Request;
-pub(crate) use list::WaitList;
+pub(crate) use list::{Held, WaitList};
 pub(crate) use waiter::Waiter;
 
 use crate::primitives::Cell;
@@ -39,6 +39,12 @@ pub(crate) trait Queue {
     /// Always the same list, for the same queue.
     fn list<'g>(guard: &'g mut Self::Guard<'_>) -> &'g mut WaitList;
 
+    /// The list, and the watchlist if `enter` takes that lock. Such a queue only ever grants.
+    #[inline(always)]
+    fn lists<'g>(guard: &'g mut Self::Guard<'_>) -> (&'g mut WaitList, Held<'g>) {
+        (Self::list(guard), None)
+    }
+
     /// The units that could be taken now, those on offer included.
     fn supply(_: &Self::Guard<'_>) -> usize {
         0
@@ -53,7 +59,8 @@ pub(crate) trait Queue {
     #[inline(never)]
     fn reclaim(&self) -> bool {
         let mut guard = self.enter();
-        let Request::Refused(holder) = Self::list(&mut guard).reclaim() else {
+        let (list, held) = Self::lists(&mut guard);
+        let Request::Refused(holder) = list.reclaim(held) else {
             drop(guard);
             self.take_back();
             return true;
@@ -76,9 +83,21 @@ pub(crate) trait Queue {
     /// Unlocks after the supply grew by one, and wakes whoever gets it.
     #[inline(always)]
     fn choose_next(mut guard: Self::Guard<'_>) {
-        if !Self::list(&mut guard).has_waiters() {
+        if !Self::list(&mut guard).may_have_waiters() {
             return;
         }
+        if Self::supply(&guard) > 0
+            && let Some(waker) = Self::list(&mut guard).grant_alone()
+        {
+            drop(guard);
+            return waker.wake();
+        }
+        Self::choose_among_several(guard);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn choose_among_several(mut guard: Self::Guard<'_>) {
         let supply = Self::supply(&guard);
         let chosen = Self::list(&mut guard).choose(supply);
         drop(guard);

@@ -1,11 +1,13 @@
 //! The part of a waiter that others reach.
 
 use core::mem::{ManuallyDrop, MaybeUninit};
+use core::ptr;
 use core::task::{RawWakerVTable, Waker};
 
 use super::links::Neighbours;
 use crate::primitives::Ordering::Relaxed;
 use crate::primitives::{AtomicU32, Cell};
+use crate::task::registry::OpenPool;
 
 /// It changes under the queue's lock. While the line has a watched offer, a review may also change
 /// it, under the watchlist's lock alone: it can offer to a `WAITING` node, and end a watched offer.
@@ -60,6 +62,17 @@ impl WakerParts {
             data: waker.data(),
             vtable: waker.vtable(),
         }
+    }
+
+    #[inline]
+    pub(super) fn are_of(self, pool: OpenPool) -> bool {
+        ptr::eq(self.vtable, &pool.shape.vtable)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn find_pool(self) -> Option<OpenPool> {
+        OpenPool::all().find(|&pool| self.are_of(pool))
     }
 }
 

@@ -6,8 +6,8 @@
 //!
 //! A review never touches the queue, which may be gone if the future was leaked. It goes from node
 //! to node, and those stay pinned. The watchlist's lock is taken after a queue's, never before.
+//! Permits have no other lock, since their lines are the busiest.
 
-use core::ptr;
 use core::task::Waker;
 
 use super::links::{Links, Listed, ON_WATCHLIST};
@@ -24,21 +24,24 @@ shared_static! {
     static WATCHLIST: Lock<Watchlist> = Lock::new(Watchlist {
         nodes: Links::new(),
         is_in_grace: false,
+        latest_pool: None,
     });
     /// Written under the lock. The wake that follows an offer publishes it to the holder's executor.
     static IS_ANY_WATCHED: AtomicBool = AtomicBool::new(false);
 }
 
-pub(super) struct Watchlist {
+pub(crate) struct Watchlist {
     /// Those that are `WATCHED` or `WARNED`, oldest first.
     nodes: Links<ON_WATCHLIST>,
     /// Whether [`end_grace`] is still to come.
     is_in_grace: bool,
+    /// That of the task that was last made an offer. It spares a busy line the search of all pools.
+    latest_pool: Option<OpenPool>,
 }
 
 impl Watchlist {
     #[inline]
-    pub(super) fn lock() -> Guard<'static, Self> {
+    pub(crate) fn lock() -> Guard<'static, Self> {
         WATCHLIST.lock()
     }
 
@@ -66,17 +69,19 @@ impl Watchlist {
     /// # Safety
     ///
     /// `node` must be waiting.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn offer_to(&mut self, node: Listed) -> Offer {
         // SAFETY: one that waits has a waker, and is not on the watchlist.
         let waker = unsafe {
             self.watch(node);
             node.take_waker()
         };
-        Offer {
-            waker,
-            is_watched: true,
+        let parts = WakerParts::of(&waker);
+        if !self.latest_pool.is_some_and(|pool| parts.are_of(pool)) {
+            self.latest_pool = parts.find_pool();
         }
+        let holder = Some(Holder::with(parts, self.latest_pool));
+        Offer { waker, holder }
     }
 
     /// Moves a watched offer to the first that waits in its line, or lets it lapse.
@@ -103,7 +108,8 @@ impl Watchlist {
 #[must_use]
 pub(crate) struct Offer {
     waker: Waker,
-    is_watched: bool,
+    /// `None` if the offer is not watched.
+    holder: Option<Holder>,
 }
 
 impl Offer {
@@ -111,23 +117,16 @@ impl Offer {
     pub(super) fn unwatched(waker: Waker) -> Self {
         Self {
             waker,
-            is_watched: false,
+            holder: None,
         }
     }
 
     /// The caller must hold no lock.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn wake(self) {
-        #[inline(never)]
-        fn wake_watched(waker: Waker) {
-            let holder = Holder::with(WakerParts::of(&waker));
-            waker.wake();
+        self.waker.wake();
+        if let Some(holder) = self.holder {
             holder.arrange_review();
-        }
-
-        match self.is_watched {
-            true => wake_watched(self.waker),
-            false => self.waker.wake(),
         }
     }
 }
@@ -146,12 +145,12 @@ pub(super) enum Holder {
 impl Holder {
     pub(super) fn of(node: Listed) -> Self {
         // SAFETY: it is in a list.
-        Self::with(unsafe { node.waker_parts() })
+        let parts = unsafe { node.waker_parts() };
+        Self::with(parts, parts.find_pool())
     }
 
-    #[inline(never)]
-    fn with(WakerParts { data, vtable }: WakerParts) -> Self {
-        let pool = OpenPool::all().find(|pool| ptr::eq(vtable, &pool.shape.vtable));
+    #[inline]
+    fn with(WakerParts { data, vtable }: WakerParts, pool: Option<OpenPool>) -> Self {
         match pool.and_then(|pool| pool.task(data.addr())) {
             Some(task) => Self::Task(task),
             None if blocking::unparks(vtable) => Self::Thread,
@@ -159,6 +158,7 @@ impl Holder {
         }
     }
 
+    #[inline]
     fn has_finished(self) -> bool {
         matches!(self, Self::Task(task) if !task.state.is_alive())
     }
@@ -218,6 +218,7 @@ pub(crate) fn end_last_chance(task: TaskRef) {
 }
 
 /// Passes on the offers of futures that have outlived their tasks.
+#[cold]
 pub(crate) fn pass_on_orphans() {
     pass_on(&|_, _| false);
 }
@@ -254,8 +255,8 @@ fn pass_on(is_up: &dyn Fn(Status, Holder) -> bool) {
         };
         let offer = watchlist.pass_on(node);
         drop(watchlist);
-        if let Some(Offer { waker, .. }) = offer {
-            has_foreign_heir |= Holder::with(WakerParts::of(&waker)) == Holder::Foreign;
+        if let Some(Offer { waker, holder }) = offer {
+            has_foreign_heir |= holder == Some(Holder::Foreign);
             waker.wake();
         }
     }

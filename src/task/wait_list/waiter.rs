@@ -102,7 +102,7 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     }
 
     /// Ready once `take` has taken a unit, a unit has been granted, or all have been released.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll_grant(
         self: Pin<&mut Self>,
         waker: &Waker,
@@ -110,21 +110,35 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     ) -> Poll<()> {
         let this = self.into_ref();
         let mut guard = this.queue.enter();
-        match this.node.status() {
-            Status::OUT => match take(&mut guard) {
+        let status = this.node.status();
+        if status == Status::OUT {
+            return match take(&mut guard) {
                 true => Poll::Ready(()),
                 false => this.line_up(guard, waker, true).map(drop),
-            },
-            Status::OFFERED => {
-                Q::list(&mut guard).accept_alone(&this.node);
-                Poll::Ready(())
-            }
-            status if status.is_released() => {
-                this.depart(guard);
-                Poll::Ready(())
-            }
-            _ => this.ask(guard, waker, true, take).map(drop),
+            };
         }
+        match (status, Q::lists(&mut guard)) {
+            (Status::OFFERED, (list, _)) => list.accept_alone(&this.node),
+            // SAFETY: the node is in this queue.
+            (Status::WATCHED, (list, Some(held))) => unsafe { list.accept(&this.node, held) },
+            _ => return this.poll_grant_slowly(guard, waker, take),
+        }
+        Poll::Ready(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn poll_grant_slowly(
+        self: Pin<&Self>,
+        guard: Q::Guard<'q>,
+        waker: &Waker,
+        take: impl FnOnce(&mut Q::Guard<'q>) -> bool,
+    ) -> Poll<()> {
+        if self.node.status().is_released() {
+            self.depart(guard);
+            return Poll::Ready(());
+        }
+        self.ask(guard, waker, true, take).map(drop)
     }
 
     /// Ready once `check` gives a value.
@@ -151,7 +165,7 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
 
     /// Gives the lock if the node can accept an offer, or has none and may `take` a unit. Otherwise
     /// it waits. It must not have been released.
-    #[inline(never)]
+    #[inline]
     fn ask(
         self: Pin<&Self>,
         mut guard: Q::Guard<'q>,
@@ -160,8 +174,9 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         take: impl FnOnce(&mut Q::Guard<'q>) -> bool,
     ) -> Poll<Q::Guard<'q>> {
         if !self.is_new() {
+            let (list, held) = Q::lists(&mut guard);
             // SAFETY: the node is pinned and in the line, and `drop` takes it out.
-            match unsafe { Q::list(&mut guard).poll_again(&self.node, waker, can_accept) } {
+            match unsafe { list.poll_again(&self.node, waker, can_accept, held) } {
                 Standing::Served => return Poll::Ready(guard),
                 Standing::Waiting(replaced) => {
                     drop(guard);
@@ -180,15 +195,17 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     }
 
     /// As [`wait`](Self::wait), for a node that is out.
-    #[inline]
+    #[inline(always)]
     fn line_up(
         self: Pin<&Self>,
         mut guard: Q::Guard<'q>,
         waker: &Waker,
         can_accept: bool,
     ) -> Poll<Q::Guard<'q>> {
-        let list = Q::list(&mut guard);
-        if list.has_offers() {
+        let (list, held) = Q::lists(&mut guard);
+        // While anybody waits, every offer is watched.
+        let is_plain = !list.has_offers() || held.is_some() && list.has_waiters();
+        if !is_plain {
             return self.wait(guard, waker, can_accept);
         }
         // SAFETY: the node is pinned and out, and `drop` takes it out again.
@@ -204,8 +221,9 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         waker: &Waker,
         can_accept: bool,
     ) -> Poll<Q::Guard<'q>> {
+        let (list, held) = Q::lists(&mut guard);
         // SAFETY: the node is pinned, and `drop` takes it out.
-        let request = unsafe { Q::list(&mut guard).wait(&self.node, waker, can_accept) };
+        let request = unsafe { list.wait(&self.node, waker, can_accept, held) };
         let Request::Refused(holder) = request else {
             return Poll::Ready(guard);
         };
@@ -219,8 +237,9 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
     /// Says whether it held an offer. The caller drops the waker once it has unlocked.
     #[must_use]
     fn leave(&self, guard: &mut Q::Guard<'q>) -> (bool, Option<Waker>) {
+        let (list, held) = Q::lists(guard);
         // SAFETY: the node is out, or pinned in this queue.
-        unsafe { Q::list(guard).leave(&self.node) }
+        unsafe { list.leave(&self.node, held) }
     }
 
     /// Leaves the queue, where it holds no offer, and unlocks.
