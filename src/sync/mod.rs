@@ -24,8 +24,14 @@
 //! | `blocking_lock_timeout(duration)` | Any thread | The thread sleeps, and so do its tasks |
 //! | `try_lock()` | Anyone | It does not wait its turn, and gives an error instead |
 //!
-//! Waiters of all forms stand in one line, and nobody overtakes them. Nothing here takes a kernel
+//! Waiters of all forms stand in one line, and are served in order. Nothing here takes a kernel
 //! object of its own, and a call that neither waits nor wakes a sleeping thread makes no kernel call.
+//!
+//! A future that is left unpolled holds up nobody. It is passed over once its task has been polled
+//! without it, or after 40 to 80 ms if its waker is not a task's. It keeps its place, and waits for
+//! the next turn when it is polled again.
+//!
+//! A task whose waits are always ready still yields after 64 to 95 of them.
 //!
 //! A guard or permit lends its holder no priority: a high thread that waits for a low one waits
 //! for everything in between.
