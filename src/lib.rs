@@ -79,6 +79,7 @@ pub mod __private {
     pub use crate::task::layout::{Arena, arena_bytes, bytes_for};
     pub use crate::task::pool::pool;
     pub use crate::task::slots::Slots;
+    pub use crate::task::unowned::{Cause, probe_for};
     pub use crate::test::harness::*;
 }
 

@@ -40,8 +40,8 @@ impl<T> IntoFuture for JoinHandle<T> {
 ///
 /// # Cancellation
 ///
-/// Dropping it lets the thread run on, and discards its result. To wait without giving the thread
-/// up, use [`JoinHandle::finished`].
+/// Dropping it lets the thread run on, and discards its result, after printing an `Err`. To wait
+/// without giving the thread up, use [`JoinHandle::finished`].
 ///
 /// # Panics
 ///

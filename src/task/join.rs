@@ -6,6 +6,7 @@ use core::pin::Pin;
 use core::task::{Context, Poll};
 
 use super::header::TaskRef;
+use super::life;
 use super::slots::Slots;
 use super::state::Leavings;
 use super::wait_list::refresh_waker;
@@ -18,8 +19,9 @@ use crate::{Error, ErrorKind};
 ///
 /// # Cancellation
 ///
-/// Dropping the handle lets the task run on, and discards its result. To wait without giving the
-/// task up, as in a `select` or a timeout, await `&mut handle`; dropping that loses nothing.
+/// Dropping the handle lets the task run on, and discards its result. An `Err` is
+/// [printed](crate::task_pool) first. To wait without giving the task up, as in a `select` or a
+/// timeout, await `&mut handle`; dropping that loses nothing.
 ///
 /// # Panics
 ///
@@ -134,8 +136,8 @@ impl<T> Drop for JoinHandle<T> {
         if let Some(task) = self.task
             && let Some(leavings) = task.state.drop_handle()
         {
-            // SAFETY: the task has finished.
-            drop(unsafe { self.take(task, leavings) });
+            // SAFETY: the task has finished, and this was its handle.
+            unsafe { life::give_up(task, self.pool, leavings) };
         }
     }
 }

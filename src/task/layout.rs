@@ -1,11 +1,13 @@
 //! The macro that declares a pool, and the sizes that it works out.
 
+use core::any::Any;
 use core::mem::MaybeUninit;
 
 use static_cell::StaticCell;
 
 use super::header::Header;
 use super::slots::Slots;
+use super::unowned::Cause;
 
 /// Declares a [`Pool`](crate::task::Pool): a fixed number of slots for tasks, in `.bss`.
 ///
@@ -37,6 +39,11 @@ use super::slots::Slots;
 /// A budget is a literal, a constant, or an expression in brackets. Spawning what does not fit
 /// fails the build, with the pool's name and both sizes; `cargo check` does not get that far.
 /// Pointers are twice as wide on the desktop, so state a tight budget in `size_of::<usize>()`.
+///
+/// If a task gives an `Err` that no [`JoinHandle`](crate::task::JoinHandle) receives, it is printed
+/// with the pool's name. A pool that is sized for a function shows any error of that function that
+/// is `Display` or `Debug`. Any pool shows an [`Error`](crate::Error) in place of `()`, a `bool` or
+/// a common integer. Of other errors, only the type is shown.
 #[macro_export]
 macro_rules! task_pool {
     ($($(#[$attribute:meta])* $visibility:vis static $name:ident: [$($size:tt)+]);+ $(;)?) => {$(
@@ -48,7 +55,7 @@ macro_rules! task_pool {
 #[macro_export]
 macro_rules! __task_pool {
     (
-        [$bytes:tt bytes; $count:expr]
+        [$bytes:tt bytes; $count:expr $(; for $task:path)?]
         $(#[$attribute:meta])* $visibility:vis static $name:ident
     ) => {
         $(#[$attribute])*
@@ -86,10 +93,21 @@ macro_rules! __task_pool {
                 }
                 __ARENA.take()
             }
+
+            $(
+                #[inline]
+                fn cause_in(
+                    output: &dyn ::core::any::Any,
+                ) -> ::core::option::Option<$crate::__private::Cause<'_>> {
+                    $crate::__private::probe_for(&$task).cause(output)
+                }
+            )?
         }
     };
     ([$task:path; $count:expr] $($declaration:tt)+) => {
-        $crate::__task_pool!([($crate::__private::bytes_for(&$task)) bytes; $count] $($declaration)+);
+        $crate::__task_pool!(
+            [($crate::__private::bytes_for(&$task)) bytes; $count; for $task] $($declaration)+
+        );
     };
 }
 
@@ -117,6 +135,12 @@ pub unsafe trait PoolLayout: 'static {
     /// The arena's memory. It can be taken once.
     #[doc(hidden)]
     fn take_arena() -> *mut u8;
+
+    /// The error in `output`, if that is an `Err` of the function that the pool is sized for.
+    #[doc(hidden)]
+    fn cause_in(_output: &dyn Any) -> Option<Cause<'_>> {
+        None
+    }
 }
 
 #[repr(C, align(8))]

@@ -15,6 +15,7 @@ use super::PoolLayout;
 use super::header::{Step, TaskRef};
 use super::slots::Slots;
 use super::state::{Audience, Heir, Leavings};
+use super::unowned::{self, Source};
 use crate::primitives::Ordering::Relaxed;
 
 /// Calls `make` so that an optimised build constructs the future in `place`, not on the stack.
@@ -38,7 +39,7 @@ pub(super) unsafe fn build<P, C, F>(task: TaskRef)
 where
     P: PoolLayout,
     C: FnOnce() -> F,
-    F: Future,
+    F: Future<Output: 'static>,
 {
     // SAFETY: the slot holds a `C`, which is read once.
     let make = unsafe { task.place_of::<C>().read() };
@@ -55,7 +56,7 @@ where
 }
 
 /// The [`Step`] of a slot of `P` that holds a future `F`.
-pub(super) unsafe fn poll<P: PoolLayout, F: Future>(task: TaskRef) {
+pub(super) unsafe fn poll<P: PoolLayout, F: Future<Output: 'static>>(task: TaskRef) {
     let future = task.place_of::<F>();
     if task.state.is_aborted() {
         // SAFETY: the slot holds an `F`.
@@ -65,11 +66,15 @@ pub(super) unsafe fn poll<P: PoolLayout, F: Future>(task: TaskRef) {
     let pinned = unsafe { Pin::new_unchecked(&mut *future) };
     let poll = || pinned.poll(&mut Context::from_waker(&task.waker));
     if let Poll::Ready(output) = task.record.time(poll) {
+        let ending = match unowned::is_err(&output) {
+            true => Returned::<P, F::Output>::FAILURE,
+            false => Returned::<P, F::Output>::SUCCESS,
+        };
         // SAFETY: the output, which the spawner checked to fit, takes the future's place.
         unsafe {
             future.drop_in_place();
             task.place_of::<F::Output>().write(output);
-            finish(task, P::slots(), Returned::<P, F::Output>::ENDING);
+            finish(task, P::slots(), ending);
         }
     }
 }
@@ -88,8 +93,8 @@ unsafe fn discard<P: PoolLayout, F>(task: TaskRef) {
 /// What is left in a slot once its future is gone.
 struct Ending {
     leavings: Leavings,
-    /// For a result that has a destructor.
-    drop_output: Option<unsafe fn(TaskRef)>,
+    /// For a result that has a destructor, or is a failure, if nobody takes it.
+    drop_output: Option<Step>,
     /// Calls `finish_in_full` with this ending.
     again: Step,
 }
@@ -111,17 +116,36 @@ unsafe fn finish_empty<P: PoolLayout>(task: TaskRef) {
 /// The ending of a task of `P` that left a `T`.
 struct Returned<P, T>(PhantomData<(P, T)>);
 
-impl<P: PoolLayout, T> Returned<P, T> {
-    const ENDING: &'static Ending = &Ending {
+impl<P: PoolLayout, T: 'static> Returned<P, T> {
+    const SUCCESS: &'static Ending = &Ending {
         leavings: Leavings::Output,
         drop_output: match needs_drop::<T>() {
-            // SAFETY: `finish_in_full` calls it at most once, while the slot holds the `T`.
+            // SAFETY: it is called at most once, while the slot holds the `T`.
             true => Some(|task| unsafe { task.place_of::<T>().drop_in_place() }),
             false => None,
         },
         // SAFETY: as a step, it is called by the task's executor.
-        again: |task| unsafe { finish_in_full(task, P::slots(), Self::ENDING) },
+        again: |task| unsafe { finish_in_full(task, P::slots(), Self::SUCCESS) },
     };
+
+    const FAILURE: &'static Ending = &Ending {
+        leavings: Leavings::Output,
+        drop_output: Some(Self::report_and_drop),
+        // SAFETY: as a step, it is called by the task's executor.
+        again: |task| unsafe { finish_in_full(task, P::slots(), Self::FAILURE) },
+    };
+
+    /// # Safety
+    ///
+    /// The slot must be the caller's, and hold a `T`.
+    unsafe fn report_and_drop(task: TaskRef) {
+        // SAFETY: the caller's promise.
+        let output = unsafe { &*task.place_of::<T>() };
+        let cause = P::cause_in(output).unwrap_or_else(|| unowned::cause_of(output));
+        unowned::report(Source::Task { pool: P::NAME }, cause);
+        // SAFETY: as above.
+        unsafe { task.place_of::<T>().drop_in_place() };
+    }
 }
 
 /// Passes the slot to the handle, or frees it if there is none.
@@ -159,6 +183,8 @@ unsafe fn finish_in_full(task: TaskRef, pool: &'static Slots, ending: &'static E
     // SAFETY: it is null or came from a `&'static Group`.
     let group = unsafe { task.group.load(Relaxed).as_ref() };
     task.group.store(ptr::null_mut(), Relaxed);
+    // The last step is for whoever gives the result up, which may be the handle.
+    task.step.set(ending.drop_output.unwrap_or(|_| ()));
 
     // Once the task is finished the handle may free the slot, so the waker is taken before.
     let books = pool.lock();
@@ -167,16 +193,26 @@ unsafe fn finish_in_full(task: TaskRef, pool: &'static Slots, ending: &'static E
     drop(books);
 
     if heir == Heir::Executor {
-        if let Some(drop_output) = ending.drop_output {
-            // SAFETY: there is no handle, so the result is ours.
-            unsafe { drop_output(task) };
-        }
-        // SAFETY: the slot is empty, in no queue, and has no handle.
-        unsafe { pool.release(task) };
+        // SAFETY: the task has finished, and has no handle.
+        unsafe { give_up(task, pool, ending.leavings) };
     } else if let Some(joiner) = joiner {
         joiner.wake();
     }
     if let Some(group) = group {
         group.leave();
     }
+}
+
+/// Drops a result that nobody will take, and frees the slot.
+///
+/// # Safety
+///
+/// The task must be of `pool`, have finished with `leavings`, and be the caller's alone.
+pub(super) unsafe fn give_up(task: TaskRef, pool: &Slots, leavings: Leavings) {
+    if leavings == Leavings::Output {
+        // SAFETY: `finish_in_full` left the step that drops this result.
+        unsafe { task.step.get()(task) };
+    }
+    // SAFETY: the slot is empty, and in no queue.
+    unsafe { pool.release(task) };
 }

@@ -18,6 +18,7 @@ pub(crate) mod registry;
 mod reservation;
 pub(crate) mod slots;
 mod state;
+pub(crate) mod unowned;
 pub(crate) mod wait_list;
 mod wakers;
 

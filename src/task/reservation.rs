@@ -43,7 +43,7 @@ impl<P: PoolLayout> Reservation<P> {
     ///
     /// What the future borrows must last until the task has finished.
     #[inline]
-    pub(crate) unsafe fn spawn_borrowing<F: Future>(
+    pub(crate) unsafe fn spawn_borrowing<F: Future<Output: 'static>>(
         self,
         spawner: Spawner,
         make: impl FnOnce() -> F,

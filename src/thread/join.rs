@@ -10,6 +10,7 @@ use crate::horizon::clock::KernelTimeout;
 use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::svc::{self, Waited};
 use crate::horizon::{Handle, seam};
+use crate::task::unowned::{self, Source};
 use crate::{Error, ErrorKind, Rejected, Result, StuckThread};
 
 /// The least stack for a closure `F` and its result `T`. They take turns at the top, and the first
@@ -22,13 +23,28 @@ const fn bytes_to_start<F, T>() -> usize {
     top + closure + result + LEAST_ROOM
 }
 
-/// A running thread. A task can await it. Dropping the handle lets the thread run on.
+/// A running thread. A task can await it. Dropping the handle lets the thread run on, and has an
+/// `Err` that it gives printed.
 ///
 /// The stack can be used again once the thread has been joined, or has ended after the drop.
 pub struct JoinHandle<T> {
     thread: ManuallyDrop<Handle>,
     stack: &'static StackInfo,
+    /// [`drop_result`], whose bound a destructor cannot have.
+    drop_result: unsafe fn(&StackInfo),
     result: PhantomData<T>,
+}
+
+/// # Safety
+///
+/// The thread on `stack` must have left a `T`, which is the caller's.
+unsafe fn drop_result<T: 'static>(stack: &StackInfo) {
+    let source = Source::Thread { name: stack.name() };
+    // SAFETY: the caller's promise.
+    unsafe {
+        unowned::check(source, &*place_of::<T>(stack));
+        place_of::<T>(stack).drop_in_place();
+    }
 }
 
 /// Where a `V` lies when it is kept at the top of the stack.
@@ -78,6 +94,7 @@ impl<T: Send + 'static> JoinHandle<T> {
             Ok(thread) => Ok(Self {
                 thread: ManuallyDrop::new(thread),
                 stack,
+                drop_result: drop_result::<T>,
                 result: PhantomData,
             }),
             Err(code) => {
@@ -97,7 +114,7 @@ impl<T: Send + 'static> JoinHandle<T> {
 /// # Safety
 ///
 /// `stack` must be the address of a claimed `StackInfo` at whose top lies an `F`.
-unsafe extern "C" fn entry<F: FnOnce() -> T, T>(stack: u32) {
+unsafe extern "C" fn entry<F: FnOnce() -> T, T: 'static>(stack: u32) {
     // SAFETY: the caller's promise.
     let stack: &'static StackInfo = unsafe { &*seam::pointer_to(stack) };
     let work = || {
@@ -109,7 +126,7 @@ unsafe extern "C" fn entry<F: FnOnce() -> T, T>(stack: u32) {
         unsafe { place_of::<T>(stack).write(result) };
         if stack.one_side_done.swap(true, AcqRel) {
             // SAFETY: the handle is gone, so the result is ours.
-            unsafe { place_of::<T>(stack).drop_in_place() };
+            unsafe { drop_result::<T>(stack) };
         }
     };
     // SAFETY: `start` made the booking for this thread, which only exits afterwards.
@@ -180,7 +197,7 @@ impl<T> Drop for JoinHandle<T> {
     fn drop(&mut self) {
         if self.stack.one_side_done.swap(true, AcqRel) {
             // SAFETY: the thread left its result, and will not touch it again.
-            unsafe { place_of::<T>(self.stack).drop_in_place() };
+            unsafe { (self.drop_result)(self.stack) };
         }
         // SAFETY: the claim is ours, and the handle is taken once, here.
         unsafe { self.stack.detach(ManuallyDrop::take(&mut self.thread)) };

@@ -209,6 +209,12 @@ impl StackInfo {
         })
     }
 
+    /// Whether `bytes` are left below the caller's frame. Only for the stack's own thread.
+    pub(crate) fn has_room_for(&self, bytes: usize) -> bool {
+        let frame = (&raw const bytes).addr();
+        !USES_GIVEN_STACKS || frame >= self.bottom.load(Relaxed).addr() + bytes
+    }
+
     /// Panics if the canary is dead. Only for the stack's own thread.
     #[inline(never)]
     pub(crate) fn check(&self) {

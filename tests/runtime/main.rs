@@ -17,3 +17,4 @@ mod starvation;
 mod support;
 mod threads;
 mod time;
+mod unowned;

@@ -52,4 +52,17 @@ mod __private {
     pub use crate::task::layout::{Arena, arena_bytes};
     pub use crate::task::pool::pool;
     pub use crate::task::slots::Slots;
+    pub use crate::task::unowned::{Cause, probe_for};
+}
+
+mod rt {
+    pub(crate) mod print {
+        pub(crate) enum Tone {
+            Error,
+        }
+
+        pub(crate) fn print_in(_: Tone, text: core::fmt::Arguments<'_>) {
+            eprintln!("{text}");
+        }
+    }
 }
