@@ -64,12 +64,14 @@ impl Bell {
     pub(super) fn tend(&mut self, session: &Session) {
         let mut table = table::lock();
         let must_go = table.bell_must_go;
-        let is_last = table.has_only_the_bell();
+        // A shutdown that this thread outlasted has closed the socket, and forgotten the bell.
+        let is_needless =
+            table.has_only_the_bell() || table.bell.is_none() && self.socket.is_some();
         let is_wanted = core::mem::take(&mut table.was_missed) && table.open != Slots::NONE;
         drop(table);
         if must_go {
             self.give_up();
-        } else if is_last {
+        } else if is_needless {
             self.close();
         } else if is_wanted && self.socket.is_none() && Instant::now() >= self.rests_until {
             let outcome = self.open(session);

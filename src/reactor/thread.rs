@@ -39,12 +39,12 @@ pub(super) fn ring() {
 }
 
 fn stop() -> Result<(), StuckThread> {
-    THREAD.stop(ring)?;
+    let outcome = THREAD.stop(ring);
     // Those who still wait start it again when they are polled.
     for entry in Entry::all() {
         entry.release_all(entry.enter());
     }
-    Ok(())
+    outcome
 }
 
 fn run(bell: Event) {

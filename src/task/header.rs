@@ -15,6 +15,7 @@ use crate::primitives::{AtomicPtr, Cell};
 /// # Safety
 ///
 /// Only for the task's own executor, on its thread, with the task just taken from the run queue.
+/// A finished task's step is for whoever owns its result.
 pub(crate) type Step = unsafe fn(TaskRef);
 
 /// The start of a slot. It is written once, on the pool's first use, and never dropped.
@@ -28,7 +29,7 @@ pub(crate) struct Header {
     pub(crate) home: Home,
     /// The inbox's link. It belongs to whoever mailed the task, then to the executor.
     pub(crate) next_mailed: Cell<Option<TaskRef>>,
-    /// Set by the spawner, and from then on by the executor alone.
+    /// Set by the spawner, and from then on by the executor alone. The last one drops the result.
     pub(crate) step: Cell<Step>,
     /// The slot's index, with its pool's vtable.
     pub(crate) waker: Waker,
@@ -36,9 +37,15 @@ pub(crate) struct Header {
     pub(super) joiner: Cell<Option<Waker>>,
     pub(super) group: AtomicPtr<Group>,
     pub(crate) record: Record,
+    /// For the occupant's `embassy-time` timers. Guarded by the timekeeper's lock.
+    #[cfg(feature = "embassy-time")]
+    pub(crate) embassy_alarm: crate::executor::deadlines::Alarm,
 }
 
-#[cfg(all(target_os = "horizon", not(feature = "diagnostics")))]
+#[cfg(all(
+    target_os = "horizon",
+    not(any(feature = "diagnostics", feature = "embassy-time"))
+))]
 const _: () = assert!(size_of::<Header>() == 40);
 
 impl Header {
@@ -53,6 +60,10 @@ impl Header {
             joiner: Cell::new(None),
             group: AtomicPtr::new(ptr::null_mut()),
             record: Record::default(),
+            #[cfg(feature = "embassy-time")]
+            embassy_alarm: crate::executor::deadlines::Alarm::new(
+                crate::time::Instant::from_ticks(0),
+            ),
         }
     }
 }

@@ -136,6 +136,13 @@ impl OpenPool {
         (index < self.shape.capacity).then(slot)
     }
 
+    /// The slot that `waker` wakes, if it is a Leveret task's.
+    #[cfg(feature = "embassy-time")]
+    pub(crate) fn task_of(waker: &Waker) -> Option<TaskRef> {
+        let pool = Self::all().find(|pool| ptr::eq(waker.vtable(), &pool.shape.vtable))?;
+        pool.task(waker.data().addr())
+    }
+
     pub(super) fn holds(self, task: TaskRef) -> bool {
         ptr::eq(task.waker.vtable(), &self.shape.vtable)
     }

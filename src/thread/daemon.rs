@@ -4,13 +4,20 @@ use super::{Builder, JoinHandle, Stack};
 use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::lock::Lock;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
-use crate::primitives::{AtomicBool, const_fn};
+use crate::primitives::{AtomicBool, AtomicU32, const_fn};
 use crate::{Error, ErrorKind, Result, StuckThread};
 
+const SERVING: u32 = 0;
+/// Set by `stop`. The thread turns it into `LEAVING`, unless `stop` has given up first.
+const ASKED_TO_STOP: u32 = 1;
+const LEAVING: u32 = 2;
+/// The thread outlasted `stop`, so it stays in service. It turns this into `SERVING`.
+const OVERDUE: u32 = 3;
+
 pub(crate) struct Daemon {
-    /// Both flags are written under the lock.
+    /// Written under the lock.
     running: AtomicBool,
-    stopping: AtomicBool,
+    phase: AtomicU32,
     /// Held while the thread is started or joined, so that its stack is never claimed twice.
     thread: Lock<Option<JoinHandle<()>>>,
 }
@@ -20,7 +27,7 @@ impl Daemon {
         pub(crate) const fn new() -> Self {
             Self {
                 running: AtomicBool::new(false),
-                stopping: AtomicBool::new(false),
+                phase: AtomicU32::new(SERVING),
                 thread: Lock::new(None),
             }
         }
@@ -46,27 +53,45 @@ impl Daemon {
             return Err(Error::new(ErrorKind::InUse, message));
         }
         *thread = None;
-        self.stopping.store(false, Relaxed);
+        self.phase.store(SERVING, Relaxed);
         *thread = Some(settings.spawn(stack, prepare()?)?);
         self.running.store(true, Release);
         Ok(())
     }
 
-    /// Whether the body should return.
+    /// Whether the body must return. Only for the thread itself.
     pub(crate) fn is_stopping(&self) -> bool {
-        self.stopping.load(Acquire)
+        let answer = |phase| match phase {
+            ASKED_TO_STOP => Some(LEAVING),
+            OVERDUE => Some(SERVING),
+            _ => None,
+        };
+        let before = self.phase.fetch_update(Acquire, Acquire, answer);
+        matches!(before, Ok(ASKED_TO_STOP) | Err(LEAVING))
+    }
+
+    /// Whether the thread outlasted a `stop`, and has not been heard of since.
+    pub(crate) fn is_overdue(&self) -> bool {
+        self.phase.load(Relaxed) == OVERDUE
     }
 
     /// Ends the thread, if it runs. `rouse` must make it look at `is_stopping`.
+    ///
+    /// A thread that does not look in time stays in service, so nobody waits for it in vain.
     pub(crate) fn stop(&self, rouse: impl FnOnce()) -> Result<(), StuckThread> {
         let mut thread = self.thread.lock();
         let Some(running) = &*thread else {
             return Ok(());
         };
         self.running.store(false, Relaxed);
-        self.stopping.store(true, Release);
+        let ask = |phase| (phase != LEAVING).then_some(ASKED_TO_STOP);
+        let _ = self.phase.fetch_update(Release, Relaxed, ask);
         rouse();
-        running.wait_within(&mut ExitLimit::for_shutdown())?;
+        if let Err(stuck) = running.wait_within(&mut ExitLimit::for_shutdown()) {
+            let kept = (self.phase).compare_exchange(ASKED_TO_STOP, OVERDUE, Relaxed, Relaxed);
+            self.running.store(kept.is_ok(), Release);
+            return Err(stuck);
+        }
         thread.take().map(JoinHandle::join);
         Ok(())
     }

@@ -2,7 +2,7 @@
 //!
 //! It is started on first use. Those wakers run on it, so they must not block.
 
-use super::Instant;
+use super::{Instant, pace};
 use crate::StuckThread;
 use crate::config::TIMEKEEPER_STACK;
 use crate::executor::deadlines::{Alarm, Deadlines, Status};
@@ -49,8 +49,10 @@ pub(super) unsafe fn keep_with(deadlines: Guard<'static, Deadlines>, alarm: &Ala
         .name("leveret timekeeper")
         .priority(Priority::WAITING);
     teardown::register(Stage::Timekeeper, &(stop as Stop));
-    if THREAD.start_with(settings, &STACK, || Ok(run)).is_err() {
-        // A sleep cannot fail, so with no thread to spare it is polled until its time has come.
+    let has_started = THREAD.start_with(settings, &STACK, || Ok(run)).is_ok();
+    if !has_started || THREAD.is_overdue() && !STACK.is_current() {
+        // A sleep cannot fail, so with no thread to serve it, it is polled until its time has come.
+        pace::before_early_wake();
         wake_due(Instant::from_ticks(u64::MAX), Status::Unarmed);
     } else if is_nearest {
         PARKER.unpark();
@@ -72,9 +74,9 @@ pub(super) unsafe fn withdraw(alarm: &Alarm) {
 
 /// Ends the thread. Sleeps that are left are woken, and start it again when they are polled.
 fn stop() -> Result<(), StuckThread> {
-    THREAD.stop(|| PARKER.unpark())?;
+    let outcome = THREAD.stop(|| PARKER.unpark());
     wake_due(Instant::from_ticks(u64::MAX), Status::Unarmed);
-    Ok(())
+    outcome
 }
 
 fn run() {

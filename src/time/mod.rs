@@ -19,6 +19,7 @@
 mod embassy_driver;
 pub(crate) mod grace;
 mod keeper;
+mod pace;
 mod sleep;
 mod ticker;
 mod timeout;

@@ -12,6 +12,7 @@ mod kernel_objects;
 mod lines;
 mod locks;
 mod signals;
+mod stuck;
 #[path = "../support/mod.rs"]
 mod support;
 mod unpolled;
