@@ -29,6 +29,16 @@ pub(crate) const fn default_stack(optimised: usize) -> usize {
     }
 }
 
+/// Calls to the program's own sessions must leave a slot for their handlers.
+const fn default_requests() -> usize {
+    match IPC_SESSIONS {
+        _ if cfg!(leveret_loom) => 1,
+        ..=4 => 8,
+        sessions @ 5..=124 => sessions + 4,
+        _ => 128,
+    }
+}
+
 settings! {
     ERROR_CONTEXTS = 16, 1..=1024;
     TIMEKEEPER_STACK = default_stack(4096), STACK_SIZES;
@@ -36,7 +46,7 @@ settings! {
     REACTOR_HANDLES = if cfg!(leveret_loom) { 2 } else { 16 }, 1..=128;
     SERVICE_STACK = default_stack(8192), STACK_SIZES;
     BLOCKING_STACK = default_stack(16384), STACK_SIZES;
-    REQUESTS = if cfg!(leveret_loom) { 1 } else { 8 }, 1..=128;
+    REQUESTS = default_requests(), 1..=128;
     REQUEST_WORDS = 32, 32..=1 << 16;
     IPC_SESSIONS = 4, 1..=128;
     IPC_STATIC_BYTES = 1024, 4..=0x3_FFFC;

@@ -1,14 +1,17 @@
 //! Calls that a worker makes for a task.
 
-use super::{Client, Command};
+use super::{Client, Command, backlog, spares};
 use crate::Result;
-use crate::worker::{Job, SERVICES};
+use crate::task::budget;
+use crate::task::unowned::{self, Cause, Source};
+use crate::worker::{Job, SERVICES, Subject, Turn, Vacancy};
 
 impl Client {
     /// Has one of the [`SERVICES`] workers send `command`, and waits for the reply.
     ///
-    /// The call keeps its worker until the reply comes. A server in this process that needs one of
-    /// those workers to answer must have more of them than it has callers.
+    /// Calls on one session take turns, and only the one under way keeps a worker. If the program
+    /// is a server too, a spare worker is started whenever calls would keep them all. So any number
+    /// of tasks may call a handler that itself looks a name up or calls another service.
     ///
     /// # Errors
     ///
@@ -17,13 +20,20 @@ impl Client {
     /// # Cancellation
     ///
     /// A command that no worker has taken is never sent. One that has cannot be recalled: its
-    /// reply is dropped, and until then it keeps the session open.
+    /// reply is dropped, or its failure printed, and until then it keeps the session open.
     pub async fn call<C>(&self, command: C) -> Result<C::Reply>
     where
         C: Command<Reply: Send + 'static> + Send + 'static,
     {
-        let client = self.try_clone()?;
-        SERVICES.run(move || client.blocking_call(command)).await?
+        if SERVICES.includes_this_thread() {
+            budget::spend().await;
+            return self.blocking_call(command);
+        }
+        let (lease, vacancy) = self.lease().await?;
+        let job = Job::new(&SERVICES, (lease, command), |(lease, command)| {
+            lease.client.blocking_call(command)
+        });
+        job.filling(vacancy).reported_by(report).await?
     }
 
     /// As [`call`](Self::call), for commands that borrow: `calls` runs on the worker with
@@ -43,22 +53,52 @@ impl Client {
     /// # Cancellation
     ///
     /// As for `call`. The buffer is dropped once no worker is using it.
-    pub async fn call_with<B, F, T>(&self, buffer: B, calls: F) -> (Result<T>, B)
+    pub async fn call_with<B, F, T>(&self, mut buffer: B, calls: F) -> (Result<T>, B)
     where
         B: Send + 'static,
         F: FnOnce(&Client, &mut B) -> Result<T> + Send + 'static,
         T: Send + 'static,
     {
-        let client = match self.try_clone() {
-            Ok(client) => client,
+        if SERVICES.includes_this_thread() {
+            budget::spend().await;
+            return (calls(self, &mut buffer), buffer);
+        }
+        let (lease, vacancy) = match self.lease().await {
+            Ok(leased) => leased,
             Err(error) => return (Err(error), buffer),
         };
         let job = Job::new(
             &SERVICES,
-            (client, buffer, calls),
-            |(client, mut buffer, calls)| (calls(&client, &mut buffer), buffer),
+            (lease, buffer, calls),
+            |(lease, mut buffer, calls)| (calls(&lease.client, &mut buffer), buffer),
         );
-        job.await
+        job.filling(vacancy)
+            .reported_by(|(outcome, _)| report(outcome))
+            .await
             .unwrap_or_else(|rejected| (Err(rejected.error()), rejected.into_inner().1))
+    }
+
+    /// Waits until a call can be sent to a worker, which the caller must then do at once.
+    async fn lease(&self) -> Result<(Lease, Option<Vacancy>)> {
+        let is_unaccepted = || backlog::holds(self.ticket());
+        let (turn, vacancy) = Turn::take(Subject::Session(self.origin()), is_unaccepted).await;
+        spares::keep_a_worker_free()?;
+        let lease = Lease {
+            client: self.try_clone()?,
+            _turn: turn,
+        };
+        Ok((lease, vacancy))
+    }
+}
+
+/// A worker's use of a session.
+struct Lease {
+    client: Client,
+    _turn: Turn,
+}
+
+fn report<T>(outcome: &Result<T>) {
+    if let Err(error) = outcome {
+        unowned::report(Source::ServiceCall, Cause::Displayed(error));
     }
 }

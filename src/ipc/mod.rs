@@ -39,10 +39,12 @@
 //!
 //! Plain words go first on the wire, wherever they stand among the fields.
 
+mod backlog;
 mod call;
 mod mailbox;
 mod port;
 mod request;
+mod spares;
 
 pub use port::{Connection, Connector, Listener, port, session};
 pub use request::Request;

@@ -4,8 +4,8 @@ use core::marker::PhantomData;
 use core::{fmt, mem};
 
 use super::mailbox::Mailbox;
-use super::{Client, Request};
-use crate::horizon::ipc::ThreadId;
+use super::{Client, Request, backlog, spares};
+use crate::horizon::ipc::{ThreadId, Ticket};
 use crate::horizon::{Describe, Handle, RawHandle, ResultCode, svc};
 use crate::reactor::{Recipient, Watcher};
 use crate::{Rejected, Result};
@@ -22,8 +22,16 @@ pub fn port(most_sessions: u16) -> Result<(Listener, Connector)> {
     let (watcher, server) = (Watcher::vacant()?, ThreadId::current()?);
     let (server_end, port) =
         svc::create_port(most_sessions.min(0x7FFF).into()).or_fail("cannot create a port")?;
+    let listener = server_end.as_raw();
     watcher.fill(server_end);
-    Ok((Listener(watcher, PhantomData), Connector { port, server }))
+    backlog::open(listener);
+    spares::provide();
+    let connector = Connector {
+        port,
+        listener,
+        server,
+    };
+    Ok((Listener(watcher, PhantomData), connector))
 }
 
 /// Makes one session, to be served on this thread.
@@ -36,7 +44,7 @@ pub fn session() -> Result<(Connection, Client)> {
     let (server_end, client_end) = svc::create_session().or_fail("cannot create a session")?;
     Ok((
         seat.serve(server_end),
-        Client::served_by(client_end, server),
+        Client::served_by(client_end, server, Ticket::NONE),
     ))
 }
 
@@ -62,9 +70,19 @@ impl Listener {
             // A port stays signalled until its client is accepted, so one may count twice.
             match svc::accept_session(self.0.handle()) {
                 Err(NOTHING_TO_ACCEPT) => {}
-                accepted => return Ok(seat.serve(accepted.or_fail("cannot accept the client")?)),
+                accepted => {
+                    let session = accepted.or_fail("cannot accept the client")?;
+                    backlog::advance(self.0.handle());
+                    return Ok(seat.serve(session));
+                }
             }
         }
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        backlog::close(self.0.handle());
     }
 }
 
@@ -72,6 +90,7 @@ impl Listener {
 #[derive(Debug)]
 pub struct Connector {
     port: Handle,
+    listener: RawHandle,
     server: ThreadId,
 }
 
@@ -82,9 +101,9 @@ impl Connector {
     ///
     /// [`InUse`](crate::ErrorKind::InUse) if the port has all the sessions that it may.
     pub fn connect(&self) -> Result<Client> {
-        let session = svc::create_session_to_port(self.port.as_raw());
-        let session = session.or_fail("cannot open another session to the port")?;
-        Ok(Client::served_by(session, self.server))
+        let joined = backlog::join(self.listener, &self.port);
+        let (session, ticket) = joined.or_fail("cannot open another session to the port")?;
+        Ok(Client::served_by(session, self.server, ticket))
     }
 
     /// The kernel's handle, to send to another process.
@@ -109,6 +128,7 @@ impl Drop for Unused {
 
 impl Seat {
     fn claim() -> Result<Self> {
+        spares::provide();
         Ok(Self {
             watcher: Watcher::vacant()?,
             mailbox: Unused(Mailbox::claim()?),

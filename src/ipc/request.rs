@@ -114,11 +114,12 @@ impl<'c> Request<'c> {
 
 impl Drop for Request<'_> {
     fn drop(&mut self) {
-        self.compose_reply().message.store_in_thread();
+        let (reply, session) = (self.compose_reply(), self.connection.session);
+        reply.message.store_in_thread();
         // SAFETY: the reply names its own handles, the mailbox's buffer and the client's own. No
         // borrow of them is left, and with no handles to wait for, nothing is received.
         // A failure means that the client has gone, which the next wait reports.
-        let _ = unsafe { svc::reply_and_receive(&[], self.connection.session) };
+        let _ = unsafe { reply.send(|| svc::reply_and_receive(&[], session).0) };
         // SAFETY: as above.
         unsafe { self.connection.mailbox.finish() };
     }

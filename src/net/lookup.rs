@@ -6,15 +6,14 @@ use heapless::Vec;
 
 use super::service;
 use crate::Result;
+use crate::horizon::lock::Lock;
 use crate::horizon::services::soc::{HostName, MOST_ADDRESSES};
 use crate::primitives::shared_static;
-use crate::sync::Mutex;
-use crate::worker::SERVICES;
+use crate::worker::{SERVICES, Subject, Turn};
 
 shared_static! {
-    /// Its guard goes to the worker, so a dropped look-up keeps it until the call has ended. Thus
-    /// look-ups never take more than one worker and one session.
-    static NAME: Mutex<HostName> = Mutex::new(HostName::EMPTY);
+    /// It is too long for a job's slot. Whoever has the name server's turn may use it.
+    static NAME: Lock<HostName> = Lock::new(HostName::EMPTY);
 }
 
 pub(super) async fn look_up(host: &str) -> Result<Vec<Ipv4Addr, MOST_ADDRESSES>> {
@@ -23,9 +22,15 @@ pub(super) async fn look_up(host: &str) -> Result<Vec<Ipv4Addr, MOST_ADDRESSES>>
     if host.eq_ignore_ascii_case("localhost") {
         return Ok(Vec::from_array([Ipv4Addr::LOCALHOST]));
     }
-    let mut name = NAME.lock().await;
-    name.set(host)?;
+    // Thus look-ups never take more than one worker and one session.
+    let (turn, vacancy) = Turn::take(Subject::NameServer, || false).await;
+    NAME.lock().set(host)?;
     let (_, era) = service::lock().start()?;
-    let ask = move || service::visit(era, |session| session.look_up(&name));
-    SERVICES.run(ask).await?
+    let ask = move || {
+        let _turn = turn;
+        service::visit(era, |session| session.look_up(&NAME.lock()))
+    };
+    // A look-up changes nothing, so its failure is of no concern once it has been dropped.
+    let job = SERVICES.run(ask).filling(vacancy).reported_by(|_| ());
+    job.await?
 }

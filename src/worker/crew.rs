@@ -1,11 +1,14 @@
 //! The threads of a set of workers: starting them, their loop, and stopping them.
 
-use core::mem;
+use core::task::Waker;
+use core::{iter, mem};
 
 use heapless::Vec;
 
 use super::Workers;
-use super::requests::{Requests, SlotId, Slots, Stage};
+use super::requests::{Requests, SLOTS, SlotId, Slots, Stage};
+use super::turns::MOST_UNACCEPTED;
+use crate::config::IPC_SESSIONS;
 use crate::horizon::clock::KernelTimeout;
 use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::lock::{Guard, Lock};
@@ -17,6 +20,10 @@ use crate::thread::{self, Builder, JoinHandle, Stack};
 use crate::{Error, ErrorKind, Result, StuckThread};
 
 pub(crate) const MOST_WORKERS: usize = 8;
+/// One for each call that can wait for the program's own servers. A process has only 32 threads.
+pub(crate) const SPARE_WORKERS: usize =
+    MOST_UNACCEPTED + if IPC_SESSIONS < 28 { IPC_SESSIONS } else { 28 };
+const MOST_THREADS: usize = MOST_WORKERS + SPARE_WORKERS;
 
 pub(crate) struct Crew {
     pub(super) books: Lock<Books>,
@@ -31,23 +38,31 @@ pub(super) struct Books {
     members: usize,
     /// Those of them that wait at the bell, and for whom nobody has yet undertaken to ring it.
     idle: u32,
-    keys: Vec<ThreadKey, MOST_WORKERS>,
+    keys: Vec<ThreadKey, MOST_THREADS>,
     bell: RawHandle,
     is_stopping: bool,
+    /// The only members are those that a shutdown left behind, which may never take a job.
+    has_only_stragglers: bool,
     /// What a summoned worker calls, and how many such calls are owed.
     duty: Option<fn()>,
     summons: usize,
 }
 
 struct Threads {
-    handles: Vec<JoinHandle<()>, MOST_WORKERS>,
+    handles: Vec<JoinHandle<()>, MOST_THREADS>,
+    /// How many of them are spares.
+    spares: usize,
     /// Open while there is a thread. One that waits for a ring cannot end before it.
     bell: Option<Handle>,
 }
 
 impl Books {
     pub(super) fn has_workers(&self) -> bool {
-        self.members > 0
+        self.members > 0 && (!self.has_only_stragglers || self.includes_this_thread())
+    }
+
+    pub(super) fn members(&self) -> usize {
+        self.members
     }
 
     pub(super) fn includes_this_thread(&self) -> bool {
@@ -78,26 +93,28 @@ pub(super) fn rouse(mut books: Guard<'_, Books>, count: u32) {
 
 impl Crew {
     const_fn! {
-        pub(crate) const fn new() -> Self {
-            Self {
-                books: Lock::new(Books {
-                    requests: Requests::new(),
-                    members: 0,
-                    idle: 0,
-                    keys: Vec::new(),
-                    bell: RawHandle::NONE,
-                    is_stopping: false,
-                    duty: None,
-                    summons: 0,
-                }),
-                slots: Slots::new(),
-                threads: Lock::new(Threads {
-                    handles: Vec::new(),
-                    bell: None,
-                }),
+            pub(crate) const fn new() -> Self {
+                Self {
+                    books: Lock::new(Books {
+                        requests: Requests::new(),
+                        members: 0,
+                        idle: 0,
+                        keys: Vec::new(),
+                        bell: RawHandle::NONE,
+                        is_stopping: false,
+    has_only_stragglers: false,
+                        duty: None,
+                        summons: 0,
+                    }),
+                    slots: Slots::new(),
+                    threads: Lock::new(Threads {
+                        handles: Vec::new(),
+    spares: 0,
+                        bell: None,
+                    }),
+                }
             }
         }
-    }
 
     /// Frees an empty slot that is the caller's, unlocks, and lets the next job in.
     pub(super) fn release(&self, mut books: Guard<'_, Books>, slot: SlotId) {
@@ -143,7 +160,7 @@ impl Crew {
     pub(super) fn stop(&self) -> Result<(), StuckThread> {
         let mut threads = self.threads.lock();
         let mut books = self.books.lock();
-        books.is_stopping = true;
+        (books.is_stopping, books.has_only_stragglers) = (true, false);
         rouse(books, u32::MAX);
 
         let mut limit = ExitLimit::for_shutdown();
@@ -158,9 +175,20 @@ impl Crew {
                 }
             }
         }
-        self.books.lock().is_stopping = false;
+        let mut books = self.books.lock();
+        (books.is_stopping, books.has_only_stragglers) = (false, outcome.is_err());
+        drop(books);
+        threads.spares = 0;
         threads.close_unused_bell();
+        drop(threads);
+        self.wake_queued_jobs();
         outcome
+    }
+
+    /// They start new workers when they are polled.
+    fn wake_queued_jobs(&self) {
+        let next = || self.books.lock().requests.take_queued_waker();
+        iter::from_fn(next).take(SLOTS).for_each(Waker::wake);
     }
 }
 
@@ -194,6 +222,7 @@ impl Hiring {
             return Ok(());
         }
         let outcome = (workers.hire_defaults)(&mut hiring);
+        hiring.crew.books.lock().has_only_stragglers = false;
         if has_workers(&hiring) {
             Ok(())
         } else {
@@ -201,30 +230,61 @@ impl Hiring {
         }
     }
 
+    /// Starts spares on those of `stacks` that are free, until there are more workers than `count`.
+    pub(super) fn grow_beyond<const BYTES: usize>(
+        mut self,
+        count: usize,
+        settings: Builder,
+        stacks: &'static [Stack<BYTES>; SPARE_WORKERS],
+    ) -> Result<()> {
+        for stack in stacks {
+            if self.crew.books.lock().members() > count || self.threads.handles.is_full() {
+                break;
+            }
+            match self.start(settings, stack) {
+                Ok(()) => self.threads.spares += 1,
+                Err(error) if error.kind() == ErrorKind::InUse => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn hire<const BYTES: usize>(
+        &mut self,
+        settings: Builder,
+        stack: &'static Stack<BYTES>,
+    ) -> Result<()> {
+        let threads = &mut self.threads;
+        // One that was left behind may have ended just then, and still have its stack.
+        threads.handles.retain(|thread| !thread.is_finished());
+        if threads.handles.len() >= MOST_THREADS.min(MOST_WORKERS + threads.spares) {
+            let message = "cannot add a worker: a set has at most 8";
+            return Err(Error::new(ErrorKind::Full, message));
+        }
+        self.start(settings, stack)
+    }
+
+    /// There must be room for its handle.
+    fn start<const BYTES: usize>(
         &mut self,
         settings: Builder,
         stack: &'static Stack<BYTES>,
     ) -> Result<()> {
         let Self { crew, threads } = self;
         let crew: &'static Crew = crew;
-        // One that was left behind may have ended just then, and still have its stack.
-        threads.handles.retain(|thread| !thread.is_finished());
-        if threads.handles.is_full() {
-            let message = "cannot add a worker: a set has at most 8";
-            return Err(Error::new(ErrorKind::Full, message));
-        }
         if threads.bell.is_none() {
-            let bell = svc::create_semaphore(0, MOST_WORKERS as u32)
+            let bell = svc::create_semaphore(0, MOST_THREADS as u32)
                 .or_fail("cannot start workers: each set needs one of the 8 kernel semaphores")?;
             crew.books.lock().bell = bell.as_raw();
             threads.bell = Some(bell);
         }
         let thread = settings.spawn(stack, || crew.work());
         let thread = thread.inspect_err(|_| threads.close_unused_bell())?;
-        // There is room, as checked above.
         let _ = threads.handles.push(thread);
-        crew.books.lock().members += 1;
+        let mut books = crew.books.lock();
+        books.members += 1;
+        books.has_only_stragglers = false;
         Ok(())
     }
 }

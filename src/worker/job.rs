@@ -5,11 +5,13 @@ use core::task::{Context, Poll, ready};
 use core::{fmt, mem};
 
 use super::crew::{Books, rouse};
-use super::requests::{SlotId, Stage};
+use super::requests::{Home, SlotId, Stage};
 use super::{Crew, Hiring, Workers};
 use crate::config::REQUESTS;
 use crate::horizon::lock::Guard;
-use crate::sync::permits::Taking;
+use crate::sync::permits::{Permits, Taking};
+use crate::task::budget::{self, Place};
+use crate::task::unowned::{self, Source};
 use crate::task::wait_list::refresh_waker;
 use crate::{Rejected, Result};
 
@@ -28,8 +30,8 @@ pub enum Urgency {
 
 /// Runs a closure on a worker, from its first poll, and gives its result.
 ///
-/// Up to 8 jobs of each urgency are with a set of workers at once, and others wait their turn. If
-/// a worker awaits a job of its own set, it runs the closure itself.
+/// Up to 8 jobs of each urgency are queued or running at once, and others wait their turn. If a
+/// worker awaits a job of its own set, it runs the closure itself.
 ///
 /// # Errors
 ///
@@ -38,7 +40,7 @@ pub enum Urgency {
 /// # Cancellation
 ///
 /// Dropping it never blocks. A closure that has not begun is dropped uncalled. One that has runs
-/// to its end, and the worker drops its result. A job that is leaked keeps its slot for good.
+/// to its end, and its result is dropped. An `Err` is printed first.
 ///
 /// # Panics
 ///
@@ -48,12 +50,33 @@ pub struct Job<F, T> {
     workers: &'static Workers,
     urgency: Urgency,
     permit: Taking<'static, REQUESTS>,
+    /// In place of the permit, if the job's maker has waited for one.
+    vacancy: Option<Vacancy>,
     progress: Progress<F, T>,
+    home: Home<T>,
+    report: fn(&T),
+}
+
+/// The right to one of a lane's slots.
+pub(crate) struct Vacancy(&'static Permits<REQUESTS>);
+
+impl Vacancy {
+    pub(super) async fn wait(workers: &'static Workers, urgency: Urgency) -> Self {
+        let lane = (workers.crew)().slots.lane(urgency);
+        lane.take().await;
+        Self(lane)
+    }
+}
+
+impl Drop for Vacancy {
+    fn drop(&mut self) {
+        self.0.give();
+    }
 }
 
 enum Progress<F, T> {
     Unsent(Work<F, T>),
-    /// The slot holds a `Work<F, T>` or a `T`, as its stage says.
+    /// Unless the result is home, the slot holds an `Order<F, T>` or a `T`, as its stage says.
     Sent(SlotId),
     Over,
 }
@@ -64,6 +87,9 @@ struct Work<F, T> {
     function: fn(F) -> T,
 }
 
+/// What a worker is given: the work, and how to report a result that has no owner.
+struct Order<F, T>(Work<F, T>, fn(&T));
+
 impl<F: Send + 'static, T: Send + 'static> Job<F, T> {
     /// A job that calls `function` with `input`.
     pub(crate) fn new(workers: &'static Workers, input: F, function: fn(F) -> T) -> Self {
@@ -72,8 +98,23 @@ impl<F: Send + 'static, T: Send + 'static> Job<F, T> {
             workers,
             urgency,
             permit: (workers.crew)().slots.lane(urgency).take(),
+            vacancy: None,
             progress: Progress::Unsent(Work { input, function }),
+            home: Home::new(),
+            report: |result| unowned::check(Source::Job, result),
         }
+    }
+
+    /// Has it sent at its first poll. The vacancy must be of its workers and urgency.
+    pub(crate) fn filling(mut self, vacancy: Option<Vacancy>) -> Self {
+        self.vacancy = vacancy;
+        self
+    }
+
+    /// Sets what is done with a result that nobody receives.
+    pub(crate) fn reported_by(mut self, report: fn(&T)) -> Self {
+        self.report = report;
+        self
     }
 
     /// Sets how soon a worker takes it.
@@ -89,38 +130,78 @@ impl<F: Send + 'static, T: Send + 'static> Future for Job<F, T> {
     type Output = Result<T, Rejected<F>>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        // SAFETY: the permit is never moved out, and nothing else is treated as pinned.
+        // SAFETY: the permit and the home are never moved out, and nothing else counts as pinned.
         let this = unsafe { self.get_unchecked_mut() };
-        let crew = (this.workers.crew)();
         if let Progress::Sent(slot) = this.progress {
-            let result = ready!(poll_result(crew, slot, context));
-            this.progress = Progress::Over;
-            // SAFETY: the request is done, so the slot holds the result.
-            return Poll::Ready(Ok(unsafe { take_from(crew, result, slot) }));
+            return this.poll_result(slot, context).map(Ok);
         }
         // Waiting for its own set could be waiting for itself.
-        if crew.books.lock().includes_this_thread() {
+        if this.workers.includes_this_thread() {
+            ready!(budget::poll_spend(Place::of(this), context.waker()));
             let Work { input, function } = this.progress.take_work();
             return Poll::Ready(Ok(function(input)));
         }
-        // SAFETY: as above.
-        ready!(unsafe { Pin::new_unchecked(&mut this.permit) }.poll(context));
+        let slots = &(this.workers.crew)().slots;
+        let vacancy = match this.vacancy.take() {
+            Some(vacancy) => vacancy,
+            None => {
+                // SAFETY: as above.
+                ready!(unsafe { Pin::new_unchecked(&mut this.permit) }.poll(context));
+                Vacancy(slots.lane(this.urgency))
+            }
+        };
 
         let (work, waker) = (this.progress.take_work(), context.waker().clone());
         let mut books = match books_with_workers(this.workers) {
             Ok(books) => books,
-            Err(error) => {
-                crew.slots.lane(this.urgency).give();
-                return Poll::Ready(Err(Rejected::new(error, work.input)));
-            }
+            Err(error) => return Poll::Ready(Err(Rejected::new(error, work.input))),
         };
-        let slot = books.requests.enqueue(this.urgency, run::<F, T>);
+        mem::forget(vacancy);
+        let home = this.home.address();
+        // SAFETY: the permit is ours, and the slot is filled under the same lock. The job is
+        // pinned, so its home stays until `drop` has settled the request, or for good if it leaks.
+        let slot = unsafe {
+            let slot = (books.requests).enqueue(slots, this.urgency, run::<F, T>, home);
+            (slots.place_of::<Order<F, T>>(slot)).write(Order(work, this.report));
+            slot
+        };
         books.requests.get(slot).waker.set(Some(waker));
-        // SAFETY: the slot was free, and we hold the lock.
-        unsafe { crew.slots.place_of::<Work<F, T>>(slot).write(work) };
         this.progress = Progress::Sent(slot);
         rouse(books, 1);
         Poll::Pending
+    }
+}
+
+impl<F, T> Job<F, T> {
+    fn poll_result(&mut self, slot: SlotId, context: &Context<'_>) -> Poll<T> {
+        let mut books = (self.workers.crew)().books.lock();
+        if let Some(result) = self.take_result(&mut books, slot) {
+            self.progress = Progress::Over;
+            return Poll::Ready(result);
+        }
+        let request = books.requests.get(slot);
+        let replaced = refresh_waker(&request.waker, context.waker());
+        let is_stranded = request.stage == Stage::Queued && !books.has_workers();
+        drop(books);
+        drop(replaced);
+        if is_stranded {
+            // If none can start, the job still has the workers that a shutdown left behind.
+            let _ = Hiring::ensure_workers(self.workers);
+        }
+        Poll::Pending
+    }
+
+    /// `books` must be those of the job's workers, and `slot` the one that it was sent to.
+    fn take_result(&self, books: &mut Books, slot: SlotId) -> Option<T> {
+        // SAFETY: the caller holds the lock.
+        unsafe { self.home.take() }.or_else(|| {
+            let request = books.requests.get(slot);
+            (request.stage == Stage::Done).then(|| {
+                request.stage = Stage::Free;
+                // SAFETY: the result has not been moved, so the slot still holds it.
+                unsafe { (self.workers.crew)().slots.place_of::<T>(slot).read() }
+            })
+        })
     }
 }
 
@@ -144,47 +225,24 @@ pub(super) fn books_with_workers(workers: &'static Workers) -> Result<Guard<'sta
     }
 }
 
-/// Gives the lock once the request is done.
-fn poll_result<'a>(crew: &'a Crew, slot: SlotId, context: &Context<'_>) -> Poll<Guard<'a, Books>> {
-    let mut books = crew.books.lock();
-    let request = books.requests.get(slot);
-    if request.stage == Stage::Done {
-        return Poll::Ready(books);
-    }
-    let replaced = refresh_waker(&request.waker, context.waker());
-    drop(books);
-    drop(replaced);
-    Poll::Pending
-}
-
-/// Moves the value out of a slot, frees the slot, and unlocks.
-///
-/// # Safety
-///
-/// The slot must be the caller's, and hold a `V`.
-unsafe fn take_from<V>(crew: &Crew, books: Guard<'_, Books>, slot: SlotId) -> V {
-    // SAFETY: the caller's promise.
-    let value = unsafe { crew.slots.place_of::<V>(slot).read() };
-    crew.release(books, slot);
-    value
-}
-
-/// The [`Run`](super::requests::Run) of a slot that holds a `Work<F, T>`.
+/// The [`Run`](super::requests::Run) of a slot that holds an `Order<F, T>`.
 unsafe fn run<F, T>(crew: &'static Crew, slot: SlotId) {
-    // SAFETY: the slot is this worker's, and its work is read once.
-    let Work { input, function } = unsafe { crew.slots.place_of::<Work<F, T>>(slot).read() };
-    let result = function(input);
+    // SAFETY: the slot is this worker's, and its order is read once.
+    let Order(work, report) = unsafe { crew.slots.place_of::<Order<F, T>>(slot).read() };
+    let result = (work.function)(work.input);
 
     let mut books = crew.books.lock();
     let request = books.requests.get(slot);
     if request.stage == Stage::Abandoned {
-        return crew.release(books, slot);
+        crew.release(books, slot);
+        return report(&result);
     }
     // SAFETY: the slot is still this worker's, and empty.
     unsafe { crew.slots.place_of::<T>(slot).write(result) };
     request.stage = Stage::Done;
     let waker = request.waker.take();
     drop(books);
+    crew.slots.lane_of(slot).give();
     if let Some(waker) = waker {
         waker.wake();
     }
@@ -197,15 +255,17 @@ impl<F, T> Drop for Job<F, T> {
         };
         let crew = (self.workers.crew)();
         let mut books = crew.books.lock();
-        match books.requests.get(slot).stage {
-            Stage::Queued => {
-                books.requests.dequeue(slot);
-                // SAFETY: no worker took it, so the slot holds the work.
-                drop(unsafe { take_from::<Work<F, T>>(crew, books, slot) });
-            }
-            // SAFETY: the slot holds the result.
-            Stage::Done => drop(unsafe { take_from::<T>(crew, books, slot) }),
-            _ => books.requests.get(slot).stage = Stage::Abandoned,
+        if let Some(result) = self.take_result(&mut books, slot) {
+            drop(books);
+            (self.report)(&result);
+        } else if books.requests.get(slot).stage == Stage::Queued {
+            books.requests.dequeue(slot);
+            // SAFETY: no worker took it, so the slot holds the order.
+            let order = unsafe { crew.slots.place_of::<Order<F, T>>(slot).read() };
+            crew.release(books, slot);
+            drop(order);
+        } else {
+            books.requests.get(slot).stage = Stage::Abandoned;
         }
     }
 }

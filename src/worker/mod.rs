@@ -14,17 +14,21 @@
 //! | [`BLOCKING`] | Closures that compute, or block for long | 2, at [`Priority::LOW`] |
 //! | [`SERVICES`] | Service calls | 2, above every executor |
 //!
-//! Each set starts on first use, and takes one kernel semaphore. A closure and its result lie in a
-//! static slot, so dropping or leaking a [`Job`] never leaves a worker with a dangling pointer.
+//! Each set starts on first use, and takes one kernel semaphore. A closure borrows nothing and
+//! lies in a static slot, so dropping or leaking a [`Job`] never leaves a worker with a dangling
+//! pointer.
 
 mod crew;
 mod job;
 mod requests;
+mod turns;
 
 use core::fmt;
 
-pub(crate) use crew::{Crew, Hiring, MOST_WORKERS};
+pub(crate) use crew::{Crew, Hiring, MOST_WORKERS, SPARE_WORKERS};
+pub(crate) use job::Vacancy;
 pub use job::{Job, Urgency};
+pub(crate) use turns::{Subject, Turn};
 
 use crate::config::{BLOCKING_STACK, SERVICE_STACK};
 use crate::horizon::teardown::{Stage, Stop};
@@ -145,6 +149,23 @@ impl Workers {
         books.summon(duty);
         crew::rouse(books, 1);
         Ok(())
+    }
+
+    /// Makes sure that the set has more than `count` workers, as far as `stacks` allow.
+    pub(crate) fn grow_beyond<const BYTES: usize>(
+        &'static self,
+        count: usize,
+        settings: Builder,
+        stacks: &'static [Stack<BYTES>; SPARE_WORKERS],
+    ) -> Result<()> {
+        if job::books_with_workers(self)?.members() > count {
+            return Ok(());
+        }
+        Hiring::begin(self).grow_beyond(count, settings, stacks)
+    }
+
+    pub(crate) fn includes_this_thread(&self) -> bool {
+        (self.crew)().books.lock().includes_this_thread()
     }
 
     pub(crate) fn stop(&self) -> Result<(), StuckThread> {

@@ -1,12 +1,16 @@
 //! The slots in which closures wait for a worker, and results for their jobs.
 //!
 //! ```text
-//! Free --> Queued --> Running --> Done ------> Free   (the job takes or drops the result)
+//! Free --> Queued --> Running --> Done ------> Free   (the result is taken, dropped or moved)
 //!            |           '------> Abandoned -> Free   (the worker drops the result)
 //!            '-------------------------------> Free   (the job drops the closure)
 //! ```
+//!
+//! A slot that is done counts as vacant: a job that needs it moves the result into the job that it
+//! is for. So a job that is left unpolled keeps no other waiting.
 
 use core::mem::MaybeUninit;
+use core::ptr::NonNull;
 use core::task::Waker;
 
 use super::{Crew, Urgency};
@@ -16,7 +20,7 @@ use crate::sync::permits::Permits;
 
 /// Each urgency has slots of its own, so that bulk work cannot keep an urgent job out.
 const LANES: usize = 3;
-const SLOTS: usize = LANES * REQUESTS;
+pub(super) const SLOTS: usize = LANES * REQUESTS;
 
 #[derive(Clone, Copy)]
 pub(super) struct SlotId(usize);
@@ -30,7 +34,7 @@ pub(super) enum Stage {
     Running,
     /// The slot belongs to a worker, and the job is gone.
     Abandoned,
-    /// The slot holds the result, and belongs to the job.
+    /// The slot holds the result, and belongs to whoever holds the lock.
     Done,
 }
 
@@ -41,11 +45,52 @@ pub(super) enum Stage {
 /// Only for the worker that has just taken the request.
 pub(super) type Run = unsafe fn(&'static Crew, SlotId);
 
+/// Where a result goes if its slot is needed. It lies in the job, under the crew's lock.
+pub(super) struct Home<T>(UnsafeCell<Option<T>>);
+
+// SAFETY: only the holder of the crew's lock reaches the value.
+unsafe impl<T: Send> Sync for Home<T> {}
+
+impl<T> Home<T> {
+    pub(super) fn new() -> Self {
+        Self(UnsafeCell::new(None))
+    }
+
+    /// # Safety
+    ///
+    /// Only under the crew's lock.
+    pub(super) unsafe fn take(&self) -> Option<T> {
+        // SAFETY: the caller's promise.
+        unsafe { (*self.0.get()).take() }
+    }
+
+    pub(super) fn address(&self) -> HomeAddress {
+        HomeAddress {
+            home: NonNull::from(self).cast(),
+            // SAFETY: `enqueue` calls it under the lock, with this home and a slot that has a `T`.
+            move_in: |home, slots, slot| unsafe {
+                let result = slots.place_of::<T>(slot).read();
+                home.cast::<Self>().as_ref().0.get().write(Some(result));
+            },
+        }
+    }
+}
+
+/// A [`Home`] of any type.
+pub(super) struct HomeAddress {
+    home: NonNull<()>,
+    move_in: unsafe fn(NonNull<()>, &Slots, SlotId),
+}
+
+// SAFETY: results are `Send`, and the home is reached only under the crew's lock.
+unsafe impl Send for HomeAddress {}
+
 pub(super) struct Request {
     pub(super) stage: Stage,
     pub(super) waker: Cell<Option<Waker>>,
     ticket: u32,
     run: Option<Run>,
+    home: Option<HomeAddress>,
 }
 
 /// The state of every slot. It lies under the crew's lock.
@@ -57,34 +102,49 @@ pub(super) struct Requests {
 
 impl Requests {
     const_fn! {
-        pub(super) const fn new() -> Self {
-            Self {
-                requests: array_of!(Request {
-                    stage: Stage::Free,
-                    waker: Cell::new(None),
-                    ticket: 0,
-                    run: None,
-                }),
-                queued: 0,
-                next_ticket: 0,
+            pub(super) const fn new() -> Self {
+                Self {
+                    requests: array_of!(Request {
+                        stage: Stage::Free,
+                        waker: Cell::new(None),
+                        ticket: 0,
+                        run: None,
+    home: None,
+                    }),
+                    queued: 0,
+                    next_ticket: 0,
+                }
             }
         }
-    }
 
     pub(super) fn get(&mut self, slot: SlotId) -> &mut Request {
         &mut self.requests[slot.0]
     }
 
-    /// Only with a permit of that urgency. The caller must fill the slot before it unlocks.
-    pub(super) fn enqueue(&mut self, urgency: Urgency, run: Run) -> SlotId {
-        let is_free = |&index: &usize| self.requests[index].stage == Stage::Free;
-        let Some(index) = (urgency as usize * REQUESTS..SLOTS)
-            .take(REQUESTS)
-            .find(is_free)
-        else {
-            unreachable!("each permit stands for a free slot");
+    /// Queues a request in a vacant slot.
+    ///
+    /// # Safety
+    ///
+    /// The caller must have a permit of that urgency, and fill the slot before it unlocks. `home`
+    /// must be for the result of `run`, and stay in place until the request is free or abandoned,
+    /// or the result has moved in.
+    pub(super) unsafe fn enqueue(
+        &mut self,
+        slots: &Slots,
+        urgency: Urgency,
+        run: Run,
+        home: HomeAddress,
+    ) -> SlotId {
+        let lane = (urgency as usize * REQUESTS..SLOTS).take(REQUESTS);
+        let first_at = |stage| lane.clone().find(|&at| self.requests[at].stage == stage);
+        let Some(index) = first_at(Stage::Free).or_else(|| first_at(Stage::Done)) else {
+            unreachable!("each permit stands for a vacant slot");
         };
         let request = &mut self.requests[index];
+        if let (Stage::Done, Some(earlier)) = (request.stage, request.home.replace(home)) {
+            // SAFETY: the slot holds the result, and the promise made for that request stands.
+            unsafe { (earlier.move_in)(earlier.home, slots, SlotId(index)) };
+        }
         (request.stage, request.ticket, request.run) = (Stage::Queued, self.next_ticket, Some(run));
         self.next_ticket = self.next_ticket.wrapping_add(1);
         self.queued += 1;
@@ -95,6 +155,13 @@ impl Requests {
     pub(super) fn dequeue(&mut self, slot: SlotId) {
         self.get(slot).stage = Stage::Running;
         self.queued -= 1;
+    }
+
+    /// The waker of a request that no worker has taken. Each is given once.
+    pub(super) fn take_queued_waker(&mut self) -> Option<Waker> {
+        let requests = self.requests.iter();
+        let mut queued = requests.filter(|request| request.stage == Stage::Queued);
+        queued.find_map(|request| request.waker.take())
     }
 
     /// Takes the oldest of the most urgent requests.
@@ -113,9 +180,9 @@ impl Requests {
     }
 }
 
-/// Beside the closure lie the function that runs it, and padding.
+/// Beside the closure lie the functions that run and report it, a call's session, and padding.
 #[repr(C, align(8))]
-struct Memory(MaybeUninit<[usize; REQUEST_WORDS + 2]>);
+struct Memory(MaybeUninit<[usize; REQUEST_WORDS + 8]>);
 
 /// The memory of every slot, and the right to use one.
 pub(super) struct Slots {

@@ -9,7 +9,7 @@ use leveret::ipc::{
 };
 use leveret::sync::Notify;
 use leveret::test::Model;
-use leveret::time::sleep;
+use leveret::time::{sleep, timeout};
 use leveret::worker::spawn_blocking;
 use leveret::{ErrorKind, Result, Spawner, commands, task_pool};
 
@@ -198,6 +198,63 @@ leveret::tests!(
         let (pooled, near) = join(spawn_blocking(count_up(pooled)), check_adding(&near)).await;
         assert_eq!((pooled??, far.await??), (190, 190));
         near
+    }
+
+    async fn a_moved_handle_is_closed_once_whenever_its_session_closes() -> Result<()> {
+        let model = Model::connect()?;
+        model.set_noise(false);
+        let events = Resource::Events.usage()?.used;
+        // A client that is made from a handle does not know that its server is in this process.
+        for (is_foreign, wait) in [(false, millis(500)), (true, millis(2))] {
+            for moment in ["before", "unreceived", "received"] {
+                let (mut connection, mut client) = ipc::session()?;
+                if is_foreign {
+                    client = Handle::from(client).into();
+                }
+                let leave = async move {
+                    {
+                        // The reactor takes the request for it, and it is not polled again.
+                        let mut next = pin!(connection.next());
+                        if moment == "received" {
+                            assert!(poll_once(next.as_mut()).is_pending());
+                        }
+                        if moment != "before" {
+                            sleep(wait).await;
+                        }
+                    }
+                    drop(connection);
+                };
+                let moved = Event::new(Reset::OneShot)?.into();
+                let ((), called) = join(leave, client.call(Trade { moved })).await;
+                assert_eq!(called.unwrap_err().kind(), ErrorKind::Closed);
+                leveret::shutdown()?;
+                assert_eq!(Resource::Events.usage()?.used, events, "{moment}");
+            }
+        }
+        Ok(())
+    }
+
+    async fn a_dropped_call_that_fails_is_printed(spawner: Spawner) -> Result<()> {
+        let model = Model::connect()?;
+        let (connection, client) = ipc::session()?;
+        assert!(timeout(millis(20), client.call(Refuse {})).await.is_err());
+        SERVE.spawn(spawner, || serve(connection))?;
+        check_adding(&client).await?;
+        leveret::shutdown()?;
+        let report = "error: a service call that was dropped failed: the test says no";
+        assert_eq!(model.times_printed(report), 1);
+        Ok(())
+    }
+
+    fn a_service_that_nobody_has_registered_is_named() {
+        // SAFETY: no command is sent.
+        let error = unsafe { Client::connect("hare:u") }.unwrap_err();
+        let text: heapless::String<200> = heapless::format!("{error}").unwrap();
+        assert_eq!(error.kind(), ErrorKind::NotFound);
+        assert_eq!(
+            text,
+            "cannot connect to the service \"hare:u\": no service has that name"
+        );
     }
 
     async fn a_call_that_is_dropped_midway_leaks_no_handle(spawner: Spawner) -> Result<()> {

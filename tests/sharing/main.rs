@@ -1,6 +1,7 @@
 //! What tasks and threads share: locks, channels, kernel handles, workers and IPC.
 #![no_std]
 
+mod callers;
 mod channels;
 mod contention;
 mod critical_sections;

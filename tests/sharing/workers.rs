@@ -1,5 +1,6 @@
 //! Closures on worker threads.
 
+use core::array;
 use core::mem::ManuallyDrop;
 use core::pin::pin;
 
@@ -8,9 +9,9 @@ use leveret::sync::Semaphore;
 use leveret::task::{Group, yield_now};
 use leveret::test::{Model, Switch};
 use leveret::thread::{self, Builder, Core, Priority};
-use leveret::time::{Instant, Ticker, sleep};
+use leveret::time::{Instant, Ticker, sleep, timeout};
 use leveret::worker::{BLOCKING, SERVICES, Urgency, spawn_blocking};
-use leveret::{ErrorKind, Result, Spawner, task_pool};
+use leveret::{Error, ErrorKind, Result, Spawner, task_pool};
 
 use crate::support::*;
 
@@ -147,7 +148,7 @@ leveret::tests!(
     async fn a_leaked_job_runs_and_touches_only_its_slot() -> Result<()> {
         static CALLS: Counter = Counter::new();
         let mut job = ManuallyDrop::new(spawn_blocking(|| CALLS.add()).urgency(Urgency::Low));
-        // SAFETY: it has left the only list that it could be in, so its memory may be reused.
+        // SAFETY: it is in no list, and no other job needs its slot, so its memory may be reused.
         let pinned = unsafe { core::pin::Pin::new_unchecked(&mut *job) };
         assert!(poll_once(pinned).is_pending());
         // SAFETY: the bytes are never used as a job again.
@@ -160,6 +161,68 @@ leveret::tests!(
         };
         assert!(bytes.iter().all(|&byte| byte == 0xA5));
         Ok(())
+    }
+
+    async fn finished_jobs_that_are_not_polled_keep_no_other_waiting() -> Result<()> {
+        static DROPS: Counter = Counter::new();
+        let job = |number: usize| spawn_blocking(move || (number, DROPS.token()));
+        {
+            let mut awaited = pin!(join_array(array::from_fn::<_, 8, _>(job)));
+            assert!(poll_once(awaited.as_mut()).is_pending());
+            sleep(millis(50)).await;
+            let mut dropped = pin!(join_array(array::from_fn::<_, 8, _>(job)));
+            assert!(poll_once(dropped.as_mut()).is_pending());
+            for number in 0..20 {
+                assert_eq!(timeout(millis(500), job(number)).await??.0, number);
+            }
+            assert_eq!(DROPS.take(), 20);
+            let numbers = awaited.await.map(|result| result.unwrap().0);
+            assert_eq!((numbers, DROPS.take()), ([0, 1, 2, 3, 4, 5, 6, 7], 8));
+        }
+        leveret::shutdown()?;
+        assert_eq!(DROPS.take(), 8);
+        Ok(())
+    }
+
+    async fn a_failure_is_printed_whenever_its_job_is_dropped() -> Result<()> {
+        const REPORT: &str = "error: a job that was dropped failed: no room\n";
+        let model = Model::connect()?;
+        only_one_worker()?;
+        let job = || {
+            spawn_blocking(|| {
+                pass_the_gate();
+                Err::<(), _>(Error::new(ErrorKind::StorageFull, "no room"))
+            })
+        };
+        assert!(timeout(millis(20), job()).await.is_err());
+        GATE.add_permits(3)?;
+        assert!(job().await?.is_err());
+        assert_eq!(model.take_printed(&mut [0; 200]), REPORT);
+        {
+            let mut done = pin!(job());
+            assert!(poll_once(done.as_mut()).is_pending());
+            spawn_blocking(|| ()).await?;
+        }
+        assert_eq!(model.take_printed(&mut [0; 200]), REPORT);
+        Ok(())
+    }
+
+    async fn jobs_do_not_wait_for_a_worker_that_a_shutdown_left_behind() -> Result<()> {
+        static WAKES: Counter = Counter::new();
+        Model::connect()?;
+        only_one_worker()?;
+        let mut stuck = pin!(spawn_blocking(pass_the_gate));
+        let mut queued = pin!(spawn_blocking(|| 1));
+        assert!(poll_once(stuck.as_mut()).is_pending());
+        assert!(poll_with(&WAKES.waker(), queued.as_mut()).is_pending());
+        assert!(leveret::shutdown().is_err());
+        assert_eq!(WAKES.get(), 1);
+        assert_eq!(timeout(millis(500), queued).await??, 1);
+
+        assert!(leveret::shutdown().is_err());
+        assert_eq!(timeout(millis(500), spawn_blocking(|| 2)).await??, 2);
+        GATE.add_permits(1)?;
+        Ok(stuck.await?)
     }
 
     fn a_job_wakes_the_latest_waker() -> Result<()> {

@@ -43,6 +43,10 @@ impl Drop for Handle {
     }
 }
 
+pub mod clock {
+    pub use std::time::Instant;
+}
+
 pub mod lock {
     use std::sync::{Mutex, MutexGuard};
 

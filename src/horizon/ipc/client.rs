@@ -23,27 +23,53 @@ impl ThreadId {
     }
 }
 
+/// A session's place in the line at one of the program's own ports.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ticket {
+    pub(crate) listener: RawHandle,
+    pub(crate) number: u32,
+}
+
+impl Ticket {
+    pub(crate) const NONE: Self = Self {
+        listener: RawHandle::NONE,
+        number: 0,
+    };
+}
+
 /// The client's end of a session. The session serves one request at a time.
 #[derive(Debug)]
 pub struct Client {
     session: Handle,
+    /// The handle that the first client had, by which its clones are known to share a session.
+    origin: RawHandle,
     /// The thread of its server, if that is in this process.
     server: Option<ThreadId>,
+    ticket: Ticket,
 }
 
 impl Client {
-    pub(crate) fn served_by(session: Handle, server: ThreadId) -> Self {
+    pub(crate) fn served_by(session: Handle, server: ThreadId, ticket: Ticket) -> Self {
         Self {
-            session,
             server: Some(server),
+            ticket,
+            ..session.into()
         }
+    }
+
+    pub(crate) fn origin(&self) -> RawHandle {
+        self.origin
+    }
+
+    pub(crate) fn ticket(&self) -> Ticket {
+        self.ticket
     }
 
     /// A second handle to the same session.
     pub fn try_clone(&self) -> Result<Self> {
         Ok(Self {
             session: self.session.try_clone()?,
-            server: self.server,
+            ..*self
         })
     }
 
@@ -56,19 +82,23 @@ impl Client {
     /// [`InvalidInput`](ErrorKind::InvalidInput) for a buffer that is too long, and
     /// [`Deadlock`](ErrorKind::Deadlock) if the calling thread is the one that serves the session.
     ///
-    /// After `Closed` nobody can tell whether a moved handle arrived, so it is not closed here.
+    /// A handle that the command moves is closed if it does not arrive. The exception is a session
+    /// to another process, or one made from a handle, that closes more than 25 ms into the call.
+    /// The number may by then be another handle's, so it is left open.
     // Inlined, it would add 1 KiB to the frame of each caller up a chain.
     #[inline(never)]
     pub fn blocking_call<C: Command>(&self, mut command: C) -> Result<C::Reply> {
         let mut writer = Writer::new(C::ID, C::PLAIN_WORDS);
+        // Leveret's servers cannot tell a copy from a move, and a copy leaves no doubt who closes.
+        writer.may_move_handles = self.server.is_none();
         Field::encode(&mut command, &mut writer);
         self.check(&writer)?;
         // Filled in place: moving a whole message costs more than all the rest of this.
         let mut reply = Received::nothing();
         // SAFETY: the message names only what `command` holds, and that outlives the call.
         let outcome = unsafe { self.exchange(&mut writer, &mut reply) };
-        if let Ok(()) | Err(ResultCode::SESSION_CLOSED) = outcome {
-            // Its handles have moved.
+        if writer.may_move_handles && matches!(outcome, Ok(()) | Err(ResultCode::SESSION_CLOSED)) {
+            // Its handles have moved, or been closed.
             mem::forget(command);
         }
         outcome.or_fail(C::FAILURE)?;
@@ -106,7 +136,7 @@ impl Client {
         // All are replaced, so that no reply can land in a buffer that other code left there.
         request.slots.swap_with_thread();
         // SAFETY: the caller's promise.
-        let sent = unsafe { svc::send_sync_request(self.session.as_raw()) };
+        let sent = unsafe { request.send(|| svc::send_sync_request(self.session.as_raw())) };
         request.slots.swap_with_thread();
         // SAFETY: the kernel made the reply's handles for this caller.
         sent.map(|()| unsafe { reply.load_from_thread() })
@@ -127,8 +157,10 @@ where
 impl From<Handle> for Client {
     fn from(session: Handle) -> Self {
         Self {
+            origin: session.as_raw(),
             session,
             server: None,
+            ticket: Ticket::NONE,
         }
     }
 }

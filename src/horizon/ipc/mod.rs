@@ -14,7 +14,7 @@ mod tests;
 
 pub use buffers::{Mapped, MappedMut, MappedReadWrite, Static, StaticMut};
 pub use client::Client;
-pub(crate) use client::ThreadId;
+pub(crate) use client::{ThreadId, Ticket};
 pub use command::{Command, header};
 pub use fields::{Decode, Field, ProcessId};
 pub(crate) use message::{Descriptor, Message, RECEIVE_SLOTS, ReceiveSlots};

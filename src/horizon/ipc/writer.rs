@@ -16,6 +16,9 @@ pub struct Writer {
     pub(super) static_bytes: usize,
     /// A buffer is longer than its descriptor can say, so the message must not be sent.
     pub(super) is_oversized: bool,
+    /// If not, owned handles are copied, and stay their fields' to close.
+    pub(super) may_move_handles: bool,
+    pub(super) moves_handles: bool,
 }
 
 impl Writer {
@@ -29,6 +32,8 @@ impl Writer {
             next_translated: 1 + plain,
             static_bytes: 0,
             is_oversized: false,
+            may_move_handles: true,
+            moves_handles: false,
         };
         writer.message.0[0] = make_header(id, plain, 0);
         writer

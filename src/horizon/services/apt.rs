@@ -149,7 +149,7 @@ impl Apt {
 
     pub(crate) fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
         self.mutex.blocking_wait()?;
-        let session = self.manager.open(SERVICE, IfFull::Wait);
+        let session = self.manager.open_registered(SERVICE, IfFull::Wait);
         let reply = session.and_then(|session| session.blocking_call(command));
         // It cannot fail: this thread holds the mutex.
         let _ = svc::release_mutex(self.mutex.as_raw());

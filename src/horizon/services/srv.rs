@@ -1,19 +1,19 @@
 //! `srv:`, the service manager, which hands out sessions to all other services.
 
 use crate::horizon::ipc::{Client, ProcessId};
-use crate::horizon::{Describe, Handle, Platform, ResultCode, hosted, svc};
+use crate::horizon::{Describe, Handle, Platform, hosted, svc};
 use crate::{Error, ErrorKind, Result, commands};
 
 commands! {
     struct RegisterClient = 0x0001_0002, "cannot register with the service manager" {
         client: ProcessId,
     };
-    struct GetServiceHandle = 0x0005_0100, "cannot connect to the service" {
+    struct GetServiceHandle = 0x0005_0100, "the service manager gave no session" {
         name: [u8; 8],
         length: u32,
         fail_if_full: bool,
     } -> Handle;
-    struct IsServiceRegistered = 0x000E_00C0, "cannot look the service up" {
+    struct IsServiceRegistered = 0x000E_00C0, "the service manager refused the name" {
         name: [u8; 8],
         length: u32,
     } -> bool;
@@ -22,6 +22,8 @@ commands! {
     struct ReceiveNotification = 0x000B_0000 {} -> u32;
     struct PublishToSubscriber = 0x000C_0080 { id: u32, flags: u32 };
 }
+
+const UNKNOWN_SERVICE: Error = Error::new(ErrorKind::NotFound, "no service has that name");
 
 /// What to do while a service has no session to spare.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,8 +49,23 @@ impl Manager {
         Ok(Self(manager))
     }
 
-    /// Waits for ever if nobody has registered the name.
     pub(crate) fn open(&self, name: &str, if_full: IfFull) -> Result<Client> {
+        // Azahar cannot be asked, but refuses an unknown name where a console would wait.
+        let may_exist = match Platform::current() {
+            Platform::Azahar => Ok(true),
+            _ => self.is_registered(name),
+        };
+        let session = may_exist.and_then(|may_exist| match may_exist {
+            true => self.open_registered(name, if_full),
+            false => Err(UNKNOWN_SERVICE),
+        });
+        session.map_err(|error| {
+            explain(error).about(format_args!("cannot connect to the service \"{name}\""))
+        })
+    }
+
+    /// Only for a name that has been opened before: the manager waits until one is registered.
+    pub(crate) fn open_registered(&self, name: &str, if_full: IfFull) -> Result<Client> {
         let (name, length) = pad(name)?;
         let fail_if_full = if_full == IfFull::Fail;
         let request = GetServiceHandle {
@@ -59,7 +76,7 @@ impl Manager {
         self.0.blocking_call(request).map(Client::from)
     }
 
-    pub(crate) fn is_registered(&self, name: &str) -> Result<bool> {
+    fn is_registered(&self, name: &str) -> Result<bool> {
         let (name, length) = pad(name)?;
         self.0.blocking_call(IsServiceRegistered { name, length })
     }
@@ -81,6 +98,19 @@ impl Manager {
             }
         }
     }
+}
+
+fn explain(error: Error) -> Error {
+    let Some(code) = error.code() else {
+        return error;
+    };
+    let (kind, message) = match code.bits() {
+        0xD040_6401 => return UNKNOWN_SERVICE,
+        0xD040_1834 => (ErrorKind::InUse, "it has no session to spare"),
+        0xD8E0_6406 => (ErrorKind::PermissionDenied, "the program may not use it"),
+        _ => return error,
+    };
+    Error::from_service(code, kind, message)
 }
 
 fn pad(name: &str) -> Result<([u8; 8], u32)> {
@@ -107,16 +137,6 @@ impl Client {
     /// Some services write to any address that they are told, or take memory away from the
     /// program. No command that is sent may do so to memory that is in use.
     pub unsafe fn connect(name: &str) -> Result<Self> {
-        let manager = Manager::connect()?;
-        let unknown = Error::new(ErrorKind::NotFound, "no service has that name");
-        // Azahar cannot be asked, but refuses an unknown name where a console would wait.
-        const NOT_REGISTERED: ResultCode = ResultCode::from_bits(0xD040_6401);
-        if Platform::current() != Platform::Azahar && !manager.is_registered(name)? {
-            return Err(unknown);
-        }
-        match manager.open(name, IfFull::Fail) {
-            Err(error) if error.code() == Some(NOT_REGISTERED) => Err(unknown),
-            outcome => outcome,
-        }
+        Manager::connect()?.open(name, IfFull::Fail)
     }
 }

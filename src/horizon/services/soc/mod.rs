@@ -130,11 +130,7 @@ pub(crate) struct Session(Client);
 
 impl Session {
     pub(crate) fn open() -> Result<Self> {
-        let session = Manager::connect()?.open("soc:U", IfFull::Fail);
-        session.map(Self).map_err(|error| match error.code() {
-            Some(code) => Error::from_code(code, "cannot get a session to the socket service"),
-            None => error,
-        })
+        Manager::connect()?.open("soc:U", IfFull::Fail).map(Self)
     }
 
     fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
