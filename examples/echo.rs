@@ -44,7 +44,7 @@ async fn serve_udp(socket: UdpSocket) -> Result<()> {
     loop {
         let (count, sender) = socket.recv_from(&mut buffer).await?;
         if let Err(error) = socket.send_to(&buffer[..count], sender).await {
-            println!("cannot answer {sender}: {error}");
+            println!("{error}");
         }
     }
 }

@@ -38,6 +38,10 @@
 //! | A tuple of these | Each in turn | Yes |
 //!
 //! Plain words go first on the wire, wherever they stand among the fields.
+//!
+//! A task calls the program's own servers with [`Client::call`] or [`Client::call_with`], which
+//! leave a worker free for the handler. A `blocking_call` in a closure of your own keeps its worker,
+//! as any blocking does.
 
 mod backlog;
 mod call;

@@ -125,6 +125,10 @@ fn dotted(text: &str) -> Result<Ipv4Addr> {
     }
 }
 
+fn unusable(text: &str, error: Error) -> Error {
+    error.about(format_args!("cannot use the address \"{text}\""))
+}
+
 macro_rules! numeric {
     ($($type:ty),*) => {$(
         impl Resolve for $type {
@@ -152,12 +156,15 @@ impl Resolve for (&str, u16) {
     async fn resolve(&self) -> Result<Addresses> {
         let (host, port) = (self.0.trim_ascii(), self.1);
         if host.contains('.') && host.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.')) {
-            return Addresses::one((dotted(host)?, port).into());
+            let address = dotted(host).map_err(|error| unusable(host, error))?;
+            return Addresses::one((address, port).into());
         }
         if host.starts_with('[') || host.parse::<Ipv6Addr>().is_ok() {
-            return Err(NO_IPV6);
+            return Err(unusable(host, NO_IPV6));
         }
-        let mut hosts = look_up(host).await?;
+        let found = look_up(host).await;
+        let mut hosts =
+            found.map_err(|error| error.about(format_args!("cannot look up \"{host}\"")))?;
         hosts.reverse();
         Ok(Addresses { hosts, port })
     }
@@ -168,7 +175,7 @@ impl Resolve for str {
         let parts = self.trim_ascii().rsplit_once(':');
         let Some((host, Ok(port))) = parts.map(|(host, port)| (host, port.parse::<u16>())) else {
             let message = "an address must end with a colon and a port from 0 to 65535";
-            return Err(Error::new(ErrorKind::InvalidInput, message));
+            return Err(unusable(self, Error::new(ErrorKind::InvalidInput, message)));
         };
         (host, port).resolve().await
     }

@@ -15,8 +15,8 @@
 //! # Ok(()) });
 //! ```
 //!
-//! A task makes its transfers itself, with calls that do not block, so buffers are borrowed and
-//! not copied. When a socket is not ready, one thread waits for it and for all others; see
+//! A task makes its transfers itself, with calls that do not block, so buffers are borrowed.
+//! When a socket is not ready, one thread waits for it and for all others; see
 //! [`set_poll_interval`]. The socket service starts on first use, and takes 1 MiB until
 //! [`shutdown`](crate::shutdown).
 //!
@@ -25,6 +25,8 @@
 mod address;
 mod bell;
 pub(crate) mod blocking;
+mod closing;
+mod failure;
 pub mod host;
 mod lookup;
 mod memory;
@@ -57,6 +59,7 @@ settings! {
     SOCKETS = 64, 1..=64;
     SOCKET_MEMORY = 0x10_0000, memory::LEAST_BYTES..=1 << 25;
     SOCKET_TRANSFER = 0x8000, 512..=1 << 20;
+    UNREAD_BYTES = 8192, 0..=1 << 24;
     SOCKET_POLL_STACK = default_stack(6144), STACK_SIZES;
     CONNECT_MILLIS = 30_000, 1..=1 << 30;
 }

@@ -11,20 +11,33 @@ const LARGEST_BUFFER: usize = 0x2_0000;
 
 impl Socket {
     pub(super) fn peer_addr(&self) -> Result<SocketAddr> {
-        let address = self.call(|session, socket| session.peer_address(socket))?;
-        Ok(address.into())
+        let address = self.call(|session, socket| session.peer_address(socket));
+        (address.map(SocketAddr::V4))
+            .map_err(|error| self.failed("find the peer of the socket for", error))
+    }
+
+    pub(super) fn local_addr(&self) -> Result<SocketAddr> {
+        let address = self.call(|session, socket| session.local_address(socket));
+        (address.map(SocketAddr::V4))
+            .map_err(|error| self.failed("find the address of the socket for", error))
     }
 
     pub(super) fn option(&self, option: SocketOption) -> Result<u32> {
         self.call(|session, socket| session.option(socket, option))
+            .map_err(|error| self.failed("read an option of the socket for", error))
     }
 
     pub(super) fn set_option(&self, option: SocketOption, value: u32) -> Result<()> {
-        self.call(|session, socket| session.set_option(socket, option, &value.to_le_bytes()))
+        self.set_bytes(option, &value.to_le_bytes())
     }
 
     pub(super) fn set_pair(&self, option: SocketOption, pair: [[u8; 4]; 2]) -> Result<()> {
-        self.call(|session, socket| session.set_option(socket, option, pair.as_flattened()))
+        self.set_bytes(option, pair.as_flattened())
+    }
+
+    fn set_bytes(&self, option: SocketOption, value: &[u8]) -> Result<()> {
+        self.call(|session, socket| session.set_option(socket, option, value))
+            .map_err(|error| self.failed("set an option of the socket for", error))
     }
 
     pub(super) fn set_buffer_size(&self, option: SocketOption, bytes: usize) -> Result<()> {
@@ -49,8 +62,7 @@ macro_rules! common_methods {
     () => {
         /// The address and port of this end.
         pub fn local_addr(&self) -> Result<SocketAddr> {
-            let socket = &self.socket;
-            (socket.call(|session, socket| session.local_address(socket))).map(SocketAddr::V4)
+            self.socket.local_addr()
         }
 
         /// How many bytes the service keeps until they are read.

@@ -10,7 +10,7 @@ use core::time::Duration;
 use heapless::Vec;
 
 use super::bell::Bell;
-use super::table::{self, Direction, Slot, Slots};
+use super::table::{self, Direction, Slots};
 use super::waiting::{Closings, Line};
 use super::{SOCKET_POLL_STACK, SOCKETS, bell, service};
 use crate::horizon::clock::{Instant, KernelTimeout};
@@ -235,11 +235,16 @@ struct Ended {
 
 /// Closes the sockets that were dropped during the poll.
 fn close_orphans() {
-    let service = service::lock();
-    let next_orphan = || -> Option<Slot> { table::lock().orphan() };
-    while let Some(slot) = next_orphan() {
-        service.close(slot);
+    loop {
+        let service = service::lock();
+        let Some(slot) = table::lock().orphan() else {
+            break;
+        };
+        let failure = service.close(slot);
+        drop(service);
+        if let Some(failure) = failure {
+            failure.report();
+        }
     }
-    drop(service);
     Closings::release();
 }

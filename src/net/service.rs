@@ -5,6 +5,7 @@
 
 use core::time::Duration;
 
+use super::closing::Unclosed;
 use super::memory::{Gift, Loan};
 use super::table::Slot;
 use super::{poller, table, waiting, wifi};
@@ -92,11 +93,9 @@ impl Service {
     }
 
     /// Frees a slot that no poll lists, and closes its socket. Only for the poll thread.
-    pub(super) fn close(&self, slot: Slot) {
-        let socket = table::lock().vacate(slot);
-        if let (Some(socket), Some(session)) = (socket, self.any_session()) {
-            session.close(socket);
-        }
+    pub(super) fn close(&self, slot: Slot) -> Option<Unclosed> {
+        let socket = table::lock().vacate(slot)?;
+        socket.close(self.any_session()?)
     }
 }
 
@@ -119,9 +118,12 @@ fn stop() -> Result<(), StuckThread> {
     let outcome = poller.and(visitor.map_or(Ok(()), Err));
 
     service.era.0 = service.era.0.wrapping_add(1);
+    let mut first_failure = None;
     if let Some(running) = &service.running {
         let sockets = table::lock().end_all();
-        (sockets.into_iter()).for_each(|socket| running.session.close(socket));
+        for socket in sockets {
+            first_failure = first_failure.or(socket.close(&running.session));
+        }
     }
     // The service's memory must stay while a thread is in a call.
     if outcome.is_ok()
@@ -132,6 +134,9 @@ fn stop() -> Result<(), StuckThread> {
     }
     drop(service);
     waiting::release_everyone();
+    if let Some(failure) = first_failure {
+        failure.report();
+    }
     outcome
 }
 

@@ -27,6 +27,8 @@ const TABLE_FULL: Error = Error::new(
     "the program has all the sockets that it may: 64, or LEVERET_SOCKETS",
 );
 
+pub(super) const NO_CLIENT: Error = Error::new(ErrorKind::WouldBlock, "no client is waiting");
+
 /// A non-blocking socket. It is closed when the last value that shares it is dropped.
 pub(super) struct Socket {
     number: SocketNumber,
@@ -64,18 +66,20 @@ impl Socket {
             let free_slot = table::lock().free_slot();
             let Some(slot) = free_slot else {
                 let has_client = session.is_readable(listener, 0)?;
-                let idle = Error::new(ErrorKind::WouldBlock, "no client is waiting");
-                return Err(if has_client { TABLE_FULL } else { idle });
+                return Err(if has_client { TABLE_FULL } else { NO_CLIENT });
             };
             let (number, peer) = session.accept(listener)?;
-            Ok((Self::adopt(session, number, slot, self.era)?, peer))
+            Ok((
+                Self::adopt(session, number, slot, self.era)?.known_as(peer),
+                peer,
+            ))
         })
     }
 
     /// The caller holds the service, so `slot` is still free.
     fn adopt(session: &Session, number: SocketNumber, slot: Slot, era: Era) -> Result<Self> {
         // Whether an accepted socket inherits the mode is unknown.
-        (session.set_nonblocking(number)).inspect_err(|_| session.close(number))?;
+        (session.set_nonblocking(number)).inspect_err(|_| _ = session.close(number))?;
         table::lock().fill(slot, number);
         Ok(Self {
             number,
@@ -139,6 +143,11 @@ impl Socket {
         }
     }
 
+    /// Whether somebody has found it not ready, and the poll thread has yet to say otherwise.
+    pub(super) fn is_awaited(&self, direction: Direction) -> bool {
+        table::lock().entry(self.slot).waiters[direction as usize].has_waiters()
+    }
+
     /// Gives the address with its port. The service refuses port 0, so a free one is sought here.
     pub(super) fn bind(&self, mut address: SocketAddrV4) -> Result<SocketAddrV4> {
         let bind = |address| self.call(|session, socket| session.bind(socket, address));
@@ -178,19 +187,20 @@ impl Drop for Socket {
         let was_expected = table.expected.contains(self.slot);
         table.expected.remove(self.slot);
         // Vacated at once, before the poll thread can list it.
-        let number = if is_left {
+        let leaving = if is_left {
             None
         } else {
             table.vacate(self.slot)
         };
         let concerns_poller = is_left || was_expected || table.has_only_the_bell();
         drop(table);
-        if let (Some(number), Ok(session)) = (number, service.session(self.era)) {
-            session.close(number);
-        }
+        let failure = leaving.and_then(|socket| socket.close(service.session(self.era).ok()?));
         drop(service);
         if concerns_poller {
             waiting::rouse(table::lock());
+        }
+        if let Some(failure) = failure {
+            failure.report();
         }
     }
 }

@@ -2,10 +2,13 @@
 
 use core::iter;
 use core::net::SocketAddrV4;
+use core::ops::Range;
 
 use heapless::Vec;
 
 use super::SOCKETS;
+use super::closing::Leaving;
+use super::tcp::Store;
 use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::services::soc::SocketNumber;
 use crate::primitives::shared_static;
@@ -24,6 +27,7 @@ shared_static! {
         bell_is_rung: false,
         bell_must_go: false,
         closings: WaitList::new(),
+        unread: None,
     });
 }
 
@@ -89,6 +93,12 @@ pub(super) struct Entry {
     pub(super) owners: usize,
     /// For each direction.
     pub(super) waiters: [WaitList; 2],
+    /// For each direction, whether a transfer has moved only a part of what belongs together.
+    pub(super) is_torn: [bool; 2],
+    /// Its bytes in the table's store, while it is open.
+    pub(super) unread: Range<usize>,
+    /// What its failures name. Leveret's own sockets have none.
+    pub(super) address: Option<SocketAddrV4>,
 }
 
 impl Entry {
@@ -97,6 +107,9 @@ impl Entry {
             number: SocketNumber::ZERO,
             owners: 0,
             waiters: [const { WaitList::new() }; _],
+            is_torn: [false; _],
+            unread: 0..0,
+            address: None,
         }
     }
 }
@@ -132,6 +145,8 @@ pub(super) struct Table {
     pub(super) bell_must_go: bool,
     /// Those who wait until the poll thread has closed what it has been left.
     pub(super) closings: WaitList,
+    /// What cancelled reads have given back, once one has.
+    pub(super) unread: Option<&'static Store>,
 }
 
 impl Table {
@@ -148,15 +163,23 @@ impl Table {
         self.taken.insert(slot);
         self.open.insert(slot);
         let entry = self.entry(slot);
-        (entry.number, entry.owners) = (number, 1);
+        (entry.number, entry.owners, entry.address) = (number, 1, None);
+        (entry.is_torn, entry.unread) = ([false; _], 0..0);
     }
 
     /// Frees a slot, and gives the socket that the caller must close.
-    pub(super) fn vacate(&mut self, slot: Slot) -> Option<SocketNumber> {
-        let number = self.open.contains(slot).then_some(self.entry(slot).number);
+    pub(super) fn vacate(&mut self, slot: Slot) -> Option<Leaving> {
+        let socket = self.open.contains(slot).then(|| self.leaving(slot));
         self.taken.remove(slot);
         self.open.remove(slot);
-        number
+        socket
+    }
+
+    fn leaving(&self, slot: Slot) -> Leaving {
+        let Entry {
+            number, address, ..
+        } = self.entries[usize::from(slot.0)];
+        Leaving { number, address }
     }
 
     pub(super) fn all_listed(&self) -> Slots {
@@ -183,14 +206,13 @@ impl Table {
     }
 
     /// Gives every open socket, for the caller to close.
-    pub(super) fn end_all(&mut self) -> Vec<SocketNumber, SOCKETS> {
-        let number = |slot: Slot| self.entries[usize::from(slot.0)].number;
-        let numbers = self.open.iter().map(number).collect();
+    pub(super) fn end_all(&mut self) -> Vec<Leaving, SOCKETS> {
+        let sockets = self.open.iter().map(|slot| self.leaving(slot)).collect();
         while let Some(orphan) = self.orphan() {
             self.vacate(orphan);
         }
         self.open = Slots::NONE;
         self.forget_bell();
-        numbers
+        sockets
     }
 }

@@ -7,16 +7,20 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::options::common_methods;
 use super::socket::Socket;
 use super::table::Direction;
-use super::{ToSocketAddrs, address};
+use super::{ToSocketAddrs, address, failure};
+use crate::horizon::lock::Lock;
 use crate::horizon::services::soc::{Protocol, Receive, SocketOption};
 use crate::{Error, ErrorKind, Result};
 
 const LONGEST_DATAGRAM: usize = 65_507;
 
+/// The service does not say that it has cut a datagram, so it is asked for one byte more than the
+/// caller's buffer holds. It is taken before the service.
+static LANDING: Lock<[u8; LONGEST_DATAGRAM]> = Lock::new([0; _]);
+
 /// A UDP socket. Any number of tasks can use it at once.
 ///
 /// Broadcasting needs no option: send to 255.255.255.255, or to the subnet's broadcast address.
-/// A datagram that is longer than the buffer for it loses its end.
 ///
 /// Each `try_` method gives [`WouldBlock`](ErrorKind::WouldBlock) instead of waiting. They need no
 /// executor, and a program that uses only them never starts the poll thread.
@@ -39,10 +43,11 @@ impl UdpSocket {
     /// Dropping the future leaves nothing open.
     pub async fn bind(address: impl ToSocketAddrs) -> Result<Self> {
         let address = address.resolve().await?.first()?;
-        let socket = Socket::open(Protocol::Udp).await?;
-        socket.bind(address)?;
+        let failed = |error| failure::at(address, "open a UDP socket on", error);
+        let socket = Socket::open(Protocol::Udp).await.map_err(failed)?;
+        let address = socket.bind(address).map_err(failed)?;
         Ok(Self {
-            socket,
+            socket: socket.known_as(address),
             is_connected: AtomicBool::new(false),
         })
     }
@@ -53,8 +58,13 @@ impl UdpSocket {
     ///
     /// If the future is dropped, nothing has changed.
     pub async fn connect(&self, peer: impl ToSocketAddrs) -> Result<()> {
-        let peer = address::remote(peer.resolve().await?.first()?)?;
-        (self.socket).call(|session, socket| session.connect(socket, peer))?;
+        let peer = peer.resolve().await?.first()?;
+        let failed = |error| failure::at(peer, "connect to", error);
+        address::remote(peer).map_err(failed)?;
+        (self
+            .socket
+            .call(|session, socket| session.connect(socket, peer)))
+        .map_err(failed)?;
         self.is_connected.store(true, Relaxed);
         Ok(())
     }
@@ -99,6 +109,14 @@ impl UdpSocket {
     }
 
     fn send_now(&self, datagram: &[u8], target: Option<SocketAddrV4>) -> Result<usize> {
+        self.check_and_send(datagram, target)
+            .map_err(|error| match target {
+                Some(target) => failure::at(target, "send to", error),
+                None => self.socket.failed("send from", error),
+            })
+    }
+
+    fn check_and_send(&self, datagram: &[u8], target: Option<SocketAddrV4>) -> Result<usize> {
         if datagram.len() > LONGEST_DATAGRAM {
             let message = "a datagram has at most 65,507 bytes";
             return Err(Error::new(ErrorKind::InvalidInput, message));
@@ -114,6 +132,11 @@ impl UdpSocket {
 
     /// Waits for a datagram, and gives how many bytes it put in `buffer`, and the sender.
     ///
+    /// # Errors
+    ///
+    /// [`InvalidData`](ErrorKind::InvalidData) if the datagram is longer than `buffer`. It is taken
+    /// all the same, so the next call gives the next one. [`NetworkDown`](ErrorKind::NetworkDown).
+    ///
     /// # Cancellation
     ///
     /// Dropping the future loses nothing.
@@ -126,7 +149,19 @@ impl UdpSocket {
 
     /// As [`recv_from`](Self::recv_from), without waiting.
     pub fn try_recv_from(&self, buffer: &mut [u8]) -> Result<(usize, SocketAddr)> {
-        self.receive_now(buffer, Receive::Take)
+        let room = buffer.len();
+        if room >= LONGEST_DATAGRAM {
+            return self.receive_now(buffer, Receive::Take);
+        }
+        let mut landing = LANDING.lock();
+        let (count, sender) = self.receive_now(&mut landing[..=room], Receive::Take)?;
+        buffer[..count.min(room)].copy_from_slice(&landing[..count.min(room)]);
+        drop(landing);
+        if count > room {
+            let error = Error::new(ErrorKind::InvalidData, "it is longer than the buffer");
+            return Err(error.about(format_args!("cannot receive a datagram from {sender}")));
+        }
+        Ok((count, sender))
     }
 
     /// As [`recv_from`](Self::recv_from), without the sender.
@@ -143,7 +178,8 @@ impl UdpSocket {
         Ok(self.try_recv_from(buffer)?.0)
     }
 
-    /// As [`recv_from`](Self::recv_from), but leaves the datagram to be received again.
+    /// As [`recv_from`](Self::recv_from), but leaves the datagram to be received again. Of one that
+    /// is longer than `buffer`, it gives the start.
     ///
     /// # Cancellation
     ///
@@ -161,14 +197,16 @@ impl UdpSocket {
     ///
     /// Dropping the future loses nothing.
     pub fn readable(&self) -> impl Future<Output = Result<()>> {
-        self.socket.readable()
+        let peek = || self.receive_now(&mut [0], Receive::Peek).map(drop);
+        self.socket.when_ready(Direction::Read, peek)
     }
 
     fn receive_now(&self, buffer: &mut [u8], how: Receive) -> Result<(usize, SocketAddr)> {
         let most = buffer.len().min(LONGEST_DATAGRAM);
         let buffer = &mut buffer[..most];
-        let (count, sender) =
-            (self.socket).call(|session, socket| session.receive_from(socket, buffer, how))?;
+        let received =
+            (self.socket).call(|session, socket| session.receive_from(socket, buffer, how));
+        let (count, sender) = received.map_err(|error| self.socket.failed("receive on", error))?;
         Ok((count, sender.into()))
     }
 

@@ -27,7 +27,7 @@ pub(crate) enum Source {
     Thread { name: &'static str },
     Job,
     ServiceCall,
-    SocketClose,
+    Socket,
 }
 
 impl Source {
@@ -37,7 +37,7 @@ impl Source {
             Self::Thread { name } => ["error: the detached thread '", name, "' failed"],
             Self::Job => ["error: a job that was dropped failed", "", ""],
             Self::ServiceCall => ["error: a service call that was dropped failed", "", ""],
-            Self::SocketClose => ["error: a socket could not be closed", "", ""],
+            Self::Socket => ["error", "", ""],
         }
     }
 }

@@ -1,6 +1,8 @@
 //! A socket of another machine, which a test scripts.
 
 use core::net::SocketAddr;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
 use super::Model;
@@ -99,11 +101,27 @@ pub struct PeerStatus {
 pub struct Peer<'a> {
     model: &'a Model,
     number: u32,
+    /// Whether a `read_exact` or a `write_all` has moved a part, and not yet the rest.
+    is_reading: AtomicBool,
+    is_writing: AtomicBool,
+}
+
+#[track_caller]
+fn assert_in_step(is_midway: &AtomicBool, transfer: &str) {
+    assert!(
+        !is_midway.load(Relaxed),
+        "the peer's stream is out of step: a `{transfer}` has moved only a part of its bytes"
+    );
 }
 
 impl<'a> Peer<'a> {
     pub(super) fn new(model: &'a Model, number: u32) -> Self {
-        Self { model, number }
+        Self {
+            model,
+            number,
+            is_reading: AtomicBool::new(false),
+            is_writing: AtomicBool::new(false),
+        }
     }
 
     /// Takes a connection that the program has made to this server.
@@ -130,10 +148,14 @@ impl<'a> Peer<'a> {
     ///
     /// # Cancellation
     ///
-    /// Dropping the future loses the count of what has been sent.
+    /// If a dropped future had sent only a part, the next `write_all` panics.
     pub async fn write_all(&self, mut bytes: &[u8]) -> Result<()> {
+        assert_in_step(&self.is_writing, "write_all");
         while !bytes.is_empty() {
-            bytes = &bytes[retry(|| self.try_write(bytes)).await?..];
+            let count = retry(|| self.try_write(bytes)).await;
+            let is_midway = count.is_ok_and(|count| count < bytes.len());
+            self.is_writing.store(is_midway, Relaxed);
+            bytes = &bytes[count?..];
         }
         Ok(())
     }
@@ -174,10 +196,21 @@ impl<'a> Peer<'a> {
     ///
     /// # Cancellation
     ///
-    /// Dropping the future loses the count of what is in `buffer`.
+    /// Dropping the future loses nothing if `buffer` has up to 32 KiB, since it takes no byte until
+    /// all have come. After a longer one was dropped midway, the next `read_exact` panics.
     pub async fn read_exact(&self, mut buffer: &mut [u8]) -> Result<()> {
+        assert_in_step(&self.is_reading, "read_exact");
+        let is_short = |status: PeerStatus, wanted: usize| {
+            status.state == PeerState::Open && (status.unread as usize) < wanted.min(0x8000)
+        };
+        while is_short(self.status(), buffer.len()) {
+            sleep(LOOK_EVERY).await;
+        }
         while !buffer.is_empty() {
-            let (count, _) = self.recv_from(buffer).await?;
+            let received = self.recv_from(buffer).await;
+            let is_midway = received.is_ok_and(|(count, _)| (1..buffer.len()).contains(&count));
+            self.is_reading.store(is_midway, Relaxed);
+            let (count, _) = received?;
             if count == 0 {
                 let message = "the program ended the stream before all the bytes had come";
                 return Err(Error::new(ErrorKind::UnexpectedEof, message));

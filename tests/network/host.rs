@@ -14,6 +14,7 @@ use crate::rig::*;
 
 commands! {
     struct Initialise<'a> = 0x0001_0044 { bytes: u32, client: ProcessId, block: &'a Handle };
+    struct Finalise = 0x0019_0000 {};
     struct Socket = 0x0002_00C2 { family: u32, kind: u32, protocol: u32, client: ProcessId } -> i32;
 }
 
@@ -60,6 +61,25 @@ leveret::tests!(
         let text: heapless::String<200> = heapless::format!("{error}").unwrap();
         assert!(text.contains("leveret::net::host"));
         assert_eq!(model.sessions(Service::Sockets), 0);
+        Ok(())
+    }
+
+    async fn a_close_that_fails_is_printed() -> Result<()> {
+        let model = Model::connect()?;
+        let session = start_as_libctru_does()?;
+        host::share_service(true)?;
+        let (stream, _) = connection(&model, Behaviour::Echo).await?;
+        let _open_at_the_shutdown = TcpListener::bind(PORT).await?;
+        session.blocking_call(Finalise {})?;
+        drop(stream);
+        leveret::shutdown()?;
+        assert_eq!(
+            model.take_printed(&mut [0; 300]),
+            "error: cannot close the socket for 192.0.2.1:7: \
+             the socket service is not initialised (0xD8E07006)\n\
+             error: cannot close the socket for port 3027: \
+             the socket service is not initialised (0xD8E07006)\n"
+        );
         Ok(())
     }
 

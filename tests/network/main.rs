@@ -9,8 +9,10 @@ mod lid;
 mod lifetime;
 mod limits;
 mod loopback;
+mod messages;
 mod polling;
 mod rig;
+mod step;
 mod streams;
 mod threads;
 #[cfg(any(feature = "edge-nal", feature = "embedded-nal-async"))]

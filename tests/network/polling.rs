@@ -173,6 +173,21 @@ leveret::tests!(
         Ok(())
     }
 
+    async fn an_accept_that_is_not_polled_holds_up_no_other() -> Result<()> {
+        under_each_switch(async |model, _| {
+            let listener = TcpListener::bind(PORT).await?;
+            let mut neglected = pin!(listener.accept());
+            stays_pending(neglected.as_mut(), millis(1)).await;
+            for _ in 0..3 {
+                model.network().connect(PORT, Behaviour::Manual);
+                within(2 * INTERVAL + SLACK, listener.accept()).await?;
+            }
+            model.network().connect(PORT, Behaviour::Manual);
+            neglected.await.map(drop)
+        })
+        .await
+    }
+
     async fn a_socket_that_is_always_ready_starves_nobody() -> Result<()> {
         let model = Model::connect()?;
         let (mut stream, _) = connection(&model, Behaviour::Source(u32::MAX)).await?;

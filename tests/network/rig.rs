@@ -6,7 +6,7 @@ use core::pin::Pin;
 use leveret::net::{Ipv4Addr, SocketAddrV4, TcpStream};
 use leveret::test::{Behaviour, Model, Peer, Switch};
 use leveret::time::{Duration, Instant, timeout};
-use leveret::{ErrorKind, Result, println};
+use leveret::{Error, ErrorKind, Result, println};
 
 pub const SERVER: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(192, 0, 2, 1), 7);
 pub const PORT: u16 = 3027;
@@ -100,6 +100,10 @@ pub async fn within<F: Future>(bound: Duration, future: F) -> F::Output {
 #[track_caller]
 pub fn kind<T: Debug>(outcome: Result<T>) -> ErrorKind {
     outcome.expect_err("it must fail").kind()
+}
+
+pub fn text(error: Error) -> heapless::String<256> {
+    heapless::format!("{error}").unwrap()
 }
 
 /// Writes until the peer, which does not read, has no room. Gives the count.

@@ -5,7 +5,7 @@ use core::net::{IpAddr, Ipv4Addr, SocketAddr};
 use embedded_io_async::{Read, Write};
 use leveret::net::Stack;
 use leveret::test::{Behaviour, Model};
-use leveret::time::Duration;
+use leveret::time::{Duration, timeout};
 use leveret::{ErrorKind, Result};
 
 use crate::rig::*;
@@ -28,6 +28,33 @@ fn echoing_network() -> Result<Model> {
     (model.network()).add_name("echo.test", &[*SERVER.ip()], Duration::ZERO);
     Ok(model)
 }
+
+leveret::tests!(
+    async fn the_traits_keep_a_stream_in_step() -> Result<()> {
+        async fn read(mut reader: impl Read) -> Option<[u8; 4]> {
+            let mut message = [0; 4];
+            let outcome = timeout(millis(30), reader.read_exact(&mut message)).await;
+            outcome.ok().map(|read| read.map(|()| message).unwrap())
+        }
+        async fn flood(mut writer: impl Write) -> bool {
+            let flood = writer.write_all(pattern::<200_000>());
+            timeout(millis(30), flood).await.is_ok()
+        }
+        let model = Model::connect()?;
+        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        peer.try_write(b"a")?;
+        assert_eq!(read(&mut stream).await, None);
+        peer.try_write(b"b")?;
+        assert_eq!(read(stream.split().0).await, None);
+        peer.try_write(b"cd")?;
+        assert_eq!(read(&mut stream).await, Some(*b"abcd"));
+
+        assert!(!flood(&mut stream).await);
+        let refused = Write::write_all(&mut stream.split().1, b"x").await;
+        assert_eq!(kind(refused), ErrorKind::ConnectionAborted);
+        Ok(())
+    }
+);
 
 #[cfg(feature = "embedded-nal-async")]
 mod nal {

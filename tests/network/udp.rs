@@ -37,19 +37,32 @@ leveret::tests!(
         Ok(())
     }
 
-    async fn a_peek_keeps_the_datagram_and_a_short_buffer_loses_its_end() -> Result<()> {
+    async fn a_peek_keeps_the_datagram_and_a_short_buffer_is_an_error() -> Result<()> {
         let model = Model::connect()?;
         let peer = model.network().bind(SERVER, Behaviour::Manual);
         let socket = UdpSocket::bind(PORT).await?;
         stays_pending(pin!(socket.readable()), millis(3)).await;
-        for datagram in [b"first", b"later"] {
+        for datagram in [&b"first"[..], b"fit", b"four"] {
             peer.send_to(datagram, US)?;
         }
         socket.readable().await?;
         let mut buffer = [0; 3];
         assert_eq!(socket.peek_from(&mut buffer).await?, (3, SERVER.into()));
-        assert_eq!((socket.recv(&mut buffer).await?, &buffer), (3, b"fir"));
-        assert_eq!((socket.recv(&mut buffer).await?, &buffer), (3, b"lat"));
+        assert_eq!(kind(socket.recv(&mut buffer).await), ErrorKind::InvalidData);
+        assert_eq!(&buffer, b"fir");
+        assert_eq!((socket.recv(&mut buffer).await?, &buffer), (3, b"fit"));
+        assert_eq!(kind(socket.try_recv(&mut buffer)), ErrorKind::InvalidData);
+
+        // Around the size at which the service takes a buffer in its other form.
+        let mut buffer = [0; 0x2000];
+        for room in [0, 0x1FFF, 0x2000] {
+            for (size, expected) in [(room, Ok(room)), (room + 1, Err(ErrorKind::InvalidData))] {
+                peer.send_to(&pattern::<0x2001>()[..size], US)?;
+                let received = socket.recv(&mut buffer[..room]).await;
+                assert_eq!(received.map_err(|error| error.kind()), expected);
+                assert!(buffer[..room] == pattern::<0x2001>()[..room]);
+            }
+        }
         Ok(())
     }
 

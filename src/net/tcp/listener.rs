@@ -1,16 +1,15 @@
 //! Taking connections.
 
 use core::fmt;
-use core::net::SocketAddr;
+use core::net::{SocketAddr, SocketAddrV4};
 
 use super::TcpStream;
 use crate::horizon::services::soc::{Protocol, SocketOption};
 use crate::net::options::common_methods;
-use crate::net::socket::Socket;
+use crate::net::socket::{NO_CLIENT, Socket};
 use crate::net::table::Direction;
 use crate::net::waiting::Closings;
-use crate::net::{ToSocketAddrs, bell};
-use crate::sync::Mutex;
+use crate::net::{ToSocketAddrs, bell, failure};
 use crate::{ErrorKind, Result};
 
 /// The most that is known to work.
@@ -22,8 +21,6 @@ const BACKLOG: u32 = 20;
 /// [wait](crate::net::wait_for_wifi), and bind another.
 pub struct TcpListener {
     socket: Socket,
-    /// Without it, each client would cost a call for every task that accepts.
-    turn: Mutex<()>,
 }
 
 impl TcpListener {
@@ -39,14 +36,18 @@ impl TcpListener {
     /// Dropping the future leaves nothing open.
     pub async fn bind(address: impl ToSocketAddrs) -> Result<Self> {
         let address = address.resolve().await?.first()?;
+        let listener = Self::bind_to(address).await;
+        listener.map_err(|error| failure::at(address, "listen on", error))
+    }
+
+    async fn bind_to(address: SocketAddrV4) -> Result<Self> {
         let socket = Socket::open(Protocol::Tcp).await?;
         // Or the connections of an earlier listener would keep the port for minutes.
         socket.set_option(SocketOption::REUSE_ADDRESS, 1)?;
-        socket.bind(address)?;
+        let address = socket.bind(address)?;
         socket.call(|session, socket| session.listen(socket, BACKLOG))?;
         Ok(Self {
-            socket,
-            turn: Mutex::new(()),
+            socket: socket.known_as(address),
         })
     }
 
@@ -61,10 +62,13 @@ impl TcpListener {
     ///
     /// Dropping the future loses no client.
     pub async fn accept(&self) -> Result<(TcpStream, SocketAddr)> {
-        let _turn = self.turn.lock().await;
         let mut has_made_room = false;
         loop {
-            let attempt = || self.try_accept();
+            // Or each client would cost a call for every task that accepts.
+            let attempt = || match self.socket.is_awaited(Direction::Read) {
+                true => Err(NO_CLIENT),
+                false => self.try_accept(),
+            };
             let error = match self.socket.when_ready(Direction::Read, attempt).await {
                 Ok(accepted) => return Ok(accepted),
                 Err(error) => error,
@@ -84,10 +88,11 @@ impl TcpListener {
     /// As [`accept`](Self::accept), but gives [`WouldBlock`](ErrorKind::WouldBlock) instead of
     /// waiting.
     pub fn try_accept(&self) -> Result<(TcpStream, SocketAddr)> {
-        let (socket, peer) = self.socket.accept_now().inspect_err(|error| {
+        let (socket, peer) = self.socket.accept_now().map_err(|error| {
             if error.kind() == ErrorKind::LimitReached {
                 bell::dismiss();
             }
+            self.socket.failed("accept a client on", error)
         })?;
         Ok((TcpStream { socket }, peer.into()))
     }

@@ -10,7 +10,7 @@ use crate::horizon::services::soc::{Protocol, SocketOption};
 use crate::net::options::common_methods;
 use crate::net::socket::Socket;
 use crate::net::table::Direction;
-use crate::net::{CONNECT_MILLIS, Shutdown, ToSocketAddrs, address};
+use crate::net::{CONNECT_MILLIS, Shutdown, ToSocketAddrs, address, failure};
 use crate::{Error, ErrorKind, Result};
 
 const NO_ANSWER: Error = Error::new(ErrorKind::TimedOut, "the peer did not answer in time");
@@ -40,14 +40,14 @@ impl TcpStream {
     /// Dropping the future ends the attempt, and leaves nothing open.
     pub async fn connect(peer: impl ToSocketAddrs) -> Result<Self> {
         let mut addresses = peer.resolve().await?;
-        let mut failure = NO_ANSWER;
+        let mut latest = NO_ANSWER;
         while let Some(address) = addresses.next_v4() {
             match Self::connect_to(address).await {
                 Ok(stream) => return Ok(stream),
-                Err(error) => failure = error,
+                Err(error) => latest = failure::at(address, "connect to", error),
             }
         }
-        Err(failure)
+        Err(latest)
     }
 
     async fn connect_to(peer: SocketAddrV4) -> Result<Self> {
@@ -62,7 +62,9 @@ impl TcpStream {
             outcome => outcome,
         };
         socket.when_ready(Direction::Write, attempt).await?;
-        Ok(Self { socket })
+        Ok(Self {
+            socket: socket.known_as(peer),
+        })
     }
 
     reading_methods!();

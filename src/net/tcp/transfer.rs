@@ -2,18 +2,36 @@
 
 use core::mem;
 
+use super::whole::{ENDED_EARLY, READ_IS_TORN, WRITE_IS_TORN};
 use crate::horizon::services::soc::Receive;
 use crate::net::socket::Socket;
-use crate::net::table::Direction;
+use crate::net::table::{self, Direction};
 use crate::net::{SOCKET_TRANSFER, Shutdown};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 impl Socket {
     pub(in crate::net) fn try_read(&self, buffer: &mut [u8], how: Receive) -> Result<usize> {
-        match buffer.len().min(SOCKET_TRANSFER) {
+        let mut table = table::lock();
+        if table.entry(self.slot()).is_torn[Direction::Read as usize] {
+            drop(table);
+            return Err(self.read_failed(READ_IS_TORN));
+        }
+        let kept = table.read_again(self.slot(), buffer, how);
+        drop(table);
+        kept.map_or_else(|| self.receive(buffer, how), Ok)
+    }
+
+    /// Asks the service, whatever an earlier read has left.
+    pub(super) fn receive(&self, buffer: &mut [u8], how: Receive) -> Result<usize> {
+        let count = match buffer.len().min(SOCKET_TRANSFER) {
             0 => Ok(0),
             most => self.call(|session, socket| session.receive(socket, &mut buffer[..most], how)),
-        }
+        };
+        count.map_err(|error| self.read_failed(error))
+    }
+
+    pub(super) fn read_failed(&self, error: Error) -> Error {
+        self.failed("read from", error)
     }
 
     pub(in crate::net) fn read(
@@ -24,7 +42,7 @@ impl Socket {
         self.when_ready(Direction::Read, move || self.try_read(buffer, how))
     }
 
-    pub(in crate::net) fn readable(&self) -> impl Future<Output = Result<()>> {
+    pub(super) fn readable(&self) -> impl Future<Output = Result<()>> {
         let peek = || self.try_read(&mut [0], Receive::Peek).map(drop);
         self.when_ready(Direction::Read, peek)
     }
@@ -33,8 +51,7 @@ impl Socket {
         while !rest.is_empty() {
             let count = self.read(rest, Receive::Take).await?;
             if count == 0 {
-                let message = "the peer ended the stream before all the bytes had come";
-                return Err(Error::new(ErrorKind::UnexpectedEof, message));
+                return Err(self.read_failed(ENDED_EARLY));
             }
             *rest = &mut mem::take(rest)[count..];
         }
@@ -42,10 +59,20 @@ impl Socket {
     }
 
     pub(super) fn try_write(&self, bytes: &[u8]) -> Result<usize> {
-        match bytes.len().min(SOCKET_TRANSFER) {
+        let is_torn = table::lock().entry(self.slot()).is_torn[Direction::Write as usize];
+        match is_torn {
+            true => Err(self.failed("write to", WRITE_IS_TORN)),
+            false => self.send(bytes),
+        }
+    }
+
+    /// Asks the service, whatever an earlier write has left.
+    pub(super) fn send(&self, bytes: &[u8]) -> Result<usize> {
+        let count = match bytes.len().min(SOCKET_TRANSFER) {
             0 => Ok(0),
             most => self.call(|session, socket| session.write(socket, &bytes[..most])),
-        }
+        };
+        count.map_err(|error| self.failed("write to", error))
     }
 
     pub(in crate::net) fn write(&self, bytes: &[u8]) -> impl Future<Output = Result<usize>> {
@@ -60,7 +87,11 @@ impl Socket {
     }
 
     pub(in crate::net) fn shutdown(&self, how: Shutdown) -> Result<()> {
-        self.call(|session, socket| session.shutdown(socket, how))
+        if how != Shutdown::Write {
+            table::lock().entry(self.slot()).unread = 0..0;
+        }
+        let outcome = self.call(|session, socket| session.shutdown(socket, how));
+        outcome.map_err(|error| self.failed("shut down the connection to", error))
     }
 }
 
@@ -111,10 +142,12 @@ macro_rules! reading_methods {
         ///
         /// # Cancellation
         ///
-        /// Dropping the future loses the count of what is in `buffer`.
-        /// [`read_exact_buf`](Self::read_exact_buf) keeps it.
-        pub async fn read_exact(&mut self, mut buffer: &mut [u8]) -> Result<()> {
-            self.socket.fill(&mut buffer).await
+        /// What a dropped future had read is kept for the next read, in 8 KiB that all sockets
+        /// share. If it does not fit, or the future is leaked, every later read fails with
+        /// [`ConnectionAborted`](crate::ErrorKind::ConnectionAborted).
+        /// [`read_exact_buf`](Self::read_exact_buf) has no such limit.
+        pub fn read_exact(&mut self, buffer: &mut [u8]) -> impl Future<Output = Result<()>> {
+            self.socket.read_exact(buffer)
         }
 
         /// As [`read_exact`](Self::read_exact), and moves the start of `rest` past what is read.
@@ -158,10 +191,11 @@ macro_rules! writing_methods {
         ///
         /// # Cancellation
         ///
-        /// Dropping the future loses the count of what has been written.
-        /// [`write_all_buf`](Self::write_all_buf) keeps it.
-        pub async fn write_all(&mut self, mut bytes: &[u8]) -> Result<()> {
-            self.socket.drain(&mut bytes).await
+        /// If a dropped future had written only a part, every later write fails with
+        /// [`ConnectionAborted`](crate::ErrorKind::ConnectionAborted).
+        /// [`write_all_buf`](Self::write_all_buf) can be resumed.
+        pub fn write_all(&mut self, bytes: &[u8]) -> impl Future<Output = Result<()>> {
+            self.socket.write_all(bytes)
         }
 
         /// As [`write_all`](Self::write_all), and moves the start of `rest` past what is written.

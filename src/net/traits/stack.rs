@@ -16,7 +16,7 @@ pub(super) const NO_REVERSE_LOOK_UP: Error = Error::new(
 /// It connects, binds and looks names up. The sockets are those of this module, and differ from
 /// the traits' descriptions in three ways:
 ///
-/// - A datagram that is longer than the buffer is reported with the buffer's length.
+/// - A datagram that is longer than the buffer gives [`InvalidData`](ErrorKind::InvalidData).
 /// - IPv6, and finding the name of an address, give [`Unsupported`](ErrorKind::Unsupported).
 /// - Flushing and closing do not wait for the peer's acknowledgement, which the service does not
 ///   report. So `edge-nal`'s `abort` ends the stream without a reset, which would lose what is

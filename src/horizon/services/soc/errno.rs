@@ -4,6 +4,9 @@ use crate::{Error, ErrorKind, Result};
 
 pub(super) const IS_CONNECTED: i32 = -30;
 
+pub(super) const NO_WIFI: &str = "Wi-Fi is off, not yet up, or was lost";
+pub(super) const UNKNOWN_SOCKET: &str = "the socket service does not know the socket";
+
 /// What a call returned: a value, or an error number.
 pub(crate) trait Returned: Sized {
     fn value(self) -> Result<u32>;
@@ -26,7 +29,7 @@ fn explain(returned: i32) -> Error {
         3 => (AddrInUse, "another socket has that port"),
         4 => (AddrNotAvailable, "the address is not one of the console's"),
         6 | 7 | 26 => (WouldBlock, "the socket is not ready"),
-        8 | 59 => (Closed, "the socket service does not know the socket"),
+        8 | 59 => (Closed, UNKNOWN_SOCKET),
         11 => (Aborted, "the system cancelled the socket's call"),
         13 => (ConnectionAborted, "the console broke the connection off"),
         14 => (ConnectionRefused, "the peer refused the connection"),
@@ -38,7 +41,7 @@ fn explain(returned: i32) -> Error {
         30 => (InvalidInput, "a connected socket takes no other address"),
         33 | 41 => (LimitReached, "the system's 64 sockets are all in use"),
         35 => (InvalidInput, "the datagram is too long to send"),
-        38 | 39 => (NetworkDown, "Wi-Fi is off, not yet up, or was lost"),
+        38 | 39 => (NetworkDown, NO_WIFI),
         42 | 49 => (LimitReached, "the socket service is out of memory"),
         5 | 51 | 55 | 60 | 63 | 68 | 69 => (Unsupported, "the socket does not support that"),
         66 => (BrokenPipe, "the connection is closed for writing"),

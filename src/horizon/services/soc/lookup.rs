@@ -6,6 +6,7 @@ use heapless::Vec;
 
 use super::Session;
 use super::address::{INTERNET, Storage};
+use super::errno::NO_WIFI;
 use crate::horizon::ipc::{Static, StaticMut};
 use crate::{Error, ErrorKind, Result, commands};
 
@@ -76,13 +77,13 @@ impl Session {
             }
             OUT_OF_MEMORY => (
                 ErrorKind::LimitReached,
-                "the socket service has no memory to look the name up",
+                "the socket service is out of memory",
             ),
-            _ if self.own_address()?.is_unspecified() => (
-                ErrorKind::NetworkDown,
-                "cannot look the name up: Wi-Fi is off, not yet up, or was lost",
+            _ if self.own_address()?.is_unspecified() => (ErrorKind::NetworkDown, NO_WIFI),
+            _ => (
+                ErrorKind::NotFound,
+                "no host has that name, or no name server answered",
             ),
-            _ => (ErrorKind::NotFound, "no host has that name"),
         };
         Err(Error::new(kind, message))
     }

@@ -90,6 +90,8 @@ commands! {
 /// The kernel fills it in.
 const CLIENT: ProcessId = ProcessId(0);
 
+const NOT_INITIALISED: ResultCode = ResultCode::from_bits(0xD8E0_7006);
+const NO_SUCH_SOCKET: ResultCode = ResultCode::from_bits(0xD8E0_7007);
 const NETWORK_RESET: ResultCode = ResultCode::from_bits(0xC8A0_7009);
 const ALREADY_INITIALISED: ResultCode = ResultCode::from_bits(0xC8A0_700B);
 
@@ -130,7 +132,18 @@ pub(crate) struct Session(Client);
 
 impl Session {
     pub(crate) fn open() -> Result<Self> {
-        Manager::connect()?.open("soc:U", IfFull::Fail).map(Self)
+        let session = Manager::connect()?.open("soc:U", IfFull::Fail);
+        // Callers go on to name an address, so the cause itself must name the service.
+        session.map(Self).map_err(|error| {
+            let (kind, code) = (error.kind(), error.code());
+            let message = match kind {
+                ErrorKind::InUse => "the socket service has no session to spare",
+                _ => "the socket service is not available",
+            };
+            code.map_or(Error::new(kind, message), |code| {
+                Error::from_service(code, kind, message)
+            })
+        })
     }
 
     fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
@@ -243,12 +256,12 @@ impl Session {
         self.call(request)?.status()
     }
 
-    pub(crate) fn close(&self, socket: SocketNumber) {
-        // After a failure there is nothing else to try.
-        let _ = self.call(Close {
+    pub(crate) fn close(&self, socket: SocketNumber) -> Result<()> {
+        let request = Close {
             socket: socket.0,
             client: CLIENT,
-        });
+        };
+        self.call(request)?.status()
     }
 
     pub(crate) fn local_address(&self, socket: SocketNumber) -> Result<SocketAddrV4> {
@@ -276,10 +289,16 @@ impl Session {
     }
 }
 
-/// Gives a kind to the one result that tells of the network and not of the request.
+/// Names the causes that the results' general meanings would hide.
 fn classify(error: Error) -> Error {
-    match error.code() {
-        Some(NETWORK_RESET) => error.with_kind(ErrorKind::NetworkDown),
-        _ => error,
-    }
+    let Some(code) = error.code() else {
+        return error;
+    };
+    let (kind, message) = match code {
+        NETWORK_RESET => (ErrorKind::NetworkDown, errno::NO_WIFI),
+        NOT_INITIALISED => (ErrorKind::Closed, "the socket service is not initialised"),
+        NO_SUCH_SOCKET => (ErrorKind::Closed, errno::UNKNOWN_SOCKET),
+        _ => return error,
+    };
+    Error::from_service(code, kind, message)
 }
