@@ -166,7 +166,7 @@ pub(crate) fn poll_overdraw(place: Place, waker: &Waker) -> Poll<()> {
         return Poll::Ready(());
     }
     if !had_refused {
-        // Such polls are long, and a timeout around this future is polled next.
+        // Such polls are long, so other tasks' sleeps should not wait for more of them.
         executor.expire_deadlines();
     }
     waker.wake_by_ref();

@@ -3,8 +3,9 @@
 use core::fmt;
 use core::marker::PhantomData;
 use core::pin::Pin;
-use core::task::{Context, Poll};
+use core::task::{Context, Poll, ready};
 
+use super::budget::{self, Place};
 use super::header::TaskRef;
 use super::life;
 use super::slots::Slots;
@@ -122,6 +123,9 @@ impl<T> Future for JoinHandle<T> {
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let task = self.task();
+        if task.state.is_finished() {
+            ready!(budget::poll_spend(Place::of(&*self), context.waker()));
+        }
         match await_finish(task, self.pool, context) {
             // SAFETY: the task has finished.
             Some(leavings) => Poll::Ready(unsafe { self.take(task, leavings) }),

@@ -15,11 +15,7 @@ use crate::task::wait_list::refresh_waker;
 /// Waits until `duration` has passed since this call. See [`Sleep`].
 #[inline]
 pub fn sleep(duration: Duration) -> Sleep {
-    let sleep = sleep_until(Instant::now() + duration);
-    if !duration.is_zero() {
-        sleep.place.set(Place::Ahead);
-    }
-    sleep
+    sleep_until(Instant::now() + duration)
 }
 
 /// Waits until `deadline`. See [`Sleep`].
@@ -34,9 +30,9 @@ pub fn sleep_until(deadline: Instant) -> Sleep {
 
 /// The future of [`sleep`] and [`sleep_until`].
 ///
-/// If its deadline has passed it is ready at once; [`yield_now`](crate::task::yield_now) is the way
-/// to let other tasks run. Polled with any waker but its task's own, it works through a timekeeper
-/// thread, started on first use.
+/// Each poll reads the clock, and ends the sleep if its deadline has passed. So a sleep of zero
+/// does not let other tasks run, as [`yield_now`](crate::task::yield_now) does. Polled with any
+/// waker but its task's own, it works through a timekeeper thread, started on first use.
 ///
 /// # Cancellation
 ///
@@ -52,9 +48,6 @@ pub struct Sleep {
 #[derive(Clone, Copy)]
 enum Place {
     Nowhere,
-    /// Nobody, and the deadline was still ahead when the sleep was made. That spares its first
-    /// poll a reading of the clock.
-    Ahead,
     /// This thread's executor. If that has stopped, the alarm is no longer armed.
     Executor(&'static Deadlines),
     Keeper,
@@ -91,28 +84,20 @@ impl Sleep {
         }
     }
 
-    /// Only for one that is not armed.
-    fn is_due(&self, executor: Local) -> bool {
-        // A task that is over its budget may have made the sleep long ago.
-        let is_ahead = matches!(self.place.get(), Place::Ahead) && !executor.budget().has_refused();
-        !is_ahead && Instant::now() >= self.deadline()
-    }
-
-    /// Only for one that has expired. It spends from the budget unless it has just waited.
-    fn poll_expired(&self, waker: &Waker) -> Poll<()> {
-        match self.place.replace(Place::Nowhere) {
-            Place::Executor(_) => Poll::Ready(()),
-            _ => budget::poll_spend(budget::Place::of(self), waker),
+    /// Ends a sleep that is due. It spends from the budget unless it has just waited.
+    fn poll_due(&self, waker: &Waker) -> Poll<()> {
+        let has_waited = matches!(self.place.get(), Place::Executor(_));
+        self.withdraw();
+        self.alarm.status.set(Status::Expired);
+        match has_waited {
+            true => Poll::Ready(()),
+            false => budget::poll_spend(budget::Place::of(self), waker),
         }
     }
 
     #[cold]
     fn poll_with_foreign_waker(self: Pin<&Self>, waker: &Waker) -> Poll<()> {
         self.withdraw();
-        if self.alarm.status.get() == Status::Expired || Instant::now() >= self.deadline() {
-            self.alarm.status.set(Status::Expired);
-            return Poll::Ready(());
-        }
         drop(refresh_waker(&self.alarm.waker, waker));
         self.place.set(Place::Keeper);
         // SAFETY: the alarm is pinned and not armed, and `drop` withdraws it.
@@ -132,16 +117,13 @@ impl Future for Sleep {
             drop(this.alarm.waker.take());
         }
         let status = this.alarm.status.get();
-        if status == Status::Expired {
-            return this.poll_expired(waker);
+        // A busy executor looks at the clock only now and then, and a `select` may not wait for that.
+        if status == Status::Expired || Instant::now() >= this.deadline() {
+            return this.poll_due(waker);
         }
         let Some(executor) = Local::polling_with(waker) else {
             return this.poll_with_foreign_waker(waker);
         };
-        if status == Status::Unarmed && this.is_due(executor) {
-            this.alarm.status.set(Status::Expired);
-            return this.poll_expired(waker);
-        }
         let replaced = refresh_waker(&this.alarm.waker, waker);
         if status == Status::Unarmed {
             this.place.set(Place::Executor(executor.deadlines()));

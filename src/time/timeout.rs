@@ -4,16 +4,13 @@ use core::fmt;
 use core::pin::Pin;
 use core::task::{Context, Poll};
 
-use super::{Duration, Instant, Sleep, sleep, sleep_until};
+use super::{Duration, Instant, Sleep, sleep_until};
 use crate::{Error, ErrorKind};
 
 /// Waits for `future`, but for no longer than `duration` from this call. See [`Timeout`].
 #[inline]
 pub fn timeout<F: IntoFuture>(duration: Duration, future: F) -> Timeout<F::IntoFuture> {
-    Timeout {
-        sleep: sleep(duration),
-        future: future.into_future(),
-    }
+    timeout_at(Instant::now() + duration, future)
 }
 
 /// Waits for `future`, but not beyond `deadline`. See [`Timeout`].

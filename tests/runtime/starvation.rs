@@ -119,6 +119,28 @@ leveret::tests!(
         assert!(items.get() < 400);
     }
 
+    async fn a_deadline_that_passes_during_a_long_poll_wins_at_once() {
+        let (mut armed, unpolled) = (pin!(sleep(PERIOD)), sleep(PERIOD));
+        assert!(select(armed.as_mut(), async {}).await.is_second());
+        compute_for(PERIOD);
+        assert!(select(armed, async {}).await.is_first());
+        assert!(select(unpolled, async {}).await.is_first());
+    }
+
+    async fn a_sleep_is_noticed_after_one_poll_that_uses_up_its_budget(
+        spawner: Spawner,
+    ) -> Result<()> {
+        let sleeper = TASKS.spawn(spawner, || sleep(PERIOD))?;
+        yield_now().await;
+        compute_for(PERIOD);
+        let lock = Mutex::new(());
+        for _ in 0..100 {
+            drop(lock.lock().await);
+        }
+        assert!(sleeper.is_finished());
+        Ok(())
+    }
+
     fn a_deadline_wins_on_a_foreign_executor() {
         let channel = Channel::<(), 1>::new();
         let mut counting = pin!(ticks_beside(async || channel.recv().await.unwrap(), WORK));
@@ -196,6 +218,10 @@ leveret::tests!(
         check_that_it_yields(spawner, async || assert!(receiver.recv().await.is_err())).await?;
         check_that_it_yields(spawner, async || group.join_all().await).await?;
         check_that_it_yields(spawner, async || drop(TASKS.reserve().await)).await?;
+
+        let better = executor_at(Priority::HIGH, &STACKS[0])?;
+        let spawn = || TASKS.spawn_on(better.spawner(), || async {}).unwrap();
+        check_that_it_yields(spawner, async || spawn().await.unwrap()).await?;
 
         let (mut over, mut ticker) = (pin!(sleep(micros(1))), Ticker::every(Duration::ZERO));
         over.as_mut().await;

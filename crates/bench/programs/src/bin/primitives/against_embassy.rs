@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use harness::{BATCH, LOCKERS, ROUNDS, Side, TIMERS, measure, report, timer_offset};
 use leveret::sync::{Channel, Mutex, Notify};
 use leveret::task::{JoinHandle, yield_now};
-use leveret::time::{Duration, Instant, sleep, sleep_until};
+use leveret::time::{Duration, Instant, sleep_until};
 use leveret::{Executor, task_pool};
 
 static FINISHED: AtomicU32 = AtomicU32::new(0);
@@ -121,7 +121,7 @@ pub fn run(executor: &mut Executor) {
     measure("yield_with_timer", Side::Leveret, || yield_in(executor, 1));
     timer.abort();
     drop(timer);
-    executor.block_on(sleep(Duration::ZERO));
+    executor.block_on(yield_now());
 
     measure("spawn", Side::Leveret, || {
         for _ in 0..ROUNDS / BATCH {
