@@ -145,11 +145,6 @@ impl Error {
         }
     }
 
-    /// The same error, with a cause that only its service's own code can tell.
-    pub(crate) const fn with_kind(self, kind: ErrorKind) -> Self {
-        Self { kind, ..self }
-    }
-
     /// The same error, which prints `what_failed` before its cause, in place of any earlier one.
     ///
     /// Leveret keeps the 16 latest different texts (`LEVERET_ERROR_CONTEXTS`), and an error that

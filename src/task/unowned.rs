@@ -70,12 +70,14 @@ pub(crate) fn report(source: Source, cause: Cause<'_>) {
     if thread::current_stack().is_none_or(|stack| stack.has_room_for(PRINTING_BYTES)) {
         return print_in(Tone::Error, format_args!("{before}{name}{after}: {cause}"));
     }
-    let excuse = "(the thread's stack is too small to print the cause)";
-    for words in [before, name, after, excuse] {
-        if !words.is_empty() {
-            svc::output_debug_string(words);
-        }
+    let line = (&raw const cause).addr() as u32;
+    for words in [before, name, after]
+        .into_iter()
+        .filter(|words| !words.is_empty())
+    {
+        svc::output_debug_string(words, line, true);
     }
+    svc::output_debug_string(" (the stack is too small to print why)", line, false);
 }
 
 /// Prints `output` if it is an `Err`. The caller must hold no lock.

@@ -159,7 +159,10 @@ leveret::tests!(
         let settings = Builder::new().name("small").priority(Priority::LOW);
         drop(settings.spawn(&SMALL, || Err::<(), _>(FULL))?);
         thread::sleep(millis(20));
-        assert_eq!(model.times_printed("error: the detached thread '"), 1);
+        assert_eq!(
+            model.times_printed("error: the detached thread 'small' failed"),
+            1
+        );
         Ok(())
     }
 );
