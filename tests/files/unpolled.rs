@@ -7,7 +7,7 @@ use heapless::Vec;
 use leveret::Result;
 use leveret::fs::{self, File, Urgency};
 use leveret::future::{Either, join, join_array, select};
-use leveret::time::Ticker;
+use leveret::time::{Ticker, sleep};
 
 use crate::fixtures::*;
 use crate::support::*;
@@ -65,6 +65,19 @@ leveret::tests!(
             assert!(own == bytes);
         }
         assert_eq!(neglected.await, [Ok(LENGTH); 31]);
+        Ok(())
+    }
+
+    async fn more_unpolled_requests_than_there_are_slots_keep_none() -> Result<()> {
+        start_afresh().await?;
+        let mut neglected = pin!(join_array([at!(""); 20].map(fs::exists)));
+        let winner = select(neglected.as_mut(), core::future::ready(())).await;
+        assert!(matches!(winner, Either::Second(())));
+        sleep(millis(100)).await;
+
+        fs::write(at!("a"), b"x").await?;
+        assert_holds(at!("a"), b"x").await?;
+        assert_eq!(neglected.await, [Ok(true); 20]);
         Ok(())
     }
 );
