@@ -3,7 +3,7 @@
 use embedded_io_async as io;
 
 use super::{AtomicFile, BufReader, BufWriter, File, SeekFrom};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 impl From<io::SeekFrom> for SeekFrom {
     fn from(place: io::SeekFrom) -> Self {
@@ -29,6 +29,15 @@ macro_rules! implement {
         impl<$($generics)*> io::Read for $type {
             async fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
                 self.read(buffer).await
+            }
+
+            // The trait's own would lose its first bytes when it is dropped.
+            async fn read_exact(&mut self, buffer: &mut [u8]) -> Result<(), io::ReadExactError<Error>> {
+                let filled = self.read_exact(buffer).await;
+                filled.map_err(|error| match error.kind() {
+                    ErrorKind::UnexpectedEof => io::ReadExactError::UnexpectedEof,
+                    _ => io::ReadExactError::Other(error),
+                })
             }
         }
     };

@@ -1,6 +1,6 @@
 //! Code that knows only the traits of `embedded-io-async`.
 
-use embedded_io_async::{BufRead, Error, ErrorKind, Read, Seek, SeekFrom, Write};
+use embedded_io_async::{BufRead, Error, ErrorKind, Read, ReadExactError, Seek, SeekFrom, Write};
 use leveret::Result;
 use leveret::fs::{BufReader, BufWriter, File};
 
@@ -16,6 +16,9 @@ async fn save<W: Write + Seek>(mut to: W) -> Result<(), W::Error> {
 async fn check<R: Read + Seek>(mut from: R) {
     let mut end = [0; 3];
     assert_eq!(from.seek(SeekFrom::End(-3)).await.unwrap(), 2);
+    let too_long = from.read_exact(&mut [0; 4]).await;
+    assert!(matches!(too_long, Err(ReadExactError::UnexpectedEof)));
+    // What failed, or was dropped, has taken nothing.
     from.read_exact(&mut end).await.unwrap();
     assert_eq!(&end, b"llo");
     let refused = from.seek(SeekFrom::Current(-6)).await.unwrap_err();

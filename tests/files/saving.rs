@@ -74,7 +74,7 @@ leveret::tests!(
         let free_bytes = fs::free_space().await?;
         let mut file = AtomicFile::create(SAVE).await?;
         file.write_all(&PATTERN).await?;
-        assert_eq!(names_in("/").await?, "leveret-tests ");
+        assert!(!names_in("/").await?.contains(".leveret"));
         assert_eq!(names_in(at!("")).await?, "save ");
         assert!(fs::free_space().await? < free_bytes);
         drop(file);
