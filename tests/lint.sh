@@ -6,8 +6,7 @@ cd "$(dirname "$0")/.."
 tests/setup.sh
 cargo fmt --all --check
 
-cargo clippy --workspace --exclude leveret-sim-arm --all-targets --all-features -- -D warnings
-cargo clippy --release --package leveret-sim-arm --all-targets -- -D warnings
+cargo clippy --workspace --all-targets --all-features -- -D warnings
 cargo clippy --lib --test runtime -- -D warnings
 
 for_3ds=(--target armv6k-nintendo-3ds -Zbuild-std=core --config 'profile.dev.panic="abort"')

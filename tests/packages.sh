@@ -78,7 +78,7 @@ try_the_packages() (
     done
     export CARGO_NET_OFFLINE=true
 
-    # Optimised, as everywhere else, so that Unicorn is not compiled again.
+    # Optimised, as `cargo leveret run` builds it, so that the two share Unicorn.
     (cd leveret-sim-arm && cargo check --quiet --release)
     (cd cargo-leveret && cargo update --quiet --workspace)
     try_the_tool "$folder" "leveret = \"$version\"" --path cargo-leveret

@@ -1,7 +1,23 @@
 #!/usr/bin/env bash
-# Sets up what is missing, then runs every test: as desktop code, and as .3dsx files on the ARM model.
+# Sets up what is missing, then runs the tests: as desktop code, and as .3dsx files on the ARM model.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+
+usage() {
+    cat <<'END'
+Usage: tests/run.sh [quick | full]
+
+  (nothing)  Every test, on the desktop and on the ARM model, with a few seeds
+  quick      The desktop's tests with one seed, less the tool's end-to-end tests
+  full       Every test with many seeds, then packaging and installing the tool
+END
+}
+
+case $* in
+'' | quick | full) tier=${1:-default} ;;
+-h | --help) usage && exit 0 ;;
+*) usage >&2 && exit 2 ;;
+esac
 
 step() {
     echo "==> $*"
@@ -9,37 +25,95 @@ step() {
     time "$@"
 }
 
-step tests/setup.sh
+features=edge-nal,embassy-time,embedded-nal-async,http-example,log
+
+# Always the same packages, or Cargo would choose other features for their dependencies and build
+# those again, Unicorn among them.
+workspace() {
+    cargo "$1" --quiet --workspace --exclude leveret-bench-programs --features $features "${@:2}"
+}
+
+on_desktop() {
+    LEVERET_SEEDS=$1 workspace test "${@:2}"
+}
+
+on_arm() {
+    "$LEVERET_CLI" leveret test --features $features --seeds "$@" | grep -v ' \.\.\. ok$'
+}
+
+# The tests that need no build of their own.
+on_desktop_prebuilt() {
+    local suites=() folder
+    for folder in tests/*/main.rs crates/*/tests/*/main.rs; do
+        folder=$(basename "${folder%/main.rs}")
+        case $folder in
+        diagnostics | end_to_end) ;;
+        *) suites+=(--test "$folder") ;;
+        esac
+    done
+    on_desktop "$1" --lib --bins "${suites[@]}"
+}
+
+quick_tests() {
+    step on_desktop_prebuilt 1
+    step on_desktop 1 --doc
+}
+
+desktop_tests() {
+    # The tool's tests often wait for Cargo's lock or for a socket.
+    step on_desktop 2 -- --test-threads=$(($(getconf _NPROCESSORS_ONLN) + 2))
+    # Diagnostics read the clock at each poll, so they get a run of their own.
+    step on_desktop 1 --features diagnostics --test diagnostics
+    step on_desktop 1 --features diagnostics --doc diagnostics
+}
+
+arm_tests() {
+    step on_arm 2
+    step on_arm 8 --features diagnostics --test diagnostics
+    step "$target/debug/leveret-bench" --check
+}
+
+many_seeds() {
+    step on_desktop_prebuilt 8
+    step on_desktop 100 --test soak
+    step on_arm 32 --test runtime
+    step on_arm 32 --test sharing
+    step on_arm 16 --test network threads::
+    step on_arm 200 --test soak
+}
+
+# A program for the console is linked on one core, so the two halves run side by side.
+all_tests() {
+    local log=$target/arm-tests.log arm desktop failed=()
+    # Bash makes a job in the background ignore Ctrl-C, unless the job says otherwise.
+    (trap - INT && arm_tests) >"$log" 2>&1 &
+    arm=$!
+    (trap - INT && desktop_tests) &
+    desktop=$!
+    wait $desktop || failed+=("on the desktop")
+    wait $arm || failed+=("on the ARM model")
+    cat "$log"
+    if [ ${#failed[@]} -gt 0 ]; then
+        printf 'error: a test failed %s\n' "${failed[@]}" >&2
+        exit 1
+    fi
+    step tests/libctru.sh
+}
 
 mkdir -p "${CARGO_TARGET_DIR:-target}"
 target=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)
+export LEVERET_CLI=$target/debug/cargo-leveret LEVERET_SIM_ARM=$target/debug/leveret-sim-arm
 
-# The ARM model is only ever built optimised, so that Unicorn is compiled once.
-step cargo test --quiet --release --package leveret-sim-arm
-export LEVERET_SIM_ARM=$target/release/leveret-sim-arm
+step tests/setup.sh
+step workspace build --all-targets
+case $tier in
+quick) quick_tests ;;
+default) all_tests ;;
+full)
+    all_tests
+    many_seeds
+    step tests/packages.sh
+    ;;
+esac
 
-# Diagnostics read the clock at each poll, so they get a run of their own.
-features=edge-nal,embassy-time,embedded-nal-async,http-example,log
-step env LEVERET_SEEDS=4 cargo test --quiet --features $features
-step env LEVERET_SEEDS=100 cargo test --quiet --features $features --test soak
-step cargo test --quiet --features $features,diagnostics --test diagnostics
-step cargo test --quiet --features $features,diagnostics --doc diagnostics
-step cargo test --quiet --package leveret-loom
-step cargo test --quiet --package leveret-sim --package leveret-romfs --package leveret-bench --package cargo-leveret
-
-export LEVERET_CLI=$target/debug/cargo-leveret
-on_arm() {
-    "$LEVERET_CLI" leveret test --features $features "$@" | grep -v ' \.\.\. ok$'
-}
-step on_arm --seeds 2
-step on_arm --test runtime --seeds 32
-step on_arm --test sharing --seeds 32
-step on_arm --test network --seeds 16 threads::
-step on_arm --test soak --seeds 200
-step on_arm --features diagnostics --test diagnostics --seeds 8
-
-step cargo run --quiet --package leveret-bench -- --check
-step tests/packages.sh
-step tests/libctru.sh
-
-echo "==> All tests passed in $SECONDS s"
+echo "==> All tests of the $tier tier passed in $SECONDS s"

@@ -22,6 +22,9 @@ fn exchange(project: &Project, words: &str, printed: &'static str, status: i32) 
 /// One test, since the protocol has one port.
 #[test]
 fn a_program_and_a_test_file_run_on_a_console() {
+    // First, so that the mock does not wait for the compiler, or for Cargo's lock.
+    PROBE.leveret("build").succeeds();
+    TESTED.leveret("test --no-run").succeeds();
     let _ports = crate::program::FIXED_PORTS.lock();
     let (ran, received) = exchange(&PROBE, "run --console 127.0.0.2 -- 'a b'", "hop\nhop\n", 0);
     assert_eq!(ran.stdout, "hop\nhop\n");

@@ -2,7 +2,7 @@
 
 use cargo_metadata::MetadataCommand;
 
-use crate::project::{Project, leveret_in, repository};
+use crate::project::{Project, leveret_on_examples, repository};
 use crate::ran::run;
 use crate::symbols;
 
@@ -22,9 +22,7 @@ fn belongs_to_an_allocator(symbol: &str) -> bool {
 
 #[test]
 fn no_example_holds_an_allocator_or_carries_an_empty_table() {
-    // With every feature, so that the examples with `required-features` are built too.
-    let mut build = leveret_in(repository(), "build --examples --all-features");
-    run(&mut build).succeeds();
+    run(&mut leveret_on_examples("build --examples")).succeeds();
     let metadata = MetadataCommand::new()
         .current_dir(repository())
         .no_deps()
@@ -61,7 +59,7 @@ fn an_allocator_would_be_found() {
 fn output_at_two_bases(example: &str) -> String {
     let [usual, moved] = ["0x100000", "0x7A3000"].map(|base| {
         let words = format!("run --example {example} --base {base}");
-        let mut command = leveret_in(repository(), &words);
+        let mut command = leveret_on_examples(&words);
         // Sockets on the host would tie the run to the wall clock.
         run(command.env("LEVERET_NETWORK", "memory"))
             .succeeds()

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::tempdir;
 
-use crate::project::{Project, leveret_in, repository};
+use crate::project::{Project, leveret_on_examples};
 use crate::ran::{Ran, run};
 
 /// Every path below a folder, with a file's bytes.
@@ -43,7 +43,7 @@ fn fill(folder: &Path) {
 }
 
 fn copy_on(card: &Path) -> Ran {
-    run(leveret_in(repository(), "run --example copy").env("LEVERET_SDMC", card))
+    run(leveret_on_examples("run --example copy").env("LEVERET_SDMC", card))
 }
 
 #[test]

@@ -2,14 +2,14 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::{LazyLock, Mutex};
 use std::{fs, thread};
 
 use image::{Rgb, RgbImage};
 
-use crate::project::{Project, leveret_in, repository};
+use crate::project::{Project, leveret_on_examples};
 use crate::ran::run;
 use crate::symbols;
 
@@ -33,8 +33,15 @@ impl Console {
         self.0.path().join(name)
     }
 
-    fn command(&self, dir: &Path, words: &str) -> Command {
-        let mut command = leveret_in(dir, words);
+    fn whole(&self, words: &str) -> Command {
+        self.attach(WHOLE.command(words))
+    }
+
+    fn example(&self, words: &str) -> Command {
+        self.attach(leveret_on_examples(words))
+    }
+
+    fn attach(&self, mut command: Command) -> Command {
         command
             .env("LEVERET_SDMC", self.0.path())
             .env("LEVERET_SCREENSHOT", self.path("screens.png"))
@@ -61,7 +68,7 @@ impl Console {
 #[test]
 fn a_panic_names_its_task_on_the_screen_and_on_the_card() {
     let console = Console::new();
-    run(&mut console.command(WHOLE.path(), "run -- task"))
+    run(&mut console.whole("run -- task"))
         .exits_with(101)
         .prints("task 'DIG' on thread 'main' panicked at src/main.rs:11:5:\n3 carrots are too few");
     assert_eq!(
@@ -75,7 +82,7 @@ fn a_panic_names_its_task_on_the_screen_and_on_the_card() {
 fn a_panic_on_a_small_stack_outlasts_main_and_a_visit_to_the_menu() {
     let console = Console::new();
     let words = "run --input '0.2s home; 0.4s resume; 0.6s press START' -- thread";
-    run(&mut console.command(WHOLE.path(), words)).exits_with(101);
+    run(&mut console.whole(words)).exits_with(101);
     let report = console.file("leveret/panic.txt");
     assert!(report.starts_with("thread 'burrow' panicked"), "{report}");
     assert!(console.count(ERROR_RED) > 300);
@@ -84,7 +91,7 @@ fn a_panic_on_a_small_stack_outlasts_main_and_a_visit_to_the_menu() {
 #[test]
 fn home_works_after_a_panic_that_left_it_forbidden() {
     let words = "run --input '0.4s home; 0.5s resume' -- forbidding";
-    run(&mut Console::new().command(WHOLE.path(), words))
+    run(&mut Console::new().whole(words))
         .exits_with(101)
         .prints("a fox")
         .omits("the menu is not in front");
@@ -92,7 +99,7 @@ fn home_works_after_a_panic_that_left_it_forbidden() {
 
 #[test]
 fn a_second_panic_on_the_life_cycles_thread_does_not_freeze_the_console() {
-    run(&mut Console::new().command(WHOLE.path(), "run -- twice"))
+    run(&mut Console::new().whole("run -- twice"))
         .exits_with(101)
         .prints("a fox");
 }
@@ -130,7 +137,7 @@ fn output_goes_back_to_the_computer_that_sent_the_program() {
 #[test]
 fn a_program_runs_on_if_the_computer_does_not_listen() {
     let words = "run -- shutdown 0100007f_3DSLINK_";
-    run(&mut Console::new().command(WHOLE.path(), words))
+    run(&mut Console::new().whole(words))
         .succeeds()
         .prints("cannot print to 127.0.0.1:17491")
         .prints("ended");
@@ -166,7 +173,7 @@ fn what_main_is_told_to_leave_out_is_not_linked() {
 fn the_game_misses_no_frame_while_it_loads() {
     let input = "1s press B; 1.3s press B; 1.6s home; 2s resume; 3s press START";
     let words = format!("run --example game --input '{input}'");
-    let ran = run(&mut Console::new().command(repository(), &words))
+    let ran = run(&mut Console::new().example(&words))
         .succeeds()
         .prints("the load was cancelled\nloading from column")
         .prints("frames shown, 0 missed");
@@ -183,7 +190,7 @@ fn the_game_misses_no_frame_while_it_loads() {
 #[test]
 fn latency_draws_and_saves_its_figures() {
     let console = Console::new();
-    run(&mut console.command(repository(), "run --example latency"))
+    run(&mut console.example("run --example latency"))
         .succeeds()
         .prints("Does loopback wake a poll? yes");
     let table = console.file("leveret/latency.csv");
@@ -197,7 +204,7 @@ fn latency_draws_and_saves_its_figures() {
 #[test]
 fn chat_does_not_ask_an_old_3ds_for_core_2() {
     let console = Console::new();
-    let mut command = console.command(repository(), "run --example chat --input '0.3s close'");
+    let mut command = console.example("run --example chat --input '0.3s close'");
     run(command.env("LEVERET_OLD_3DS", "1"))
         .succeeds()
         .prints("There is no core 2")
@@ -208,7 +215,7 @@ fn chat_does_not_ask_an_old_3ds_for_core_2() {
 fn chat_draws_what_a_real_client_sends() {
     let _ports = FIXED_PORTS.lock();
     let console = Console::new();
-    let mut command = console.command(repository(), "run --example chat --input '3s close'");
+    let mut command = console.example("run --example chat --input '3s close'");
     command.env("LEVERET_NETWORK", "loopback");
     let mut chat = command.stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(chat.stdout.take().unwrap()).lines();

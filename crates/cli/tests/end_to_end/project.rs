@@ -30,12 +30,25 @@ pub fn leveret_in(dir: &Path, words: &str) -> Command {
     command
 }
 
+/// `cargo leveret WORDS` on the repository's examples. With every feature, so that those with
+/// `required-features` are there, and so that all tests share one build of each.
+pub fn leveret_on_examples(words: &str) -> Command {
+    let (subcommand, options) = words.split_once(' ').unwrap();
+    leveret_in(
+        repository(),
+        &format!("{subcommand} --all-features {options}"),
+    )
+}
+
 pub fn command_in(dir: &Path, program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command
         .current_dir(dir)
         .env("CARGO_TARGET_DIR", target_dir())
         .env("CARGO_TERM_COLOR", "never")
+        // Nothing here is debugged, and little is built twice.
+        .env("CARGO_PROFILE_DEV_DEBUG", "0")
+        .env("CARGO_INCREMENTAL", "0")
         .env_remove("LEVERET_SEED")
         .env_remove("LEVERET_SEEDS");
     command
@@ -119,7 +132,13 @@ impl Project {
         run(&mut self.command(words))
     }
 
+    pub fn cargo_command(&self, words: &str) -> Command {
+        let mut command = command_in(self.path(), env!("CARGO"));
+        command.args(words.split(' '));
+        command
+    }
+
     pub fn cargo(&self, words: &str) -> Ran {
-        run(command_in(self.path(), env!("CARGO")).args(words.split(' ')))
+        run(&mut self.cargo_command(words))
     }
 }

@@ -10,14 +10,13 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Mutex;
 
-use crate::project::{leveret_in, repository};
+use crate::project::leveret_on_examples;
 
 /// Held until an example has been loaded, since each run packs it anew.
 static STARTING: Mutex<()> = Mutex::new(());
 
 fn example(name: &str, card: &Path) -> Command {
-    let words = format!("run --example {name} --features fetch-example,http-example --");
-    let mut command = leveret_in(repository(), &words);
+    let mut command = leveret_on_examples(&format!("run --example {name} --"));
     command.env("LEVERET_SDMC", card);
     command.env("LEVERET_NETWORK", "loopback");
     command.env_remove("LEVERET_TEST");
