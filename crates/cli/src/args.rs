@@ -19,6 +19,8 @@ pub enum Subcommand {
     New(NewArgs),
     /// Write NAME.3dsx and NAME.elf to target/3dsx, optimised
     Build(BuildArgs),
+    /// Look for errors in the code for the console and in the assets, and write no program
+    Check(BuildArgs),
     /// Build a program and run it on the ARM model, an emulator or a console
     Run(RunArgs),
     /// Build the package's tests as .3dsx files and run them
@@ -51,6 +53,9 @@ pub struct PackageArgs {
     /// Leave the default features off
     #[arg(long)]
     pub no_default_features: bool,
+    /// Changes nothing, since every build for the console is optimised
+    #[arg(short, long)]
+    pub release: bool,
     /// The package's Cargo.toml, or the folder that holds it
     #[arg(long, value_name = "PATH")]
     pub manifest_path: Option<PathBuf>,

@@ -9,8 +9,9 @@ use cargo_metadata::TargetKind;
 use crate::args::{BuildArgs, ProgramArgs};
 use crate::assets::{Assets, Attachments};
 use crate::compile::{self, Linked, Purpose};
+use crate::pack::Packed;
 use crate::project::Project;
-use crate::{output, pack, ram};
+use crate::{output, ram};
 
 /// A `.3dsx`, and the ELF that gives names to its addresses.
 pub struct Program {
@@ -21,15 +22,15 @@ pub struct Program {
 impl Program {
     /// Packs `elf`, and writes it to `dir` as `STEM.3dsx` and `STEM.elf`.
     pub fn write(elf: &[u8], attachments: &Attachments, dir: &Path, stem: &str) -> Result<Self> {
-        let packed = pack::to_3dsx(elf, Some(attachments));
+        let packed = Packed::new(elf, Some(attachments));
         let packed = packed.with_context(|| format!("cannot pack `{stem}`"))?;
         let program = Self {
             packed: dir.join(format!("{stem}.3dsx")),
             elf: dir.join(format!("{stem}.elf")),
         };
+        // First the one that is likely to fail, so that the old two still belong together.
+        packed.write(&program.packed)?;
         output::replace_file(&program.elf, elf)?;
-        output::replace_file(&program.packed, &packed)?;
-        output::packed(&program.packed, packed.len());
         Ok(program)
     }
 }
@@ -49,8 +50,12 @@ impl<'a> Selection<'a> {
         example.or(args.bin.as_deref().map(Self::Binary))
     }
 
+    pub fn chosen(args: &'a BuildArgs) -> Option<Self> {
+        Self::named(&args.program).or(args.examples.then_some(Self::Examples))
+    }
+
     /// The options that tell Cargo the same, if the package has such targets.
-    fn cargo_options(self, project: &Project) -> Result<Vec<&'a str>> {
+    pub fn cargo_options(self, project: &Project) -> Result<Vec<&'a str>> {
         let package = &project.package.name;
         let examples = project.target_names(&TargetKind::Example);
         match self {
@@ -80,11 +85,7 @@ impl<'a> Selection<'a> {
 
 pub fn command(args: &BuildArgs) -> Result<ExitCode> {
     let project = Project::find(&args.package)?;
-    let selection = match Selection::named(&args.program) {
-        Some(named) => named,
-        None if args.examples => Selection::Examples,
-        None => Selection::Binaries,
-    };
+    let selection = Selection::chosen(args).unwrap_or(Selection::Binaries);
     let executables = link(&project, selection)?;
     let assets = project.assets()?;
     for linked in &executables {

@@ -31,6 +31,7 @@ const PROFILE_SETTINGS: [&str; 7] = [
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Programs,
+    Checking,
     Tests,
 }
 
@@ -54,10 +55,14 @@ pub fn command(project: &Project, purpose: Purpose) -> Result<Command> {
 
     let mut flags = rustflags(project, &config)?;
     let mut cargo = toolchain::cargo();
-    // Each purpose has flags of its own, and so a cache of its own, apart from the desktop's.
+    // Tests have flags of their own, and so a cache of their own. Neither is the desktop's.
     let cache = match purpose {
         Purpose::Programs => {
             cargo.arg("build");
+            "cache/build"
+        }
+        Purpose::Checking => {
+            cargo.arg("check");
             "cache/build"
         }
         Purpose::Tests => {

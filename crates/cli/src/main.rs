@@ -4,6 +4,7 @@ mod advice;
 mod args;
 mod assets;
 mod build;
+mod check;
 mod compile;
 mod console;
 mod model;
@@ -37,6 +38,7 @@ fn dispatch() -> Result<ExitCode> {
     match args::parse() {
         Subcommand::New(args) => new::command(&args),
         Subcommand::Build(args) => build::command(&args),
+        Subcommand::Check(args) => check::command(&args),
         Subcommand::Run(args) => run::command(&args),
         Subcommand::Test(args) => test::command(&args),
         Subcommand::Pack(args) => pack::command(&args),

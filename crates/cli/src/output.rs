@@ -1,7 +1,8 @@
 //! What the commands leave behind: files, and lines of progress.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::path::{self, Path};
 use std::{env, fs};
 
@@ -16,7 +17,7 @@ pub fn warning(text: impl Display) {
     eprintln!("warning: {text}");
 }
 
-pub fn packed(path: &Path, size: usize) {
+pub fn packed(path: &Path, size: u64) {
     let here = env::current_dir().unwrap_or_default();
     let short = path.strip_prefix(here).unwrap_or(path);
     status("Packed", format_args!("{} ({size} bytes)", short.display()));
@@ -24,30 +25,41 @@ pub fn packed(path: &Path, size: usize) {
 
 /// Writes `bytes` to `path`. A failure leaves the old contents, and no reader sees half a file.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_file_with(path, |file| Ok(file.write_all(bytes)?))
+}
+
+/// As [`replace_file`], for contents that `fill` writes a piece at a time.
+pub fn replace_file_with(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
     let ends_in_separator = path.to_string_lossy().ends_with(path::is_separator);
     ensure!(
         !path.is_dir() && !ends_in_separator,
         "cannot write {}: it is a directory; give the name of a file",
         path.display()
     );
-    let written = if path.exists() && !path.is_file() {
-        // A rename would replace the pipe or device itself.
-        fs::write(path, bytes)
-    } else {
-        write_and_rename(path, bytes)
-    };
-    written.with_context(|| format!("cannot write {}", path.display()))
+    write_and_rename(path, |file| {
+        let mut file = BufWriter::new(file);
+        fill(&mut file)?;
+        Ok(file.flush()?)
+    })
+    .with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn write_and_rename(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+    if path.exists() && !path.is_file() {
+        // A rename would replace the pipe or device itself.
+        return fill(&File::create(path)?);
+    }
     // Follow a symbolic link rather than replace it.
     let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
     let dir = path.parent().unwrap_or(&path);
     fs::create_dir_all(dir)?;
     // Opened by hand for the usual permissions: a temporary file is private by default.
-    let create = |name: &Path| fs::File::create_new(name);
-    let mut file = tempfile::Builder::new().make_in(dir, create)?;
-    file.write_all(bytes)?;
+    let create = |name: &Path| File::create_new(name);
+    let file = tempfile::Builder::new().make_in(dir, create)?;
+    fill(file.as_file())?;
     file.persist(&path)?;
     Ok(())
 }

@@ -16,6 +16,7 @@ pub struct Project {
     /// `3dsx` in Cargo's target directory.
     pub output_dir: PathBuf,
     pub feature_options: Vec<String>,
+    workspace_metadata: serde_json::Value,
 }
 
 impl Project {
@@ -47,12 +48,16 @@ impl Project {
             output_dir: metadata.target_directory.join("3dsx").into(),
             package,
             feature_options,
+            workspace_metadata: metadata.workspace_metadata,
         })
     }
 
     /// To be read after the build, since a build script may write some of them.
     pub fn assets(&self) -> Result<Assets> {
-        Assets::load(&assets::of_package(&self.package)?)
+        Assets::load(&assets::of_package(
+            &self.package,
+            &self.workspace_metadata,
+        )?)
     }
 
     /// The folder that holds the `leveret` package.

@@ -4,7 +4,8 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 
 use crate::tree::{Contents, Directory};
 use crate::{Error, MAX_IMAGE_SIZE};
@@ -14,6 +15,8 @@ const HEADER_SIZE: usize = 0x28;
 const NONE: u32 = u32::MAX;
 /// As in retail images.
 const DATA_ALIGNMENT: u64 = 16;
+/// How much of a host's file is in memory at once.
+const PIECE_SIZE: usize = 128 * 1024;
 
 // Both kinds of record start with their parent and their next sibling.
 const SIBLING: usize = 4;
@@ -141,48 +144,88 @@ fn count(directory: &Directory) -> (usize, usize) {
     (directories, files)
 }
 
-pub fn image(root: &Directory) -> Result<Vec<u8>, Error> {
-    let layout = Layout::of(root);
-    let mut header = vec![HEADER_SIZE];
-    let mut image = vec![0; HEADER_SIZE];
-    for table in [layout.directories, layout.files] {
-        let buckets = table.buckets.iter().flat_map(|link| link.to_le_bytes());
-        for part in [buckets.collect(), table.records] {
-            header.extend([image.len(), part.len()]);
-            image.extend(part);
-        }
-    }
-    pad(&mut image, DATA_ALIGNMENT as usize);
-    header.push(image.len());
-
-    let size = (image.len() as u64 + layout.data_size).next_multiple_of(4);
-    if size > MAX_IMAGE_SIZE {
-        return Err(Error::TooLarge(size));
-    }
-    for (word, value) in image.as_chunks_mut().0.iter_mut().zip(header) {
-        *word = (value as u32).to_le_bytes();
-    }
-    image.reserve_exact(size as usize - image.len());
-    for contents in layout.contents {
-        pad(&mut image, DATA_ALIGNMENT as usize);
-        append(&mut image, contents)?;
-    }
-    pad(&mut image, 4);
-    Ok(image)
+/// A tree that has been laid out. Only its tables are in memory.
+pub struct Image<'a> {
+    /// The header and the tables, up to where the data starts.
+    index: Vec<u8>,
+    contents: Vec<&'a Contents>,
+    size: u64,
 }
 
-fn append(image: &mut Vec<u8>, contents: &Contents) -> Result<(), Error> {
-    match contents {
-        Contents::Memory(bytes) => image.extend(bytes),
-        Contents::Host { path, size } => {
-            let read = File::open(path).and_then(|mut file| file.read_to_end(image));
-            let read = read.map_err(|cause| Error::Read(path.clone(), cause))?;
-            if read as u64 != *size {
-                return Err(Error::Changed(path.clone()));
+impl<'a> Image<'a> {
+    pub(crate) fn of(root: &'a Directory) -> Result<Self, Error> {
+        let layout = Layout::of(root);
+        let mut header = vec![HEADER_SIZE];
+        let mut index = vec![0; HEADER_SIZE];
+        for table in [layout.directories, layout.files] {
+            let buckets = table.buckets.iter().flat_map(|link| link.to_le_bytes());
+            for part in [buckets.collect(), table.records] {
+                header.extend([index.len(), part.len()]);
+                index.extend(part);
             }
         }
+        pad(&mut index, DATA_ALIGNMENT as usize);
+        header.push(index.len());
+
+        let size = (index.len() as u64 + layout.data_size).next_multiple_of(4);
+        if size > MAX_IMAGE_SIZE {
+            return Err(Error::TooLarge(size));
+        }
+        for (word, value) in index.as_chunks_mut().0.iter_mut().zip(header) {
+            *word = (value as u32).to_le_bytes();
+        }
+        Ok(Self {
+            index,
+            contents: layout.contents,
+            size,
+        })
     }
-    Ok(())
+
+    /// In bytes. It is a multiple of 4.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Writes the image, and reads the host's files a piece at a time as it goes.
+    pub fn write_to(&self, output: &mut dyn Write) -> Result<(), Error> {
+        const PADDING: [u8; DATA_ALIGNMENT as usize] = [0; _];
+        let mut write = |bytes: &[u8]| output.write_all(bytes).map_err(Error::Write);
+        write(&self.index)?;
+        let mut position = self.index.len() as u64;
+        for contents in &self.contents {
+            let start = position.next_multiple_of(DATA_ALIGNMENT);
+            write(&PADDING[..(start - position) as usize])?;
+            match contents {
+                Contents::Memory(bytes) => write(bytes)?,
+                Contents::Host { path, size } => copy(path, *size, &mut write)?,
+            }
+            position = start + contents.size();
+        }
+        write(&PADDING[..(self.size - position) as usize])
+    }
+}
+
+/// Not `io::copy`, whose error would not say which side failed.
+fn copy(
+    path: &Path,
+    size: u64,
+    mut write: impl FnMut(&[u8]) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let unreadable = |cause| Error::Read(path.into(), cause);
+    let file = File::open(path).map_err(unreadable)?;
+    let mut file = BufReader::with_capacity(PIECE_SIZE, file);
+    let mut left = size;
+    loop {
+        let piece = file.fill_buf().map_err(unreadable)?;
+        let length = piece.len();
+        match (length, left) {
+            (0, 0) => return Ok(()),
+            (1.., _) if length as u64 <= left => write(piece)?,
+            _ => return Err(Error::Changed(path.into())),
+        }
+        file.consume(length);
+        left -= length as u64;
+    }
 }
 
 fn pad(bytes: &mut Vec<u8>, alignment: usize) {

@@ -10,6 +10,21 @@ use walkdir::WalkDir;
 use crate::Error;
 use crate::tree::{Contents, Directory};
 
+/// What file managers and archivers leave in folders, in lower case.
+const SYSTEM_NAMES: [&str; 8] = [
+    "$recycle.bin",
+    "__macosx",
+    "desktop.ini",
+    "ehthumbs.db",
+    "ehthumbs_vista.db",
+    // A folder's own picture, on macOS.
+    "icon\r",
+    "system volume information",
+    "thumbs.db",
+];
+/// Notes that Windows attaches to a file. They become files of their own when copied into WSL.
+const STREAM_ENDINGS: [&str; 2] = [":encryptable", ":zone.identifier"];
+
 pub fn scan(folder: &Path) -> Result<Directory, Error> {
     let metadata = fs::metadata(folder).map_err(|cause| Error::Read(folder.into(), cause))?;
     if !metadata.is_dir() {
@@ -19,11 +34,11 @@ pub fn scan(folder: &Path) -> Result<Directory, Error> {
     let mut root = Directory::default();
     let walk = WalkDir::new(folder).min_depth(1).follow_links(true);
     let walk = walk.sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(|entry| !is_hidden(entry.file_name())) {
+    for entry in walk.filter_entry(|entry| !is_left_out(entry.file_name())) {
         let entry = match entry {
             Ok(entry) => entry,
             // Editors lock a file with a hidden link that leads nowhere.
-            Err(error) if concerns_hidden_entry(&error) => continue,
+            Err(error) if concerns_entry_left_out(&error) => continue,
             Err(error) => return Err(explain(error, folder)),
         };
         let names = names_below(folder, entry.path())?;
@@ -41,13 +56,16 @@ pub fn scan(folder: &Path) -> Result<Directory, Error> {
     Ok(root)
 }
 
-fn is_hidden(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".")
+fn is_left_out(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_ascii_lowercase();
+    name.starts_with('.')
+        || SYSTEM_NAMES.contains(&name.as_str())
+        || STREAM_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
-fn concerns_hidden_entry(error: &walkdir::Error) -> bool {
+fn concerns_entry_left_out(error: &walkdir::Error) -> bool {
     let name = error.path().and_then(Path::file_name);
-    error.depth() > 0 && name.is_some_and(is_hidden)
+    error.depth() > 0 && name.is_some_and(is_left_out)
 }
 
 fn names_below(folder: &Path, path: &Path) -> Result<Vec<String>, Error> {

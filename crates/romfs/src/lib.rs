@@ -14,15 +14,18 @@
 mod encode;
 mod error;
 mod folder;
+mod package;
 mod tree;
 
 use std::path::Path;
 
+pub use crate::encode::Image;
 pub use crate::error::Error;
+pub use crate::package::folder_of_package;
 use crate::tree::{Contents, Directory};
 
-/// The longest name of a file or directory, in UTF-16 units. It is the SD card's too.
-pub const MAX_NAME_UNITS: usize = 255;
+/// The longest path that a program can open, in UTF-16 units, with a slash before each name.
+pub const MAX_PATH_UNITS: usize = 255;
 /// The largest image, in bytes: the largest file that a FAT32 card holds.
 pub const MAX_IMAGE_SIZE: u64 = u32::MAX as u64;
 
@@ -38,10 +41,11 @@ impl RomFs {
         Self::default()
     }
 
-    /// The tree under `folder`. The files are read later, by [`to_bytes`](Self::to_bytes).
+    /// The tree under `folder`. The files are read later, when the image is written.
     ///
-    /// Symbolic links are followed, and names that start with a dot are left out. Names are
-    /// composed (NFC): macOS saves `é` as two characters, while people type it as one.
+    /// Symbolic links are followed. Names that start with a dot are left out, and so is what file
+    /// managers leave in folders, such as `Thumbs.db`. Names are composed (NFC): macOS saves `é` as
+    /// two characters, while people type it as one.
     pub fn from_folder(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let root = folder::scan(folder.as_ref())?;
         Ok(Self { root })
@@ -58,9 +62,17 @@ impl RomFs {
         self.root.add_directory(&names_in(path)).map(drop)
     }
 
-    /// The image. Its length is a multiple of 4.
+    /// Lays out the image, without reading any file.
+    pub fn image(&self) -> Result<Image<'_>, Error> {
+        Image::of(&self.root)
+    }
+
+    /// The whole image, in memory.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        encode::image(&self.root)
+        let image = self.image()?;
+        let mut bytes = Vec::with_capacity(image.size() as usize);
+        image.write_to(&mut bytes)?;
+        Ok(bytes)
     }
 }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::{Error, MAX_NAME_UNITS};
+use crate::{Error, MAX_PATH_UNITS};
 
 #[derive(Debug)]
 pub enum Contents {
     Memory(Vec<u8>),
-    /// Not read yet, so that too large a tree is refused before it fills the memory.
+    /// Not read yet, so that a tree of any size takes little memory.
     Host {
         path: PathBuf,
         size: u64,
@@ -32,7 +32,7 @@ pub struct Directory {
 
 impl Directory {
     pub fn add_directory(&mut self, path: &[&str]) -> Result<&mut Self, Error> {
-        path.iter().copied().try_for_each(check_name)?;
+        check(path)?;
         let mut directory = self;
         for (depth, &name) in path.iter().enumerate() {
             if directory.files.contains_key(name) {
@@ -44,8 +44,10 @@ impl Directory {
     }
 
     pub fn add_file(&mut self, path: &[&str], contents: Contents) -> Result<(), Error> {
-        let (&name, above) = path.split_last().unwrap_or((&"", &[]));
-        check_name(name)?;
+        let Some((&name, above)) = path.split_last() else {
+            return Err(Error::CannotBeOpened(String::new(), "a file needs a name"));
+        };
+        check(path)?;
         let parent = self.add_directory(above)?;
         if parent.files.contains_key(name) || parent.directories.contains_key(name) {
             return Err(Error::Duplicate(path.join("/")));
@@ -55,13 +57,23 @@ impl Directory {
     }
 }
 
-fn check_name(name: &str) -> Result<(), Error> {
-    // In a program's paths, `\` separates names and white space at the end is ignored.
-    if matches!(name.trim_ascii_end(), "" | "." | "..") || name.contains(['\0', '\\']) {
-        return Err(Error::InvalidName(name.to_owned()));
+/// Refuses a path that no text in a program could name.
+fn check(path: &[&str]) -> Result<(), Error> {
+    let refuse = |reason| Err(Error::CannotBeOpened(path.join("/"), reason));
+    for name in path {
+        if *name == ".." {
+            return refuse("a name cannot be `..`");
+        } else if name.ends_with(char::is_whitespace) {
+            return refuse("a name cannot end in white space");
+        } else if name.contains('\\') {
+            return refuse("a name cannot hold a backslash, which separates names");
+        } else if name.contains('\0') {
+            return refuse("a name cannot hold a NUL");
+        }
     }
-    if name.encode_utf16().count() > MAX_NAME_UNITS {
-        return Err(Error::NameTooLong(name.to_owned()));
+    let units = path.iter().map(|name| 1 + name.encode_utf16().count());
+    if units.sum::<usize>() > MAX_PATH_UNITS {
+        return Err(Error::PathTooLong(path.join("/")));
     }
     Ok(())
 }

@@ -110,8 +110,15 @@ fn reach_from_env() -> Result<Reach, String> {
 }
 
 fn romfs_folder() -> Result<Option<PathBuf>, String> {
-    let in_package = path_from_env("CARGO_MANIFEST_DIR").map(|package| package.join("romfs"));
-    Ok(folder_from_env("LEVERET_ROMFS")?.or(in_package.filter(|folder| folder.is_dir())))
+    match (
+        folder_from_env("LEVERET_ROMFS")?,
+        path_from_env("CARGO_MANIFEST_DIR"),
+    ) {
+        (None, Some(package)) => {
+            leveret_romfs::folder_of_package(&package).map_err(|error| error.to_string())
+        }
+        (named, _) => Ok(named),
+    }
 }
 
 /// An empty variable counts as unset, here and below.

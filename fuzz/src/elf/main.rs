@@ -16,16 +16,9 @@ mod relocation_type;
 #[path = "../../../crates/cli/tests/pack/elf.rs"]
 mod samples;
 
-// These stand in for the rest of `cargo leveret`.
+// This stands in for the rest of `cargo leveret`.
 mod advice {
     pub const CALL_MAIN: &str = "";
-}
-
-mod assets {
-    pub struct Attachments<'a> {
-        pub smdh: Vec<u8>,
-        pub romfs: Option<&'a [u8]>,
-    }
 }
 
 use object::elf::{R_ARM_ABS32, R_ARM_CALL, R_ARM_PREL31, R_ARM_REL32};
@@ -54,7 +47,7 @@ fn pack_and_load(file: &[u8]) -> anyhow::Result<()> {
     relocate::refuse_unlisted_addresses(&executable)?;
     let mut image = image::Image::load(&executable)?;
     relocate::apply(&executable, &mut image)?;
-    let packed = encode::file(&image, None)?;
+    let packed = encode::file(&image, None);
 
     // At the address that it was linked for, relocating must give every word back.
     let loaded = loader::Loaded::at(image.base, &packed);

@@ -1,14 +1,20 @@
 //! Turns a picture into the two opaque squares that a menu shows.
 
-use std::fs;
+use std::fs::File;
+use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use image::imageops::{self, FilterType};
-use image::{DynamicImage, ImageFormat, Pixel, Rgb, RgbImage, Rgba, RgbaImage};
+use image::{
+    DynamicImage, ImageError, ImageFormat, ImageReader, Limits, Pixel, Rgb, RgbImage, Rgba,
+    RgbaImage,
+};
 
 const SMALL_SIDE: u32 = 24;
 const LARGE_SIDE: u32 = 48;
+/// A small file can hold a picture that fills the memory.
+const LONGEST_SOURCE_SIDE: u32 = 4096;
 /// What shows through a transparent picture, and beside one that is not square.
 const BACKGROUND: Rgb<u8> = Rgb([u8::MAX; 3]);
 
@@ -20,15 +26,24 @@ pub struct Icon {
 impl Icon {
     pub fn read(path: &Path) -> Result<Self> {
         ensure!(!path.is_dir(), "it is a directory");
-        let bytes = fs::read(path)?;
-        match image::guess_format(&bytes) {
-            Ok(ImageFormat::Png) => {}
-            Ok(other) => bail!("it is {}; save it as a PNG", other.to_mime_type()),
-            Err(_) => bail!("it is not a PNG"),
+        let mut reader =
+            ImageReader::new(BufReader::new(File::open(path)?)).with_guessed_format()?;
+        match reader.format() {
+            Some(ImageFormat::Png) => {}
+            Some(other) => bail!("it is {}; save it as a PNG", other.to_mime_type()),
+            None => bail!("it is not a PNG"),
         }
-        match image::load_from_memory(&bytes) {
+        let mut limits = Limits::default();
+        limits.max_image_width = Some(LONGEST_SOURCE_SIDE);
+        limits.max_image_height = Some(LONGEST_SOURCE_SIDE);
+        reader.limits(limits);
+        match reader.decode() {
             // Flattened first: the colour of a transparent pixel must not bleed into others.
             Ok(picture) => Ok(Self::from_picture(&flatten(&picture.into_rgba8()))),
+            Err(ImageError::Limits(_)) => bail!(
+                "it is too large: a side may have {LONGEST_SOURCE_SIDE} pixels, \
+                 and the menu shows {LARGE_SIDE} x {LARGE_SIDE}"
+            ),
             Err(error) => bail!("the PNG cannot be decoded: {error}"),
         }
     }

@@ -28,7 +28,7 @@ pub struct Sources {
     /// Who made it
     #[arg(long, value_name = "TEXT")]
     pub author: Option<String>,
-    /// A picture of any size, best 48 x 48
+    /// A picture of up to 4096 x 4096 pixels, best 48 x 48
     #[arg(long, value_name = "FILE.png")]
     pub icon: Option<PathBuf>,
     /// A folder of files that the program can read
@@ -36,19 +36,19 @@ pub struct Sources {
     pub romfs: Option<PathBuf>,
 }
 
-/// The assets, read once for all of a package's programs.
+/// The assets of all of a package's programs. The RomFS is only listed, since it may be large.
 pub struct Assets {
     title: Option<String>,
     description: Field,
     author: Field,
     icon: Icon,
-    romfs: Option<Vec<u8>>,
+    romfs: Option<RomFs>,
 }
 
 /// What follows one program in its file.
 pub struct Attachments<'a> {
     pub smdh: Vec<u8>,
-    pub romfs: Option<&'a [u8]>,
+    pub romfs: Option<&'a RomFs>,
 }
 
 impl Assets {
@@ -76,12 +76,11 @@ impl Assets {
         let title = Field::title(title);
         Attachments {
             smdh: smdh::encode([&title, &self.description, &self.author], &self.icon),
-            romfs: self.romfs.as_deref(),
+            romfs: self.romfs.as_ref(),
         }
     }
 }
 
-fn romfs_of(folder: &Path) -> Result<Vec<u8>> {
-    let image = RomFs::from_folder(folder).and_then(|romfs| romfs.to_bytes());
-    image.context("cannot build the RomFS")
+fn romfs_of(folder: &Path) -> Result<RomFs> {
+    RomFs::from_folder(folder).context("cannot build the RomFS")
 }

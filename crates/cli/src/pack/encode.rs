@@ -2,10 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
-
 use super::image::Image;
-use crate::assets::Attachments;
 
 const HEADER_SIZE: u16 = 32;
 /// With the three words that locate an SMDH and a RomFS.
@@ -22,26 +19,27 @@ struct Record {
     patch: u16,
 }
 
-pub fn file(image: &Image, attachments: Option<&Attachments>) -> Result<Vec<u8>> {
-    let Some(Attachments { smdh, romfs }) = attachments else {
-        return Ok(program(image, HEADER_SIZE));
+/// What follows the program.
+pub struct Extension<'a> {
+    pub smdh: &'a [u8],
+    pub has_romfs: bool,
+}
+
+/// The file up to its RomFS, which is last.
+pub fn file(image: &Image, extension: Option<Extension>) -> Vec<u8> {
+    let Some(Extension { smdh, has_romfs }) = extension else {
+        return program(image, HEADER_SIZE);
     };
     // The program and the SMDH are whole words, so the RomFS is aligned as it must be.
     let mut file = program(image, EXTENDED_HEADER_SIZE);
     let smdh_offset = file.len();
     file.extend(smdh);
-    let romfs_offset = romfs.map_or(NO_ROMFS, |_| file.len());
-    let romfs = romfs.unwrap_or_default();
-    ensure!(
-        u32::try_from(file.len() + romfs.len()).is_ok(),
-        "with its RomFS it reaches 4 GiB, which no file on an SD card can"
-    );
-    file.extend(romfs);
+    let romfs_offset = if has_romfs { file.len() } else { NO_ROMFS };
 
-    let extension = [smdh_offset, smdh.len(), romfs_offset];
-    let extension = extension.map(|field| (field as u32).to_le_bytes());
-    file[HEADER_SIZE.into()..EXTENDED_HEADER_SIZE.into()].copy_from_slice(extension.as_flattened());
-    Ok(file)
+    let fields = [smdh_offset, smdh.len(), romfs_offset];
+    let fields = fields.map(|field| (field as u32).to_le_bytes());
+    file[HEADER_SIZE.into()..EXTENDED_HEADER_SIZE.into()].copy_from_slice(fields.as_flattened());
+    file
 }
 
 /// The header, with any extension left blank, then the segments and their records.

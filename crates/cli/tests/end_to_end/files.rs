@@ -85,19 +85,34 @@ fn copy_names_what_it_cannot_copy_and_goes_on() {
 }
 
 #[test]
-fn the_romfs_is_read_with_a_launcher_and_without() {
+fn the_romfs_is_the_same_with_a_launcher_without_one_and_on_the_desktop() {
     let project = Project::program("fixture-unpack", include_str!("programs/unpack.rs"));
     project.extend_manifest("heapless = \"0.9\"\nstatic_cell = \"2.1\"");
-    let assets = project.path().join("romfs/assets");
+    project.extend_manifest("[package.metadata.cargo-3ds]\nromfs_dir = 'my data'");
+    let assets = project.path().join("my data/assets");
     fill(&assets);
-    for launcher in ["luma", "azahar"] {
+    let expected = tree_at(&assets);
+    project.write("my data/assets/Thumbs.db", "left out");
+    project.write("romfs/assets/other", "not the folder that is named");
+
+    let mut commands = [
+        project.command("run"),
+        project.command("run"),
+        project.cargo_command("run"),
+    ];
+    commands[0].env("LEVERET_LAUNCHER", "luma");
+    commands[1].env("LEVERET_LAUNCHER", "azahar");
+    for command in &mut commands {
         let card = tempdir().unwrap();
-        let mut command = project.command("run");
-        command.env("LEVERET_SDMC", card.path());
-        run(command.env("LEVERET_LAUNCHER", launcher)).succeeds();
+        run(command.env("LEVERET_SDMC", card.path())).succeeds();
         for way in ["owned", "borrowed"] {
-            let is_same = tree_at(&card.path().join(way)) == tree_at(&assets);
-            assert!(is_same, "{way} reads under {launcher}");
+            let is_same = tree_at(&card.path().join(way)) == expected;
+            assert!(is_same, "{way} reads under {command:?}");
         }
     }
+
+    fs::remove_dir_all(project.path().join("my data")).unwrap();
+    let complaint = "my data, which cannot be read";
+    project.leveret("run").exits_with(1).prints(complaint);
+    project.cargo("run").exits_with(2).prints(complaint);
 }

@@ -3,11 +3,13 @@
 //! The sources of those projects are in `programs/`.
 
 mod building;
+mod checking;
 // Elsewhere, loopback has only one address, and the two sides need the same port.
 #[cfg(target_os = "linux")]
 mod console;
 mod examples;
 mod files;
+mod manifest;
 #[cfg(target_os = "linux")]
 mod mock_console;
 #[cfg(unix)]

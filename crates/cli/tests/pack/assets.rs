@@ -79,6 +79,55 @@ fn a_missing_folder_is_refused() {
     assert_refused(refused, &["cannot build the RomFS", "cannot read absent"]);
 }
 
+/// Packs a RomFS of 256 MiB, under one of the shell's limits.
+#[cfg(target_os = "linux")]
+fn pack_large_romfs(dir: &Path, limit: &str, output: &str) -> std::process::Output {
+    fs::create_dir(dir.join("files")).unwrap();
+    let video = fs::File::create(dir.join("files/video")).unwrap();
+    video.set_len(256 << 20).unwrap();
+    // With the signal ignored, a write past the limit fails as it does on a full disk.
+    let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$0\" \"$@\"");
+    std::process::Command::new("sh")
+        .current_dir(dir)
+        .args(["-c", &script, env!("CARGO_BIN_EXE_cargo-leveret")])
+        .args(["pack", "my game.elf", "--romfs", "files", "-o", output])
+        .output()
+        .unwrap()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_romfs_larger_than_the_memory_is_packed() {
+    let dir = dir_with_game();
+    let ran = pack_large_romfs(dir.path(), "-d 32768", "out");
+    assert!(ran.status.success(), "{ran:?}");
+    assert!(fs::metadata(dir.path().join("out")).unwrap().len() > 256 << 20);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_pack_that_fails_half_way_leaves_the_older_file_and_nothing_else() {
+    let dir = dir_with_game();
+    fs::write(dir.path().join("out"), "older").unwrap();
+    let ran = pack_large_romfs(dir.path(), "-f 1000", "out");
+    let complaint = String::from_utf8_lossy(&ran.stderr);
+    assert!(
+        complaint.contains("cannot write out: File too large"),
+        "{ran:?}"
+    );
+    assert_eq!(fs::read(dir.path().join("out")).unwrap(), b"older");
+    assert_eq!(fs::read_dir(&dir).unwrap().count(), 3, "a stray file");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_name_that_no_program_could_open_is_refused() {
+    let dir = dir_with_game();
+    fs::create_dir_all(dir.path().join("files/levels/old ")).unwrap();
+    let refused = pack_with(dir.path(), &["--romfs", "files"]);
+    assert_refused(refused, &["\"levels/old \"", "cannot end in white space"]);
+}
+
 #[test]
 fn the_output_replaces_no_asset() {
     let dir = dir_with_game();

@@ -114,6 +114,21 @@ fn a_picture_too_thin_to_scale_keeps_one_column() {
 }
 
 #[test]
+fn a_huge_picture_is_refused_by_its_header() {
+    icons_of(&png((4096, 1), Grayscale, Eight, &[0; 4096])).unwrap();
+    for (width, height) in [(4097, 1), (1, 4097), (20_000, 20_000), (1 << 30, 1 << 30)] {
+        let mut file = Vec::new();
+        let mut writer = png::Encoder::new(&mut file, width, height)
+            .write_header()
+            .unwrap();
+        // With no pixels, a decoder that got this far would call the file damaged.
+        writer.write_chunk(png::chunk::IDAT, &[]).unwrap();
+        drop(writer);
+        assert_refused(icons_of(&file), &["My Icon.PNG", "may have 4096 pixels"]);
+    }
+}
+
+#[test]
 fn a_program_without_an_icon_gets_a_drawing() {
     let packed = pack_with(dir_with_game().path(), &["--title", "Hop"]).unwrap();
     for icon in packed.entry.icons {

@@ -10,7 +10,7 @@ use crate::assert_refused;
 use crate::reader::{Listing, list, listing};
 
 /// The folder's own name starts with a dot, which must not hide it.
-fn folder(files: &[(&str, &str)]) -> TempDir {
+pub fn folder(files: &[(&str, &str)]) -> TempDir {
     let dir = TempDir::with_prefix(".my assets").unwrap();
     for (name, text) in files {
         let path = dir.path().join(name);
@@ -44,6 +44,31 @@ fn all_but_hidden_entries_are_packed() {
 }
 
 #[test]
+fn what_file_managers_leave_behind_is_left_out_in_any_case() {
+    let dir = folder(&[
+        ("Thumbs.db", "x"),
+        ("art/THUMBS.DB", "x"),
+        ("art/Desktop.ini", "x"),
+        ("art/ehthumbs.db", "x"),
+        ("__MACOSX/art/hare.png", "x"),
+        ("$RECYCLE.BIN/old", "x"),
+        ("art/thumbs.db.txt", "mine"),
+        ("icon", "mine"),
+    ]);
+    if cfg!(unix) {
+        for name in ["Icon\r", "icon:Zone.Identifier", "Thumbs.db:encryptable"] {
+            fs::write(dir.path().join(name), "x").unwrap();
+        }
+    }
+    let expected = [
+        ("art/", ""),
+        ("art/thumbs.db.txt", "mine"),
+        ("icon", "mine"),
+    ];
+    assert_eq!(packed(&dir).unwrap(), listing(&expected));
+}
+
+#[test]
 fn a_name_as_macos_saves_it_is_found_as_people_type_it() {
     let dir = folder(&[("cafe\u{301}", "1")]);
     assert_eq!(packed(&dir).unwrap(), listing(&[("caf\u{e9}", "1")]));
@@ -63,8 +88,10 @@ fn what_is_not_a_folder_is_refused() {
 fn a_file_that_changes_size_is_noticed() {
     let dir = folder(&[("log", "1")]);
     let romfs = RomFs::from_folder(&dir).unwrap();
-    fs::write(dir.path().join("log"), "12").unwrap();
-    assert_refused(romfs.to_bytes(), &["log changed"]);
+    for text in ["12", ""] {
+        fs::write(dir.path().join("log"), text).unwrap();
+        assert_refused(romfs.to_bytes(), &["log changed"]);
+    }
 }
 
 /// Other systems refuse such names, or would write the large file out.

@@ -2,6 +2,7 @@
 
 mod folders;
 mod memory;
+mod packages;
 mod reader;
 
 use leveret_romfs::Error;

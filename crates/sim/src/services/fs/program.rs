@@ -1,6 +1,7 @@
 //! The running program's own file, and its RomFS.
 
-use std::path::PathBuf;
+use std::iter;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use leveret_romfs::RomFs;
@@ -48,10 +49,9 @@ impl Program {
     /// The image that archive 3 serves.
     pub fn romfs(&mut self) -> Result<Arc<[u8]>, Refusal> {
         if let Some(folder) = self.folder.take() {
-            let image = RomFs::from_folder(&folder)
-                .and_then(|tree| tree.to_bytes())
+            let image = image_of(&folder)
                 .map_err(|error| format!("cannot make a RomFS of {}: {error}", folder.display()))?;
-            self.archive = Some(image.into());
+            self.archive = Some(image);
         }
         Ok(self.archive.clone().ok_or(NOT_FOUND)?)
     }
@@ -77,6 +77,15 @@ impl Program {
         file.extend(image);
         self.file = file.into();
     }
+}
+
+/// Written in place, since turning a `Vec` into an `Arc` would take twice the memory.
+fn image_of(folder: &Path) -> Result<Arc<[u8]>, leveret_romfs::Error> {
+    let tree = RomFs::from_folder(folder)?;
+    let image = tree.image()?;
+    let mut bytes: Arc<[u8]> = iter::repeat_n(0, image.size() as usize).collect();
+    image.write_to(&mut Arc::make_mut(&mut bytes))?;
+    Ok(bytes)
 }
 
 /// Of a file that a driver has loaded, and so found whole.
