@@ -52,6 +52,20 @@ fn the_slot_of_a_dropped_job_goes_to_the_next() {
 }
 
 #[test]
+fn a_result_that_gave_its_slot_up_reaches_its_job() {
+    explore(2, || {
+        hire();
+        let drops = Counter::default();
+        let token = drops.token().used();
+        let mut neglected = pin!(spawn_blocking(|| token.used()));
+        assert!(poll_once(neglected.as_mut()).is_pending());
+        assert_eq!(wait(spawn_blocking(|| 2)).ok(), Some(2));
+        drop(wait(neglected).unwrap().used());
+        assert_eq!(drops.get(), 1);
+    });
+}
+
+#[test]
 fn a_duty_begins_after_each_summons() {
     shared_static! {
         static IS_DUE: AtomicBool = AtomicBool::new(false);
