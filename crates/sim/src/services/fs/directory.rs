@@ -3,9 +3,10 @@
 use std::vec;
 
 use super::FileSystem;
-use super::card::{Entry, Insertion, Kind};
+use super::card::{Card, Entry, Insertion, Kind};
 use super::codes::{self, NOT_FOUND, WRONG_KIND};
 use super::path::CardPath;
+use super::program::Program;
 use crate::driver::Machine;
 use crate::ipc::Rights;
 use crate::ipc::message::Message;
@@ -29,8 +30,8 @@ const FILLER: u8 = b'?';
 pub(super) struct OpenDirectory {
     pub path: CardPath,
     pub insertion: Insertion,
-    /// As they were when it was opened.
-    unread: vec::IntoIter<Entry>,
+    /// As they were at the first Read, so that opening a large directory costs nothing.
+    unread: Option<vec::IntoIter<Entry>>,
 }
 
 fn encode(entry: Entry) -> [u8; ENTRY_SIZE] {
@@ -49,21 +50,37 @@ fn encode(entry: Entry) -> [u8; ENTRY_SIZE] {
     record
 }
 
+impl OpenDirectory {
+    pub fn read(
+        &mut self,
+        most: usize,
+        card: &mut Card,
+        program: &Program,
+    ) -> Result<Vec<Entry>, Refusal> {
+        card.require(self.insertion)?;
+        if self.unread.is_none() {
+            let node = card.find(&self.path)?;
+            let mut entries = card.list(&self.path, &node)?;
+            if let Some(entry) = entries.iter_mut().find(|entry| entry.kind == Kind::Program) {
+                entry.size = program.file.len() as u64;
+            }
+            self.unread = Some(entries.into_iter());
+        }
+        Ok(self.unread.iter_mut().flatten().take(most).collect())
+    }
+}
+
 impl FileSystem {
     pub(super) fn open_directory(&mut self, path: CardPath) -> Result<OpenDirectory, Refusal> {
-        let node = self.card.find(&path)?;
-        let mut entries = match node.kind {
-            Kind::Directory => self.card.list(&path, &node)?,
+        match self.card.find(&path)?.kind {
+            Kind::Directory => {}
             Kind::Missing => return Err(NOT_FOUND.into()),
             Kind::File | Kind::Program => return Err(WRONG_KIND.into()),
-        };
-        if let Some(program) = entries.iter_mut().find(|entry| entry.kind == Kind::Program) {
-            program.size = self.program.file.len() as u64;
         }
         Ok(OpenDirectory {
             path,
             insertion: self.card.insertion()?,
-            unread: entries.into_iter(),
+            unread: None,
         })
     }
 }
@@ -89,9 +106,8 @@ impl<M: Machine> Kernel<M> {
             (READ, &[most]) => {
                 let size = most.saturating_mul(ENTRY_SIZE as u32);
                 let buffer = message.mapped_buffer(Rights::Write, size)?;
-                fs.card.require(directory.insertion)?;
-                let batch = directory.unread.by_ref().take(most as usize);
-                let records: Vec<_> = batch.map(encode).collect();
+                let batch = directory.read(most as usize, &mut fs.card, &fs.program)?;
+                let records: Vec<_> = batch.into_iter().map(encode).collect();
                 self.write_bytes(buffer.address, records.as_flattened())?;
                 Ok(message.reply(ResultCode::SUCCESS, &[records.len() as u32]))
             }

@@ -32,11 +32,16 @@ fn only_a_listing_reads_the_names_in_a_folder() {
     let each = |name: &'static str| (0..FILES).map(move |n| path(&format!("/{name}{n}")));
     for file in each("new") {
         assert!(fs.create_file(&file, 1, switches).is_ok());
+        assert!(fs.open_directory(path("/")).is_ok());
     }
     for (from, to) in each("NEW").zip(each("old")) {
         assert!(fs.rename(&from, &to, Kind::File).is_ok());
     }
-    assert!(fs.open_directory(path("/")).is_ok());
+    let mut listing = fs.open_directory(path("/")).ok().unwrap();
+    for _ in 0..FILES {
+        let batch = listing.read(1, &mut fs.card, &fs.program);
+        assert!(batch.is_ok_and(|batch| batch.len() == 1));
+    }
     for file in each("Old") {
         assert!(fs.delete_file(&file).is_ok());
     }
