@@ -91,7 +91,8 @@ impl LifeCycle {
     ///
     /// # Cancellation
     ///
-    /// Dropping the future loses a suspension that has already ended.
+    /// A new future counts from its own call, as [`notified`](crate::sync::Notify::notified) does.
+    /// So in a loop around a `select`, pin one outside and replace it when it has ended.
     pub fn suspended(self) -> impl Future<Output = State> {
         let seen = status::get().suspensions;
         async move {
