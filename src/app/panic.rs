@@ -57,6 +57,8 @@ extern "C" fn report(info: &PanicInfo<'_>) -> ! {
     status::lift_vetoes();
     devices::ring();
     super::show();
+    // Other threads have run on, and may have opened files.
+    start::close_files_after_panic();
 
     let parting = thread::stop();
     let has_left = parting.map(|parting| parting.take()).is_some();

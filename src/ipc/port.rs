@@ -24,7 +24,6 @@ pub fn port(most_sessions: u16) -> Result<(Listener, Connector)> {
         svc::create_port(most_sessions.min(0x7FFF).into()).or_fail("cannot create a port")?;
     let listener = server_end.as_raw();
     watcher.fill(server_end);
-    backlog::open(listener);
     spares::provide();
     let connector = Connector {
         port,
@@ -68,11 +67,10 @@ impl Listener {
             self.0.wait().await?;
             let seat = Seat::claim()?;
             // A port stays signalled until its client is accepted, so one may count twice.
-            match svc::accept_session(self.0.handle()) {
+            match backlog::accept(self.0.handle()) {
                 Err(NOTHING_TO_ACCEPT) => {}
                 accepted => {
                     let session = accepted.or_fail("cannot accept the client")?;
-                    backlog::advance(self.0.handle());
                     return Ok(seat.serve(session));
                 }
             }

@@ -112,12 +112,17 @@ impl Future for Notified<'_> {
         // SAFETY: the waiter is pinned with the whole, and nothing moves it out.
         let mut waiter = unsafe { self.map_unchecked_mut(|this| &mut this.waiter) };
         let (bell, is_new) = (waiter.queue(), waiter.is_new());
-        ready!(waiter.as_mut().poll_grant(context.waker(), move |state| {
-            bell.has_broadcast_since(heard) || mem::take(&mut state.is_kept)
+        let mut took_kept = false;
+        ready!(waiter.as_mut().poll_grant(context.waker(), |state| {
+            if bell.has_broadcast_since(heard) {
+                return true;
+            }
+            took_kept = mem::take(&mut state.is_kept);
+            took_kept
         }));
         // It spends only now, since one that has to wait must get its place in line.
         if is_new && !budget::try_spend() {
-            return bell.overdraw(Place::of(&*waiter), heard, context.waker());
+            return bell.overdraw(Place::of(&*waiter), took_kept, context.waker());
         }
         Poll::Ready(())
     }
@@ -155,9 +160,9 @@ impl Bell {
 
     /// For a wait that was ready at once. If it is refused, it gives back what it took.
     #[cold]
-    fn overdraw(&self, place: Place, heard: u32, waker: &Waker) -> Poll<()> {
+    fn overdraw(&self, place: Place, took_kept: bool, waker: &Waker) -> Poll<()> {
         let poll = budget::poll_overdraw(place, waker);
-        if poll.is_pending() && !self.has_broadcast_since(heard) {
+        if poll.is_pending() && took_kept {
             self.ring();
         }
         poll

@@ -15,6 +15,7 @@ commands! {
     struct CutPowerAfter = 0x0108_0040 { requests: u32 };
     struct RestorePower = 0x0109_0000 {};
     struct IsPowerCut = 0x010A_0000 {} -> bool;
+    struct FailCardAfter = 0x010B_0040 { requests: u32 };
 }
 
 /// How long the model's card takes.
@@ -130,6 +131,11 @@ impl Model {
     /// Ends a cut, or calls off one that has not struck. What was open at a cut stays dead.
     pub fn restore_power(&self) {
         self.call(RestorePower {});
+    }
+
+    /// Has one request to the card fail and do nothing, once so many more have been served.
+    pub fn fail_card_after(&self, requests: u32) {
+        self.call(FailCardAfter { requests });
     }
 
     /// What is open now. A dropped file counts until a worker has closed it.

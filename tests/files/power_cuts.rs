@@ -2,7 +2,9 @@
 
 use leveret::Result;
 use leveret::fs::{self, AtomicFile};
+use leveret::future::join;
 use leveret::test::{CardDelays, Model};
+use leveret::time::{Duration, sleep};
 
 use crate::fixtures::*;
 
@@ -114,6 +116,46 @@ leveret::tests!(
             if !was_cut {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    async fn a_recovery_that_fails_never_shows_the_save_as_missing() -> Result<()> {
+        let model = start_quick().await?;
+        let mut failures = 0;
+        for cut in 0.. {
+            let mut was_cut = false;
+            for served in 0..16 {
+                fs::write(SAVE, OLD).await?;
+                (was_cut, _) = with_cut(&model, cut, fs::write(SAVE, b"new")).await?;
+                model.fail_card_after(served);
+                let found = fs::exists(SAVE).await;
+                model.fail_card_after(u32::MAX);
+                assert_ne!(found, Ok(false), "cut after {cut}, failed after {served}");
+                failures += u32::from(found.is_err());
+                assert!(fs::exists(SAVE).await?);
+            }
+            if !was_cut {
+                break;
+            }
+        }
+        assert!(failures > 16);
+        Ok(())
+    }
+
+    async fn a_new_folder_cannot_take_a_name_that_is_changing_its_case() -> Result<()> {
+        start_on_model().await?;
+        for delay in 0..40 {
+            start_afresh().await?;
+            fs::create_dir(at!("Saves")).await?;
+            fs::write(at!("Saves/a"), OLD).await?;
+            let create = async {
+                sleep(Duration::from_millis(5 * delay)).await;
+                fs::create_dir_all(at!("saves/slot")).await
+            };
+            let (renamed, created) = join(fs::rename(at!("Saves"), at!("saves")), create).await;
+            renamed.and(created)?;
+            assert_holds(at!("saves/a"), OLD).await?;
         }
         Ok(())
     }

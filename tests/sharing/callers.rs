@@ -107,6 +107,24 @@ leveret::tests!(
         Ok(())
     }
 
+    /// It needs no model, since Azahar accepts the newest client first.
+    async fn a_server_of_one_client_at_a_time_serves_its_backlog() -> Result<()> {
+        let (listener, connector) = ipc::port(6)?;
+        let ask = async |from| connector.connect()?.call(Count { from }).await;
+        let serving = async {
+            for _ in 0..6 {
+                let mut connection = listener.accept().await?;
+                let mut request = connection.next().await?;
+                request.answer(async |Count { from }| Ok(from + 1)).await;
+            }
+            Result::Ok(())
+        };
+        let asking = leveret::future::join_array([0, 1, 2, 3, 4, 5].map(ask));
+        let (answers, served) = leveret::future::join(asking, serving).await;
+        assert_eq!(answers, [1, 2, 3, 4, 5, 6].map(Ok));
+        served
+    }
+
     async fn calls_and_look_ups_that_are_not_polled_hold_up_no_other(
         spawner: Spawner,
     ) -> Result<()> {

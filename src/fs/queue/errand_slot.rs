@@ -85,7 +85,7 @@ impl Queue {
             stage: Stage::Reserved,
             plan,
             names: Default::default(),
-            ticket: self.ticket(),
+            ticket: Ticket::default(),
             waker: Cell::new(None),
             reply: Some(ReplyPointer(reply.into())),
         };
@@ -99,8 +99,10 @@ impl Queue {
     }
 
     pub(in crate::fs) fn submit_errand(&mut self, id: ErrandId, names: [Fingerprint; 2]) {
+        // Only now, since what began while it was reserved did not wait for it.
+        let ticket = self.ticket();
         let slot = &mut self.errands[id.0];
-        (slot.stage, slot.names) = (Stage::Queued, names);
+        (slot.stage, slot.names, slot.ticket) = (Stage::Queued, names, ticket);
     }
 
     pub(in crate::fs) fn poll_errand(
@@ -188,7 +190,7 @@ impl Queue {
     }
 
     /// Whether an errand from before `ticket` could find the file `name` missing during its swap,
-    /// or move its folder. Those that take seconds make or remove folders, which harms no swap.
+    /// or move its folder. It does not wait for those that take seconds.
     pub(super) fn has_errand_before_commit(&self, name: Fingerprint, ticket: Ticket) -> bool {
         self.errands.iter().any(|slot| {
             let reaches_it = slot.plan.reach == Reach::Contents && !slot.plan.is_slow;

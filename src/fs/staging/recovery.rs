@@ -42,10 +42,12 @@ fn settle_all(card: Card<'_>) -> Result<()> {
             continue;
         }
         match settle(card, number) {
-            Ok(()) => {}
-            Err(error) if error.kind() == ErrorKind::NoCard => return Err(error),
-            // The card may be locked against writing, and its other files are still of use.
-            Err(error) => print_error(&error.about("cannot recover a save that was interrupted")),
+            // The card is locked against writing, so its files are of use and come to no harm.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                print_error(&error.about("cannot recover a save that was interrupted"));
+            }
+            // The request fails too. If it found the save missing, the program might make a new one.
+            outcome => outcome?,
         }
     }
     Ok(())

@@ -24,7 +24,7 @@ impl ThreadId {
 }
 
 /// A session's place in the line at one of the program's own ports.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Ticket {
     pub(crate) listener: RawHandle,
     pub(crate) number: u32,

@@ -52,6 +52,8 @@ pub(super) struct Card {
     latest_insertion: Insertion,
     is_in: bool,
     pub power: Power,
+    /// So many more requests are served before one fails.
+    pub requests_until_failure: Option<u32>,
     pub folders: Folders,
     pub unflushed: Unflushed,
     /// Decides what a power cut leaves. Seed 0 leaves nothing to chance.
@@ -69,6 +71,7 @@ impl Card {
             latest_insertion: Insertion(0),
             is_in: true,
             power: Power::On,
+            requests_until_failure: None,
             folders: Folders::default(),
             unflushed: Unflushed::default(),
             chance,

@@ -11,6 +11,7 @@ pub const PARENT_NOT_FOUND: ResultCode = ResultCode(0xC880_4471);
 pub const BAD_ARCHIVE: ResultCode = ResultCode(0xC880_4465);
 /// No source confirms this one. It lies among the "not found" descriptions.
 pub const NO_CARD: ResultCode = ResultCode(0xC880_44AB);
+pub const TRANSFER_FAILED: ResultCode = ResultCode(0xC960_454B);
 /// For what was opened before the card was last put in. 3dbrew has only the description, as the
 /// first of those for an invalidated archive.
 pub const INVALIDATED: ResultCode = ResultCode(0xC8A0_44DC);

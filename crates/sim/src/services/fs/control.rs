@@ -20,6 +20,7 @@ const CUT_POWER: u32 = 0x0107_0000;
 const CUT_POWER_AFTER: u32 = 0x0108_0040;
 const RESTORE_POWER: u32 = 0x0109_0000;
 const IS_POWER_CUT: u32 = 0x010A_0000;
+const FAIL_CARD_AFTER: u32 = 0x010B_0040;
 
 impl<M: Machine> Kernel<M> {
     /// Gives the reply from word 2 on.
@@ -46,6 +47,7 @@ impl<M: Machine> Kernel<M> {
             (CUT_POWER_AFTER, &[requests]) => fs.card.power = Power::CutAfter(requests),
             (RESTORE_POWER, []) => fs.card.power = Power::On,
             (IS_POWER_CUT, []) => return Ok(vec![(fs.card.power == Power::Cut).into()]),
+            (FAIL_CARD_AFTER, &[requests]) => fs.card.requests_until_failure = Some(requests),
             (OPEN_FILES, []) => {
                 let files = fs.files.iter();
                 let unflushed = files.filter(|file| file.is_unflushed(&fs.card)).count();

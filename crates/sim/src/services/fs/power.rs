@@ -1,6 +1,6 @@
-//! The power cut, which a test can have strike at any request.
+//! The power cut and the failed transfer, which a test can have strike at any request.
 
-use super::codes::{self, NO_CARD};
+use super::codes::{self, NO_CARD, TRANSFER_FAILED};
 use super::{file, user};
 use crate::driver::Machine;
 use crate::kernel::Kernel;
@@ -29,6 +29,12 @@ impl<M: Machine> Kernel<M> {
             Service::File => file::CHANGES.contains(&request.message.header()),
             _ => false,
         };
+        if let Some(left) = card.requests_until_failure {
+            card.requests_until_failure = left.checked_sub(1);
+            if left == 0 {
+                return codes::answer(request.message, Err(TRANSFER_FAILED.into()));
+            }
+        }
         let power = card.power;
         match power {
             Power::CutAfter(0) if changes_card && card.tosses_heads() => {
