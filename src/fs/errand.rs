@@ -167,8 +167,11 @@ struct Request<'a> {
 
 impl Request<'_> {
     fn submit(&self, id: ErrandId) -> Result<()> {
-        let names = PATHS[id.index()].lock().set(self.path, self.target)?;
-        queue::with(|queue| queue.submit_errand(id, names));
+        let mut paths = PATHS[id.index()].lock();
+        let names = paths.set(self.path, self.target)?;
+        let ancestors = paths.path.ancestors_fingerprints();
+        drop(paths);
+        queue::with(|queue| queue.submit_errand(id, names, ancestors));
         workers::summon()
     }
 

@@ -61,6 +61,21 @@ pub(super) struct Path {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Fingerprint(u32);
 
+/// A Bloom filter: it holds what was added, and seldom anything else.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Fingerprints(u64);
+
+impl Fingerprints {
+    fn bits_of(name: Fingerprint) -> u64 {
+        let spread = name.0.wrapping_mul(0x9E37_79B9);
+        1 << (spread >> 26) | 1 << (spread >> 20 & 63) | 1 << (spread >> 14 & 63)
+    }
+
+    pub(super) fn may_hold(self, name: Fingerprint) -> bool {
+        self.0 & Self::bits_of(name) == Self::bits_of(name)
+    }
+}
+
 impl Path {
     /// It means nothing until it is set.
     pub(super) const fn new() -> Self {
@@ -182,13 +197,22 @@ impl Path {
     }
 
     pub(super) fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint_of(&self.units)
+    }
+
+    pub(super) fn ancestors_fingerprints(&self) -> Fingerprints {
+        let names = self.ancestors().map(|units| self.fingerprint_of(units));
+        Fingerprints(names.fold(0, |bits, name| bits | Fingerprints::bits_of(name)))
+    }
+
+    fn fingerprint_of(&self, units: &[u16]) -> Fingerprint {
         let fold = |unit| match unit {
             // Kana and kanji have no case. Which other letters the card folds is not known.
             ..0x80 | 0x3000..0xA000 => fold_ascii(unit),
             _ => 0,
         };
         let mix = |hash: u32, &unit| hash.wrapping_mul(65_599).wrapping_add(fold(unit).into());
-        Fingerprint(self.units.iter().fold(self.volume as u32, mix))
+        Fingerprint(units.iter().fold(self.volume as u32, mix))
     }
 }
 

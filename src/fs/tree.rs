@@ -4,7 +4,7 @@ use super::connection::Connection;
 use super::errand::{Answer, Paths, Plan, Reach, Task};
 use super::path::{Path, Volume};
 use super::romfs::{self, READ_ONLY};
-use super::{AtomicFile, File, Metadata, card, report, staging};
+use super::{AtomicFile, File, Metadata, card, report};
 use crate::horizon::services::fs::Card;
 use crate::{Error, ErrorKind, Result};
 
@@ -122,7 +122,7 @@ pub async fn create_dir(path: &str) -> Result<()> {
 /// If a worker has begun, they are still made, before any later request on the same path.
 pub async fn create_dir_all(path: &str) -> Result<()> {
     const TASK: Task =
-        Task::Ask(|connection, paths| change(connection, paths, staging::create_folders));
+        Task::Ask(|connection, paths| change(connection, paths, card::create_folders));
     static PLAN: Plan = Plan::new("make the folder", TASK, Reach::Name)
         .changing()
         .slow();

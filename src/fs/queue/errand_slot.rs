@@ -7,7 +7,7 @@ use core::task::{Poll, Waker};
 use super::{FileId, Queue, Rank, Ticket, Work};
 use crate::Result;
 use crate::fs::errand::{Answer, Effect, Plan, Reach, Task};
-use crate::fs::path::Fingerprint;
+use crate::fs::path::{Fingerprint, Fingerprints};
 use crate::fs::source::Source;
 use crate::horizon::lock::Lock;
 use crate::primitives::Cell;
@@ -52,6 +52,8 @@ pub(super) struct ErrandSlot {
     plan: Plan,
     /// Of its path and its target.
     names: [Fingerprint; 2],
+    /// The folders above its path, if it may make them.
+    ancestors: Fingerprints,
     ticket: Ticket,
     waker: Cell<Option<Waker>>,
     /// `None` once it is abandoned.
@@ -68,7 +70,11 @@ impl ErrandSlot {
     }
 
     fn concerns(&self, name: Fingerprint) -> bool {
-        self.names.contains(&name)
+        self.names.contains(&name) || self.ancestors.may_hold(name)
+    }
+
+    fn concerns_a_name_of(&self, other: &Self) -> bool {
+        other.names.iter().any(|&name| self.concerns(name))
     }
 }
 
@@ -85,6 +91,7 @@ impl Queue {
             stage: Stage::Reserved,
             plan,
             names: Default::default(),
+            ancestors: Fingerprints::default(),
             ticket: Ticket::default(),
             waker: Cell::new(None),
             reply: Some(ReplyPointer(reply.into())),
@@ -98,11 +105,14 @@ impl Queue {
         ErrandId(index.unwrap_or(self.errands.len() - 1))
     }
 
-    pub(in crate::fs) fn submit_errand(&mut self, id: ErrandId, names: [Fingerprint; 2]) {
+    pub(in crate::fs) fn submit_errand(&mut self, id: ErrandId, names: [Fingerprint; 2], ancestors: Fingerprints) {
         // Only now, since what began while it was reserved did not wait for it.
         let ticket = self.ticket();
         let slot = &mut self.errands[id.0];
         (slot.stage, slot.names, slot.ticket) = (Stage::Queued, names, ticket);
+        if slot.plan.is_slow {
+            slot.ancestors = ancestors;
+        }
     }
 
     pub(in crate::fs) fn poll_errand(
@@ -163,7 +173,7 @@ impl Queue {
     fn must_wait(&self, slot: &ErrandSlot) -> bool {
         let plan = &slot.plan;
         let comes_first = |other: &ErrandSlot| {
-            let is_on_same_path = other.names.iter().any(|&name| slot.concerns(name));
+            let is_on_same_path = slot.concerns_a_name_of(other) || other.concerns_a_name_of(slot);
             // Its future is gone, but it may have a file open for a moment yet.
             let may_hold_contents =
                 plan.reach == Reach::Contents && other.reply.is_none() && !other.plan.is_slow;
@@ -190,7 +200,7 @@ impl Queue {
     }
 
     /// Whether an errand from before `ticket` could find the file `name` missing during its swap,
-    /// or move its folder. It does not wait for those that take seconds.
+    /// or move its folder. Those that take seconds matter only if they concern its name.
     pub(super) fn has_errand_before_commit(&self, name: Fingerprint, ticket: Ticket) -> bool {
         self.errands.iter().any(|slot| {
             let reaches_it = slot.plan.reach == Reach::Contents && !slot.plan.is_slow;

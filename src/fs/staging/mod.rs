@@ -21,26 +21,13 @@ use super::card::{self, EXISTS, Found, IS_A_FOLDER};
 use super::card_file::CardFile;
 use super::connection::Connection;
 use super::path::Path;
-use crate::horizon::lock::Lock;
 use crate::horizon::services::fs::{Access, Card};
-use crate::primitives::shared_static;
 use crate::{Error, ErrorKind, Result};
 
 const GONE: Error = Error::new(
     ErrorKind::NoCard,
     "the SD card was changed while the file was being written",
 );
-
-shared_static! {
-    /// Held while a target's name is vacant. The queue keeps requests on that very path away.
-    static VACANCY: Lock<()> = Lock::new(());
-}
-
-/// Makes a folder and those above it, none of which may take a name that is vacant for a moment.
-pub(super) fn create_folders(card: Card<'_>, path: &Path) -> Result<()> {
-    let _no_vacancy = VACANCY.lock();
-    card::create_folders(card, path)
-}
 
 /// The new contents of a file, while they are being written.
 pub(super) struct StagedFile {
@@ -112,7 +99,7 @@ fn holds_file(card: Card<'_>, target: &Path) -> Result<bool> {
 }
 
 fn swap(card: Card<'_>, number: Number, target: &Path) -> Result<()> {
-    let (_vacancy, staged) = (VACANCY.lock(), number.staged());
+    let staged = number.staged();
     if holds_file(card, target)? {
         // The old contents go only once the new ones have been seen on this very card.
         card::find(card, &staged)?.ok_or(GONE).map(drop)?;
@@ -126,7 +113,6 @@ fn swap(card: Card<'_>, number: Number, target: &Path) -> Result<()> {
 ///
 /// If that is interrupted, it gets its old name back.
 pub(super) fn respell(card: Card<'_>, from: &Path, to: &Path) -> Result<()> {
-    let _vacancy = VACANCY.lock();
     let source = card::look_at(card, from.units())?;
     let claim = Claim::new();
     let (number, staged) = (claim.number(), claim.number().staged());
