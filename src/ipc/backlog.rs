@@ -43,11 +43,11 @@ pub(super) fn join(listener: RawHandle, client_end: &Handle) -> svc::Result<(Han
 }
 
 /// Accepts a session, which may be that of another process.
-pub(super) fn accept(listener: &Handle) -> svc::Result<Handle> {
+pub(super) fn accept(listener: RawHandle) -> svc::Result<Handle> {
     let takes_newest = Platform::current() == Platform::Azahar;
     let mut backlog = BACKLOG.lock();
     let session = svc::accept_session(listener)?;
-    let is_own = |ticket: &Ticket| ticket.listener == listener.as_raw();
+    let is_own = |ticket: &Ticket| ticket.listener == listener;
     let place = match takes_newest {
         true => backlog.waiting.iter().rposition(is_own),
         false => backlog.waiting.iter().position(is_own),
