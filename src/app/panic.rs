@@ -3,11 +3,11 @@
 use core::fmt::{self, Write};
 use core::panic::PanicInfo;
 
-use super::{claim_panic, yield_to_panic};
 use crate::app::{LifeCycle, devices, link, status, thread};
 use crate::fs::save_blocking;
 use crate::horizon::memory::Pages;
 use crate::horizon::{Platform, svc};
+use crate::rt::panicking::{claim_panic, yield_to_panic};
 use crate::rt::print::{Tone, print_in};
 use crate::rt::start;
 use crate::task;

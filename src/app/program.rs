@@ -11,6 +11,7 @@ use super::status::{self, Exit, Progress, Status};
 use super::{LifeCycle, failure, link, thread};
 use crate::horizon::{Event, Reset};
 use crate::rt::entry::Termination;
+use crate::rt::panicking;
 use crate::rt::print::{self, Mirror, Tone};
 use crate::rt::start::shut_down;
 use crate::sync::block_for;
@@ -76,7 +77,7 @@ fn start() -> Result<()> {
 }
 
 fn mirror(line: &str, tone: Tone) {
-    if failure::silences_this_thread() {
+    if panicking::silences_this_thread() {
         return;
     }
     if matches!(tone, Tone::Error) {
@@ -87,7 +88,7 @@ fn mirror(line: &str, tone: Tone) {
 }
 
 fn finish(exit_status: u8) -> u8 {
-    failure::yield_to_panic();
+    panicking::yield_to_panic();
     status::update(|status| status.progress = Progress::ShuttingDown);
     wait_for_guards();
     shut_down();
@@ -95,14 +96,14 @@ fn finish(exit_status: u8) -> u8 {
     if failure::take_error_at_exit() || exit_status != 0 {
         failure::show();
     }
-    failure::yield_to_panic();
+    panicking::yield_to_panic();
     match thread::stop() {
         Some(parting) => {
             // The life cycle's own waits may have opened the shared kernel objects again.
             crate::horizon::shared_objects::close_unused();
             parting.take();
         }
-        None => failure::yield_to_panic(),
+        None => panicking::yield_to_panic(),
     }
     exit_status
 }

@@ -5,6 +5,7 @@ pub(crate) mod entry;
 pub mod env;
 pub(crate) mod launcher;
 pub(crate) mod options;
+pub(crate) mod panicking;
 pub(crate) mod print;
 pub(crate) mod start;
 

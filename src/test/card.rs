@@ -134,6 +134,7 @@ impl Model {
     }
 
     /// Has one request to the card fail and do nothing, once so many more have been served.
+    /// Closing a file does not count.
     pub fn fail_card_after(&self, requests: u32) {
         self.call(FailCardAfter { requests });
     }

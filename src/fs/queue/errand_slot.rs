@@ -105,7 +105,12 @@ impl Queue {
         ErrandId(index.unwrap_or(self.errands.len() - 1))
     }
 
-    pub(in crate::fs) fn submit_errand(&mut self, id: ErrandId, names: [Fingerprint; 2], ancestors: Fingerprints) {
+    pub(in crate::fs) fn submit_errand(
+        &mut self,
+        id: ErrandId,
+        names: [Fingerprint; 2],
+        ancestors: Fingerprints,
+    ) {
         // Only now, since what began while it was reserved did not wait for it.
         let ticket = self.ticket();
         let slot = &mut self.errands[id.0];

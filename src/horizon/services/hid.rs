@@ -1,7 +1,6 @@
 //! `hid:USER`, which samples the buttons, the circle pad and the touch screen into shared memory.
 
 use super::srv::{IfFull, Manager};
-use crate::horizon::ipc::Client;
 use crate::horizon::memory::{Access, Mapping, PAGE_BYTES};
 use crate::horizon::{Event, Handle};
 use crate::{Result, commands};
@@ -20,7 +19,7 @@ pub(crate) struct Hid {
     /// Signalled at each sample.
     pub(crate) event: Event,
     memory: Mapping,
-    _session: Client,
+    _session: Handle,
 }
 
 impl Hid {
@@ -30,7 +29,7 @@ impl Hid {
         Ok(Self {
             event: Event::from(event),
             memory: Mapping::new(block, PAGE_BYTES, Access::Read)?,
-            _session: session,
+            _session: session.into(),
         })
     }
 

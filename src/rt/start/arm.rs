@@ -5,11 +5,11 @@ use core::panic::PanicInfo;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::app::failure::{claim_panic, yield_to_panic};
 use crate::horizon::svc;
 use crate::println;
 use crate::rt::env;
 use crate::rt::launcher::Launcher;
+use crate::rt::panicking::{claim_panic, yield_to_panic};
 use crate::thread::{self, Stack, StackInfo};
 
 #[doc(hidden)]

@@ -4,10 +4,10 @@ use core::ffi::{CStr, c_char, c_int};
 use core::slice;
 use std::vec::Vec;
 
-use crate::app::failure::{claim_panic, yield_to_panic};
 use crate::horizon::svc;
 use crate::rt::env;
 use crate::rt::launcher::Launcher;
+use crate::rt::panicking::{claim_panic, yield_to_panic};
 use crate::thread::Stack;
 
 #[doc(hidden)]

@@ -80,7 +80,8 @@ fn copy_names_what_it_cannot_copy_and_goes_on() {
     fs::create_dir_all(card.path().join("out/large.bin")).unwrap();
     copy_on(card.path())
         .exits_with(1)
-        .prints("cannot copy sdmc:/in/large.bin: that is a folder")
+        .prints("cannot copy sdmc:/in/large.bin: ")
+        .prints("\"sdmc:/out/large.bin\": that is a folder")
         .prints("copied 4 files");
 }
 

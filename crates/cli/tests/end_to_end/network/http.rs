@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use tempfile::TempDir;
@@ -182,6 +182,11 @@ fn an_upload_that_breaks_off_leaves_the_old_file_whole() {
             status,
         );
         assert_eq!(fs::read(site.file("save")).unwrap(), b"old");
+        // A worker removes what a dropped file had staged, which may be after the answer.
+        let deadline = Instant::now() + Duration::from_secs(20);
+        while names_in(site.card.path()).len() > 1 && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(5));
+        }
         assert_eq!(names_in(site.card.path()), ["save"]);
     }
     let whole = "PUT /save HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n3\r\nnew\r\n0\r\n\r\n";

@@ -23,7 +23,7 @@ pub(super) const READ: u32 = 0x0802_00C2;
 pub(super) const WRITE: u32 = 0x0803_0102;
 pub(super) const GET_SIZE: u32 = 0x0804_0000;
 const SET_SIZE: u32 = 0x0805_0080;
-const CLOSE: u32 = 0x0808_0000;
+pub(super) const CLOSE: u32 = 0x0808_0000;
 const FLUSH: u32 = 0x0809_0000;
 const OPEN_LINK_FILE: u32 = 0x080C_0000;
 

@@ -29,7 +29,9 @@ impl<M: Machine> Kernel<M> {
             Service::File => file::CHANGES.contains(&request.message.header()),
             _ => false,
         };
-        if let Some(left) = card.requests_until_failure {
+        let closes_file = service == Service::File && request.message.header() == file::CLOSE;
+        // A file closes even with no card.
+        if let Some(left) = card.requests_until_failure.filter(|_| !closes_file) {
             card.requests_until_failure = left.checked_sub(1);
             if left == 0 {
                 return codes::answer(request.message, Err(TRANSFER_FAILED.into()));
