@@ -19,6 +19,7 @@ SECTIONS
         KEEP(*(.leveret.entry))
         *(.text .text.*)
         . = ALIGN(4);
+        __leveret_code_end = .;
     } :code
 
     .rodata : ALIGN(0x1000)
@@ -27,6 +28,10 @@ SECTIONS
         KEEP(*(.leveret.tests))
         __leveret_tests_end = .;
         *(.rodata .rodata.* .data.rel.ro .data.rel.ro.*)
+        . = ALIGN(4);
+        /* A backtrace names its program by the first word after the note's header. */
+        __leveret_build_id = . + 16;
+        KEEP(*(.note.gnu.build-id))
         . = ALIGN(4);
     } :rodata
 
@@ -39,8 +44,6 @@ SECTIONS
     .bss (NOLOAD) : ALIGN(16)
     {
         __bss_start = .;
-        /* First, so that an overflow runs away from the rest of BSS and into read-only pages. */
-        *(.bss.leveret.main_stack)
         *(.bss .bss.* COMMON)
         . = ALIGN(16);
         __bss_end = .;

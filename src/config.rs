@@ -40,11 +40,16 @@ const fn default_requests() -> usize {
 }
 
 settings! {
+    // Only `cargo leveret` sets that cfg. Under libctru there is no memory to allocate.
+    STACK_GAP = if cfg!(leveret_standalone) { 512 * 1024 } else { 0 }, 0..=1 << 24;
+    #[cfg(leveret_test)]
+    TEST_STACK = 32 * 1024, 4096..=1 << 24;
     ERROR_CONTEXTS = 16, 1..=1024;
     TIMEKEEPER_STACK = default_stack(4096), STACK_SIZES;
     REACTOR_STACK = default_stack(4096), STACK_SIZES;
     REACTOR_HANDLES = if cfg!(leveret_loom) { 2 } else { 16 }, 1..=128;
-    SERVICE_STACK = default_stack(8192), STACK_SIZES;
+    // A call to the program's own server lands its reply on the stack.
+    SERVICE_STACK = default_stack(8192) + 2 * IPC_STATIC_BYTES.saturating_sub(1024), STACK_SIZES;
     BLOCKING_STACK = default_stack(16384), STACK_SIZES;
     REQUESTS = default_requests(), 1..=128;
     REQUEST_WORDS = 32, 32..=1 << 16;
@@ -52,9 +57,9 @@ settings! {
     IPC_STATIC_BYTES = 1024, 4..=0x3_FFFC;
     #[cfg(feature = "embassy-time")]
     EMBASSY_TIMERS = 64, 1..=4096;
-    LIFE_CYCLE_STACK = default_stack(6144), STACK_SIZES;
+    LIFE_CYCLE_STACK = default_stack(8192), STACK_SIZES;
     #[cfg(feature = "log")]
-    LOG_STACK = default_stack(6144), STACK_SIZES;
+    LOG_STACK = default_stack(8192), STACK_SIZES;
     #[cfg(feature = "log")]
     LOG_BYTES = 4096, 512..=1 << 24;
     EXIT_MILLIS = 3000, 1..=1 << 30;

@@ -29,7 +29,7 @@ use crate::horizon::parker::Parker;
 use crate::horizon::teardown::{self, Stage, Stop};
 use crate::primitives::shared_static;
 use crate::rt::print::{Line, Tone};
-use crate::thread::{Builder, Daemon, Priority, Stack};
+use crate::thread::{Builder, Daemon, Priority, set_stack};
 use crate::{Error, ErrorKind, Result, StuckThread};
 
 /// The longest record that is queued, so that its length fits in a byte.
@@ -42,7 +42,7 @@ shared_static! {
     static PARKER: Parker = Parker::new();
     static THREAD: Daemon = Daemon::new();
 }
-static STACK: Stack<LOG_STACK> = Stack::new();
+set_stack!(static STACK: LOG_STACK);
 static IS_INSTALLED: AtomicBool = AtomicBool::new(false);
 
 /// Makes Leveret the program's logger, for records up to `level`.
@@ -67,6 +67,20 @@ pub(crate) fn flush_before_panic() {
     if IS_INSTALLED.load(Relaxed) {
         // Through the crate, so that a program with no logger links none.
         log::logger().flush();
+    }
+}
+
+/// Lets other threads log, if the calling one was logging.
+///
+/// # Safety
+///
+/// None of its frames may run again.
+#[cfg(target_os = "horizon")]
+pub(crate) unsafe fn abandon_logging() {
+    // SAFETY: the caller's promise. At worst a record is cut short, which the reader checks.
+    unsafe {
+        QUEUE.abandon();
+        PRINTING.abandon();
     }
 }
 
@@ -184,7 +198,7 @@ fn print_record() -> Option<usize> {
     drop(queue);
     let text = str::from_utf8(&text).unwrap_or_default();
     let tones = [Tone::Plain, Tone::Warning, Tone::Error];
-    let mut line = Line::new(tones[usize::from(tone)]);
+    let mut line = Line::new(*tones.get(usize::from(tone))?);
     let _ = line.write_str(text);
     line.end();
     Some(2 + usize::from(length))

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 # The oldest compiler that the whole suite has passed on. Change it only after such a run.
 tested_rust=1.95
 
-libraries=(leveret leveret-romfs leveret-sim)
+libraries=(leveret leveret-elf leveret-romfs leveret-sim)
 published=("${libraries[@]}" leveret-sim-arm cargo-leveret)
 
 fail() {

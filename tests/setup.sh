@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the tests need beside Rust: rust-src, and what Unicorn is built with.
+# Installs what the tests need beside Rust: rust-src, gdb, and what Unicorn is built with.
 set -euo pipefail
 
 if [ ! -d "$(rustc --print sysroot)/lib/rustlib/src/rust/library/core" ]; then
@@ -10,6 +10,7 @@ missing=()
 command -v cc >/dev/null || missing+=(build-essential)
 command -v cmake >/dev/null || missing+=(cmake)
 command -v curl >/dev/null || missing+=(curl)
+command -v gdb-multiarch >/dev/null || missing+=(gdb-multiarch)
 command -v pkg-config >/dev/null || missing+=(pkg-config)
 if command -v dpkg-query >/dev/null; then
     dpkg-query --status libclang-dev >/dev/null 2>&1 || missing+=(libclang-dev)

@@ -29,5 +29,5 @@ pub(super) fn show() {
 }
 
 #[cfg(target_os = "horizon")]
-#[path = "panic.rs"]
-pub(crate) mod panic;
+#[path = "crash.rs"]
+pub(crate) mod crash;

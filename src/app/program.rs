@@ -9,6 +9,7 @@ use super::applet::Applet;
 use super::devices::{self, Screens};
 use super::status::{self, Exit, Progress, Status};
 use super::{LifeCycle, failure, link, thread};
+use crate::horizon::notes;
 use crate::horizon::{Event, Reset};
 use crate::rt::entry::Termination;
 use crate::rt::panicking;
@@ -71,6 +72,7 @@ fn start() -> Result<()> {
     }
     status::update(|status| status.is_started = true);
     thread::start(applet, raw_bell)?;
+    notes::target!(Print, mirror, notes::threads::ANY);
     print::set_mirror(&(mirror as Mirror));
     link::open();
     Ok(())
@@ -83,7 +85,10 @@ fn mirror(line: &str, tone: Tone) {
     if matches!(tone, Tone::Error) {
         failure::note_error();
     }
-    devices::screens().inspect(|screens| screens.print(line, tone));
+    if let Some(screens) = devices::screens().filter(|_| tone != Tone::OffScreen) {
+        notes::dispatch!(Screen);
+        screens.print(line, tone);
+    }
     link::send(line);
 }
 

@@ -15,7 +15,7 @@ use crate::horizon::{RawHandle, svc};
 use crate::primitives::shared_static;
 use crate::rt::entry::print_error;
 use crate::screen::FRAME;
-use crate::thread::{Builder, JoinHandle, Priority, Stack};
+use crate::thread::{Builder, JoinHandle, Priority, set_stack};
 use crate::{Result, StuckThread};
 
 const GRACE: Duration = Duration::from_millis(EXIT_MILLIS as u64);
@@ -23,14 +23,14 @@ const GRACE: Duration = Duration::from_millis(EXIT_MILLIS as u64);
 shared_static! {
     static THREAD: Lock<Option<JoinHandle<Parting>>> = Lock::new(None);
 }
-static STACK: Stack<LIFE_CYCLE_STACK> = Stack::new();
+set_stack!(static STACK: LIFE_CYCLE_STACK);
 
 /// Takes the applet. If the thread cannot start, the program has left APT.
 pub(super) fn start(applet: Applet, bell: RawHandle) -> Result<()> {
     let settings = Builder::new()
         .name("leveret life cycle")
         .priority(Priority::WAITING);
-    match settings.spawn(&STACK, move || run(applet, bell)) {
+    match settings.spawn_on(&STACK, move || run(applet, bell)) {
         Ok(thread) => *THREAD.lock() = Some(thread),
         Err(rejected) => {
             let error = rejected.error();

@@ -6,6 +6,8 @@
 
 use super::Local;
 use crate::horizon::clock::{Instant, KernelTimeout};
+use crate::horizon::notes;
+use crate::horizon::probes::probe;
 use crate::task::header::TaskRef;
 use crate::task::registry::OpenPool;
 use crate::task::wait_list::offers;
@@ -17,8 +19,11 @@ impl Local {
         let task = self.0.ready.pop()?;
         self.0.current.set(Some(task));
         self.0.budget.refill();
+        notes::dispatch!(Executor);
+        probe!(PollBegins, task.as_ptr());
         // SAFETY: the task is this executor's, and was just taken from its queue.
         unsafe { task.step.get()(task) };
+        probe!(PollEnds);
         Some(task)
     }
 

@@ -8,6 +8,7 @@ use super::scheduler::{Claim, MOST_EXECUTORS};
 use super::{Executor, SendSpawner};
 use crate::Result;
 use crate::horizon::lock::Lock;
+use crate::horizon::probes::{Wait, pending_on};
 use crate::primitives::{array_of, const_fn, shared_static};
 use crate::thread::{self, Builder, Stack, StackUsage};
 
@@ -123,6 +124,7 @@ impl StopRequest {
         if raised {
             Poll::Ready(())
         } else {
+            pending_on!(Wait::ExecutorStop, self);
             Poll::Pending
         }
     }

@@ -3,7 +3,7 @@
 use crate::config::{STACK_SIZES, default_stack, settings};
 
 settings! {
-    FILE_STACK = default_stack(10240), STACK_SIZES;
+    FILE_STACK = default_stack(12288), STACK_SIZES;
     OPEN_FILES = 32, 1..=256;
     OPEN_DIRS = 8, 1..=256;
     DIR_BATCH = 8, 1..=1024;

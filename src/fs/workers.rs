@@ -42,13 +42,13 @@ struct Sessions {
 /// Starts a file worker with the priority, core and stack of your choice.
 ///
 /// If there is a worker when the first request comes, the two default ones are not started. Add
-/// at least two, since one request can take seconds. Each should have 10 KiB of stack, and should rank
+/// at least two, since one request can take seconds. Each should have 12 KiB of stack, and should rank
 /// above the executors that wait for it. Workers run until [`shutdown`](crate::shutdown).
 ///
 /// ```
 /// use leveret::thread::{Builder, Priority, Stack};
 ///
-/// static STACKS: [Stack<10240>; 3] = [const { Stack::new() }; 3];
+/// static STACKS: [Stack<12288>; 3] = [const { Stack::new() }; 3];
 ///
 /// # leveret::test::run(|| -> leveret::Result<()> {
 /// for stack in &STACKS {
@@ -71,6 +71,7 @@ pub fn add_worker<const BYTES: usize>(
 pub(super) fn summon() -> Result<()> {
     teardown::register(Stage::Files, &STOP);
     SESSIONS.lock().must_close = false;
+    crate::horizon::notes::target!(Worker, serve, crate::thread::setting_id("FILE_STACK"));
     WORKERS.summon(serve)
 }
 

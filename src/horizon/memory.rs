@@ -4,8 +4,9 @@
 
 use core::ops::Range;
 
-use super::seam::{address_of, call, call_with_six_outputs, pointer_to};
-use super::{Describe, Handle, RawHandle, ResultCode, svc};
+use super::seam::{address_of, call, call_with_six_outputs, pointer_to, require_kernel_thread};
+use super::{Describe, Handle, RawHandle, ResultCode, stack_area, svc};
+use crate::config::STACK_GAP;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) const PAGE_BYTES: usize = 0x1000;
@@ -38,15 +39,33 @@ pub(crate) struct Pages {
 impl Pages {
     pub(crate) fn heap(bytes: usize) -> Result<Self> {
         let bytes = whole_pages(bytes)?;
-        Self::allocate(Operation::Allocate, free_range(HEAP, bytes)?, bytes)
+        let end = if STACK_GAP > 0 {
+            stack_area::AREA.start
+        } else {
+            HEAP.end
+        };
+        Self::at(free_range(HEAP.start..end, bytes)?, bytes).or_fail(NO_MEMORY)
+    }
+
+    pub(super) fn at(address: u32, bytes: u32) -> svc::Result<Self> {
+        Self::allocate(Operation::Allocate, address, bytes)
+    }
+
+    /// # Safety
+    ///
+    /// The pages must be those of a value that was forgotten, and be the caller's to free.
+    #[cfg(target_os = "horizon")]
+    pub(crate) unsafe fn from_raw(first: *mut u8, bytes: usize) -> Self {
+        let (address, bytes) = (address_of(first), bytes.next_multiple_of(PAGE_BYTES) as u32);
+        Self { address, bytes }
     }
 
     /// Physically contiguous pages, as the display needs.
     pub(crate) fn linear(bytes: usize) -> Result<Self> {
-        Self::allocate(Operation::AllocateLinear, 0, whole_pages(bytes)?)
+        Self::allocate(Operation::AllocateLinear, 0, whole_pages(bytes)?).or_fail(NO_MEMORY)
     }
 
-    fn allocate(operation: Operation, address: u32, bytes: u32) -> Result<Self> {
+    fn allocate(operation: Operation, address: u32, bytes: u32) -> svc::Result<Self> {
         let inputs = [
             operation as u32,
             address,
@@ -55,13 +74,18 @@ impl Pages {
             Access::ReadWrite as u32,
         ];
         // SAFETY: the kernel refuses an address that is in use.
-        let address = svc::value(unsafe { call::<0x01, _>(inputs) });
-        let address = address.or_fail("cannot allocate memory")?;
+        let address = svc::value(unsafe { call::<0x01, _>(inputs) })?;
         Ok(Self { address, bytes })
     }
 
     pub(crate) fn as_ptr(&self) -> *mut [u8] {
         core::ptr::slice_from_raw_parts_mut(pointer_to(self.address), self.bytes as usize)
+    }
+
+    /// One past the last byte.
+    #[cfg(target_os = "horizon")]
+    pub(crate) fn end(&self) -> *mut u8 {
+        pointer_to(self.address + self.bytes)
     }
 }
 
@@ -113,7 +137,9 @@ impl Mapping {
         Ok(Self { block, address })
     }
 
+    /// Only for use at once, by the calling thread.
     pub(crate) fn as_ptr(&self) -> *mut u8 {
+        require_kernel_thread();
         pointer_to(self.address)
     }
 }
@@ -129,6 +155,8 @@ impl Drop for Mapping {
 pub(crate) fn is_heap(address: u32) -> bool {
     HEAP.contains(&address)
 }
+
+const NO_MEMORY: &str = "cannot allocate memory";
 
 const NO_ROOM: Error = Error::new(
     ErrorKind::LimitReached,

@@ -4,6 +4,7 @@
 //! events, so prefer [`time`](crate::time), which takes no kernel object.
 
 pub(crate) mod clock;
+pub(crate) mod exception_handler;
 pub(crate) mod exit_limit;
 mod handle;
 pub(crate) mod hosted;
@@ -11,15 +12,18 @@ pub(crate) mod ipc;
 mod limits;
 pub(crate) mod lock;
 pub(crate) mod memory;
+pub(crate) mod notes;
 mod objects;
 pub(crate) mod parker;
 mod platform;
+pub(crate) mod probes;
 mod result_code;
 pub(crate) mod roster;
 pub(crate) mod seam;
 #[cfg(not(leveret_loom))]
 pub(crate) mod services;
 pub(crate) mod shared_objects;
+pub(crate) mod stack_area;
 pub(crate) mod svc;
 pub(crate) mod teardown;
 

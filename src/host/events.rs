@@ -3,6 +3,7 @@
 use core::fmt;
 
 use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::probes::Wait;
 use crate::primitives::const_fn;
 use crate::task::wait_list::{Queue, WaitList, Waiter};
 
@@ -95,6 +96,7 @@ impl Listener<'_> {
 }
 
 impl Queue for Tally {
+    const WAIT: Wait = Wait::HostEvent;
     type Guard<'a> = Guard<'a, State>;
 
     fn enter(&self) -> Guard<'_, State> {

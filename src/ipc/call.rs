@@ -2,6 +2,7 @@
 
 use super::{Client, Command, backlog, spares};
 use crate::Result;
+use crate::horizon::notes;
 use crate::task::budget;
 use crate::task::unowned::{self, Cause, Source};
 use crate::worker::{Job, SERVICES, Subject, Turn, Vacancy};
@@ -30,9 +31,8 @@ impl Client {
             return self.blocking_call(command);
         }
         let (lease, vacancy) = self.lease().await?;
-        let job = Job::new(&SERVICES, (lease, command), |(lease, command)| {
-            lease.client.blocking_call(command)
-        });
+        notes::target!(Worker, call_one::<C>, crate::worker::SERVICE_THREADS);
+        let job = Job::new(&SERVICES, (lease, command), call_one);
         job.filling(vacancy).reported_by(report).await?
     }
 
@@ -67,11 +67,8 @@ impl Client {
             Ok(leased) => leased,
             Err(error) => return (Err(error), buffer),
         };
-        let job = Job::new(
-            &SERVICES,
-            (lease, buffer, calls),
-            |(lease, mut buffer, calls)| (calls(&lease.client, &mut buffer), buffer),
-        );
+        notes::target!(Worker, call_many::<B, F, T>, crate::worker::SERVICE_THREADS);
+        let job = Job::new(&SERVICES, (lease, buffer, calls), call_many);
         job.filling(vacancy)
             .reported_by(|(outcome, _)| report(outcome))
             .await
@@ -95,6 +92,17 @@ impl Client {
 struct Lease {
     client: Client,
     _turn: Turn,
+}
+
+fn call_one<C: Command>((lease, command): (Lease, C)) -> Result<C::Reply> {
+    lease.client.blocking_call(command)
+}
+
+fn call_many<B, F, T>((lease, mut buffer, calls): (Lease, B, F)) -> (Result<T>, B)
+where
+    F: FnOnce(&Client, &mut B) -> Result<T>,
+{
+    (calls(&lease.client, &mut buffer), buffer)
 }
 
 fn report<T>(outcome: &Result<T>) {

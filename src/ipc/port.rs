@@ -5,6 +5,7 @@ use core::{fmt, mem};
 
 use super::mailbox::Mailbox;
 use super::{Client, Request, backlog, spares};
+use crate::horizon::ipc::own_servers;
 use crate::horizon::ipc::{ThreadId, Ticket};
 use crate::horizon::{Describe, Handle, RawHandle, ResultCode, svc};
 use crate::reactor::{Recipient, Watcher};
@@ -24,6 +25,7 @@ pub fn port(most_sessions: u16) -> Result<(Listener, Connector)> {
         svc::create_port(most_sessions.min(0x7FFF).into()).or_fail("cannot create a port")?;
     let listener = server_end.as_raw();
     watcher.fill(server_end);
+    own_servers::prepare();
     spares::provide();
     let connector = Connector {
         port,
@@ -126,6 +128,7 @@ impl Drop for Unused {
 
 impl Seat {
     fn claim() -> Result<Self> {
+        own_servers::prepare();
         spares::provide();
         Ok(Self {
             watcher: Watcher::vacant()?,
@@ -158,7 +161,7 @@ pub struct Connection {
 impl Connection {
     /// Serves a session that was made elsewhere.
     ///
-    /// Its client must send no static buffer of more than 1024 bytes, which would stop the kernel.
+    /// A client in another process must keep to `LEVERET_IPC_STATIC_BYTES`, or it stops the kernel.
     ///
     /// # Errors
     ///

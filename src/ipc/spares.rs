@@ -6,7 +6,7 @@
 use crate::Result;
 use crate::config::SERVICE_STACK;
 use crate::horizon::lock::Lock;
-use crate::thread::{Builder, Priority, Stack};
+use crate::thread::{Builder, Priority, set_stack};
 use crate::worker::{SERVICES, SPARE_WORKERS, Turn};
 
 /// Set by the first server, so that a program that serves nothing does not link the stacks.
@@ -14,7 +14,7 @@ static HIRE: Lock<Option<fn() -> Result<()>>> = Lock::new(None);
 
 pub(super) fn provide() {
     *HIRE.lock() = Some(|| {
-        static STACKS: [Stack<SERVICE_STACK>; SPARE_WORKERS] = [const { Stack::new() }; _];
+        set_stack!(static STACKS: [SERVICE_STACK; SPARE_WORKERS]);
         let settings = Builder::new()
             .name("leveret services spare")
             .priority(Priority::WAITING);

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::horizon::lock::Lock;
 use crate::horizon::services::soc::{HostName, MOST_ADDRESSES};
 use crate::primitives::shared_static;
-use crate::worker::{SERVICES, Subject, Turn};
+use crate::worker::{SERVICE_THREADS, SERVICES, Subject, Turn};
 
 shared_static! {
     /// It is too long for a job's slot. Whoever has the name server's turn may use it.
@@ -31,6 +31,7 @@ pub(super) async fn look_up(host: &str) -> Result<Vec<Ipv4Addr, MOST_ADDRESSES>>
         service::visit(era, |session| session.look_up(&NAME.lock()))
     };
     // A look-up changes nothing, so its failure is of no concern once it has been dropped.
-    let job = SERVICES.run(ask).filling(vacancy).reported_by(|_| ());
+    let job = SERVICES.run_noted::<_, _, SERVICE_THREADS>(ask);
+    let job = job.filling(vacancy).reported_by(|_| ());
     job.await?
 }

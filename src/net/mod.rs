@@ -60,6 +60,6 @@ settings! {
     SOCKET_MEMORY = 0x10_0000, memory::LEAST_BYTES..=1 << 25;
     SOCKET_TRANSFER = 0x8000, 512..=1 << 20;
     UNREAD_BYTES = 8192, 0..=1 << 24;
-    SOCKET_POLL_STACK = default_stack(6144), STACK_SIZES;
+    SOCKET_POLL_STACK = default_stack(8192), STACK_SIZES;
     CONNECT_MILLIS = 30_000, 1..=1 << 30;
 }

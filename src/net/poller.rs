@@ -18,7 +18,7 @@ use crate::horizon::parker::Parker;
 use crate::horizon::services::soc::{Events, PollEntry, Session};
 use crate::primitives::Ordering::Relaxed;
 use crate::primitives::{AtomicU32, shared_static};
-use crate::thread::{self, Builder, Daemon, Priority, Stack};
+use crate::thread::{self, Builder, Daemon, Priority, set_stack};
 use crate::{Error, ErrorKind, Result, StuckThread};
 
 shared_static! {
@@ -26,7 +26,7 @@ shared_static! {
     static PARKER: Parker = Parker::new();
     static LONGEST_MILLIS: AtomicU32 = AtomicU32::new(10);
 }
-static STACK: Stack<SOCKET_POLL_STACK> = Stack::new();
+set_stack!(static STACK: SOCKET_POLL_STACK);
 
 const SHORTEST_MILLIS: u32 = 1;
 /// A task that was woken usually waits again within this. Polling sooner would leave it out.

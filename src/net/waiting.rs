@@ -8,6 +8,7 @@ use super::table::{self, Direction, Slot, Table};
 use super::{bell, poller};
 use crate::Result;
 use crate::horizon::lock::Guard;
+use crate::horizon::probes::Wait;
 use crate::task::wait_list::{Queue, WaitList, Waiter};
 
 /// Those who wait for one socket, in one direction.
@@ -15,6 +16,7 @@ use crate::task::wait_list::{Queue, WaitList, Waiter};
 pub(super) struct Line(pub(super) Slot, pub(super) Direction);
 
 impl Queue for Line {
+    const WAIT: Wait = Wait::Socket;
     type Guard<'a> = (Guard<'static, Table>, Self);
 
     fn enter(&self) -> Self::Guard<'_> {
@@ -90,6 +92,7 @@ pub(super) fn rouse(mut table: Guard<'_, Table>) {
 pub(super) struct Closings;
 
 impl Queue for Closings {
+    const WAIT: Wait = Wait::Socket;
     type Guard<'a> = Guard<'static, Table>;
 
     fn enter(&self) -> Self::Guard<'_> {

@@ -4,6 +4,7 @@ use core::mem;
 
 use crate::config::REACTOR_HANDLES;
 use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::probes::Wait;
 use crate::horizon::{Handle, RawHandle, ResultCode, svc};
 use crate::primitives::{array_of, const_fn, shared_static};
 use crate::task::wait_list::{Queue, WaitList};
@@ -175,6 +176,7 @@ fn free(mut state: Guard<'_, State>) {
 }
 
 impl Queue for Entry {
+    const WAIT: Wait = Wait::KernelHandle;
     type Guard<'a> = Guard<'a, State>;
 
     fn enter(&self) -> Guard<'_, State> {

@@ -9,7 +9,7 @@ use crate::horizon::teardown::{self, Stage, Stop};
 use crate::horizon::{Event, RawHandle, Reset, ResultCode, svc};
 use crate::primitives::shared_static;
 use crate::task::wait_list::Queue;
-use crate::thread::{Builder, Daemon, Priority, Stack};
+use crate::thread::{Builder, Daemon, Priority, set_stack};
 use crate::{Result, StuckThread};
 
 shared_static! {
@@ -17,7 +17,7 @@ shared_static! {
     /// Has the reactor look at the table again. It exists while the thread runs.
     static BELL: Lock<Option<RawHandle>> = Lock::new(None);
 }
-static STACK: Stack<REACTOR_STACK> = Stack::new();
+set_stack!(static STACK: REACTOR_STACK);
 
 pub(super) fn start() -> Result<()> {
     teardown::register(Stage::Reactor, &(stop as Stop));

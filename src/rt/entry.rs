@@ -2,10 +2,12 @@
 
 use core::convert::Infallible;
 use core::fmt::Display;
-use core::pin::pin;
+use core::pin::{Pin, pin};
 
 use super::print::{Tone, print_in};
 use crate::app::program::{Supervisor, supervise};
+use crate::horizon::memory::{PAGE_BYTES, Pages};
+use crate::task::emplace::emplace;
 use crate::task::layout::bytes_for_future;
 use crate::task::{JoinHandle, Pool, PoolLayout};
 use crate::{Executor, Spawner};
@@ -107,9 +109,11 @@ fn spawn_main<P: PoolLayout, F: Future + 'static>(
     slot.spawn(executor.spawner(), make)
 }
 
-/// For a test, whose stack is large.
+/// For a test on the desktop, whose stack is large.
+#[cfg(not(target_os = "horizon"))]
 pub(crate) struct OnStack;
 
+#[cfg(not(target_os = "horizon"))]
 impl Seat for OnStack {
     fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
     where
@@ -132,12 +136,26 @@ impl<P: PoolLayout> Seat for Supervised<Pool<P>> {
     }
 }
 
-impl Seat for Supervised<OnStack> {
+/// For a test that plays a program, whose future does not take from its stack either.
+pub(crate) struct InPages;
+
+impl Seat for Supervised<InPages> {
     fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
     where
         F: Future + 'static,
     {
-        executor.block_on_as::<F, _>(supervise(pin!(make())))
+        const { assert!(align_of::<F>() <= PAGE_BYTES) };
+        let pages = Pages::heap(size_of::<F>().max(1));
+        let pages = pages.unwrap_or_else(|error| panic!("{error}"));
+        let future = pages.as_ptr().cast::<F>();
+        // SAFETY: the pages are new, and an `F` fits.
+        emplace(unsafe { &mut *future.cast() }, make);
+        // SAFETY: it is dropped where it lies, before the pages. A task's panic does not unwind.
+        let pinned = unsafe { Pin::new_unchecked(&mut *future) };
+        let output = executor.block_on_as::<F, _>(supervise(pinned));
+        // SAFETY: as above.
+        unsafe { future.drop_in_place() };
+        output
     }
 }
 

@@ -1,5 +1,7 @@
 //! What makes a whole program: the entry point, arguments, printing and the panic report.
 
+#[cfg(target_os = "horizon")]
+pub(crate) mod crash;
 pub(crate) mod critical;
 pub(crate) mod entry;
 pub mod env;
@@ -28,7 +30,7 @@ pub(crate) mod start;
 ///
 /// | Option | Default | Meaning |
 /// |---|---|---|
-/// | `stack` | `32 * 1024` | The bytes of the main thread's stack |
+/// | `stack` | `32 * 1024` | The bytes of the main thread's stack, in the package's tests too |
 /// | `life_cycle` | `true` | Answers [HOME, POWER and the lid](crate::app), prints back to `cargo leveret run --console`, and saves panics on the card. A console needs it; `false` also turns the screens off |
 /// | `screens` | `true` | Lights [the screens](crate::screen), and prints on them |
 ///
@@ -51,5 +53,7 @@ macro_rules! main {
 
         #[cfg(not(test))]
         $crate::__start!(__leveret_main, __LEVERET_OPTIONS);
+        #[cfg(test)]
+        $crate::__note_main_stack!(__LEVERET_OPTIONS);
     };
 }

@@ -5,6 +5,7 @@ use core::time::Duration;
 use super::pixels::Pixels;
 use crate::horizon::RawHandle;
 use crate::horizon::lock::Lock;
+use crate::horizon::seam::require_kernel_thread;
 use crate::horizon::services::gsp::{Framebuffer, Gpu, Queue, Side};
 use crate::primitives::shared_static;
 use crate::sync::{Subscriber, Watch};
@@ -72,6 +73,7 @@ pub(super) fn close() {
 
 /// The two framebuffers of `side`.
 pub(super) fn take(side: Side) -> Result<Pixels> {
+    require_kernel_thread();
     let taken = with(|display| {
         let panel = &mut display.panels[side as usize];
         if panel.is_taken {
@@ -95,12 +97,12 @@ pub(super) fn give_back(side: Side, pixels: Option<Pixels>) {
     });
 }
 
-pub(super) fn show_drawing(side: Side, framebuffer: Framebuffer) {
-    with(|display| {
-        if !display.is_seized {
-            display.show(side, framebuffer);
-        }
-    });
+/// Says whether it is shown. The framebuffer that is shown may be read at any time.
+pub(super) fn show_drawing(side: Side, framebuffer: Framebuffer) -> bool {
+    require_kernel_thread();
+    let show =
+        |display: &mut Display| (!display.is_seized).then(|| display.show(side, framebuffer));
+    with(show).flatten().is_some()
 }
 
 pub(super) fn subscribe() -> Subscriber<'static, Instant> {

@@ -5,7 +5,7 @@ use core::time::Duration;
 use super::{FRAME, console, display};
 use crate::app::devices::{self, Device, Kind, Screens};
 use crate::app::status;
-use crate::horizon::{Platform, RawHandle};
+use crate::horizon::{Platform, RawHandle, notes};
 use crate::input::{Button, Input};
 use crate::rt::print::Tone;
 use crate::time::Instant;
@@ -15,6 +15,7 @@ pub(crate) struct Driver;
 
 impl Screens for Driver {
     fn open(&self) -> Result<()> {
+        notes::target!(Screen, Driver::print, notes::threads::ANY);
         devices::add(Kind::Screens, &Driver);
         display::open(console::open()?)
     }

@@ -64,7 +64,7 @@ impl History {
         let mut writer = Writer {
             cells: &mut self.cells,
             pen: match tone {
-                Tone::Plain => &mut reader.plain_pen,
+                Tone::Plain | Tone::OffScreen => &mut reader.plain_pen,
                 Tone::Warning | Tone::Error => &mut reader.report_pen,
             },
             column: &mut reader.column,

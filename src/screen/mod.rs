@@ -101,8 +101,9 @@ impl Screen {
     /// It blocks for one short request. Wait for the [`vblank`](Self::vblank) before drawing again:
     /// until then the other framebuffer, which holds the picture before, is still shown.
     pub fn present(&mut self) {
-        display::show_drawing(self.side, Framebuffer::of(self.framebuffer()));
-        self.back ^= 1;
+        if display::show_drawing(self.side, Framebuffer::of(self.framebuffer())) {
+            self.back ^= 1;
+        }
     }
 
     /// Waits for the first vblank after this call, and gives the moment at which it was noticed.

@@ -8,6 +8,7 @@ use core::task::{Context, Poll};
 
 use super::permits::{Permits, Taking};
 use super::{block, block_for};
+use crate::horizon::probes::probe;
 use crate::primitives::{UnsafeCell, const_fn};
 use crate::time::Duration;
 use crate::{Error, ErrorKind, Result};
@@ -71,7 +72,14 @@ impl<T: ?Sized> Mutex<T> {
         if !self.permit.try_take() {
             return Err(Error::new(ErrorKind::InUse, "the mutex is locked"));
         }
-        Ok(MutexGuard(self, PhantomData))
+        Ok(self.guard())
+    }
+
+    /// The caller must have the permit.
+    #[inline(always)]
+    fn guard(&self) -> MutexGuard<'_, T> {
+        probe!(Locked, &self.permit);
+        MutexGuard(self, PhantomData)
     }
 
     /// The value, which nobody else can have.
@@ -94,9 +102,7 @@ impl<'a, T: ?Sized> Future for Locking<'a, T> {
         let mutex = self.mutex;
         // SAFETY: the field is pinned with the whole, and nothing moves it out.
         let permit = unsafe { self.map_unchecked_mut(|this| &mut this.permit) };
-        permit
-            .poll(context)
-            .map(|()| MutexGuard(mutex, PhantomData))
+        permit.poll(context).map(|()| mutex.guard())
     }
 }
 

@@ -6,6 +6,7 @@ use core::{fmt, mem};
 
 use super::{block, block_for};
 use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::probes::Wait;
 use crate::primitives::Ordering::Relaxed;
 use crate::primitives::{AtomicU32, const_fn};
 use crate::task::budget::{self, Place};
@@ -170,6 +171,7 @@ impl Bell {
 }
 
 impl Queue for Bell {
+    const WAIT: Wait = Wait::Notify;
     type Guard<'a> = Guard<'a, State>;
 
     #[inline]

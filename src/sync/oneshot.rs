@@ -18,6 +18,7 @@ use core::{fmt, mem};
 
 use super::{block, block_for};
 use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::probes::Wait;
 use crate::primitives::const_fn;
 use crate::task::wait_list::{Queue, WaitList, Waiter};
 use crate::time::Duration;
@@ -150,6 +151,7 @@ impl<T> Drop for Receiver<'_, T> {
 }
 
 impl<T> Queue for Place<T> {
+    const WAIT: Wait = Wait::Oneshot;
     type Guard<'a>
         = Guard<'a, State<T>>
     where

@@ -6,6 +6,7 @@ use core::pin::Pin;
 use core::task::{Context, Poll, Waker, ready};
 
 use crate::horizon::lock::Guard;
+use crate::horizon::probes::Wait;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicU32, UnsafeCell, const_fn};
 use crate::task::budget::{self, Place};
@@ -196,6 +197,11 @@ impl<const USUAL: usize> Drop for Counting<'_, USUAL> {
 }
 
 impl<const USUAL: usize> Queue for Permits<USUAL> {
+    const WAIT: Wait = match USUAL {
+        0 => Wait::Semaphore,
+        1 => Wait::Mutex,
+        _ => Wait::RequestSlot,
+    };
     type Guard<'a> = Counting<'a, USUAL>;
 
     #[inline(always)]

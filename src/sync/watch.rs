@@ -4,6 +4,7 @@ use core::{fmt, mem};
 
 use super::{block, block_for};
 use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::probes::Wait;
 use crate::primitives::const_fn;
 use crate::task::wait_list::{Queue, WaitList, Waiter};
 use crate::time::Duration;
@@ -108,6 +109,7 @@ impl<T: Clone> Subscriber<'_, T> {
 }
 
 impl<T> Queue for Board<T> {
+    const WAIT: Wait = Wait::Watch;
     type Guard<'a>
         = Guard<'a, State<T>>
     where

@@ -6,6 +6,7 @@ use super::header::TaskRef;
 use super::registry::OpenPool;
 use super::wait_list::{Queue, WaitList, Waiter};
 use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::probes::Wait;
 use crate::primitives::Ordering::Relaxed;
 use crate::primitives::const_fn;
 
@@ -150,6 +151,7 @@ impl Membership {
 }
 
 impl Queue for Members {
+    const WAIT: Wait = Wait::Group;
     type Guard<'a> = Guard<'a, Count>;
 
     fn enter(&self) -> Guard<'_, Count> {

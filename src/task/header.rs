@@ -8,6 +8,7 @@ use super::Group;
 use super::record::Record;
 use super::state::State;
 use crate::executor::Home;
+use crate::horizon::probes::probe;
 use crate::primitives::{AtomicPtr, Cell};
 
 /// Takes a task one step further. It knows the types of the pool and the future.
@@ -134,6 +135,7 @@ impl TaskRef {
     /// Has the occupant polled again. Harmless if there is none.
     #[inline]
     pub(super) fn wake(self) {
+        probe!(Woken, self.as_ptr());
         self.record.woken();
         match self.home.if_local() {
             Some(local) => local.schedule(self),

@@ -11,6 +11,7 @@ use super::life;
 use super::slots::Slots;
 use super::state::Leavings;
 use super::wait_list::refresh_waker;
+use crate::horizon::probes::{Wait, pending_on};
 use crate::{Error, ErrorKind};
 
 /// A spawned task. Await it for the task's result, or [`abort`](Self::abort) the task.
@@ -129,7 +130,10 @@ impl<T> Future for JoinHandle<T> {
         match await_finish(task, self.pool, context) {
             // SAFETY: the task has finished.
             Some(leavings) => Poll::Ready(unsafe { self.take(task, leavings) }),
-            None => Poll::Pending,
+            None => {
+                pending_on!(Wait::Task, task.as_ptr());
+                Poll::Pending
+            }
         }
     }
 }

@@ -6,33 +6,19 @@
 //! ```
 
 use core::marker::PhantomData;
-use core::mem::{MaybeUninit, needs_drop};
+use core::mem::needs_drop;
 use core::pin::Pin;
 use core::ptr;
 use core::task::{Context, Poll};
 
 use super::PoolLayout;
+use super::emplace::emplace;
 use super::header::{Step, TaskRef};
 use super::slots::Slots;
 use super::state::{Audience, Heir, Leavings};
 use super::unowned::{self, Source};
+use crate::horizon::probes::probe;
 use crate::primitives::Ordering::Relaxed;
-
-/// Calls `make` so that an optimised build constructs the future in `place`, not on the stack.
-#[inline]
-pub(super) fn emplace<F>(place: &mut MaybeUninit<F>, make: impl FnOnce() -> F) {
-    // Only a reference parameter tells the optimiser that nothing else sees the place.
-    #[inline(never)]
-    fn out_of_line<F>(place: &mut MaybeUninit<F>, make: impl FnOnce() -> F) {
-        place.write(make());
-    }
-
-    if size_of::<F>() <= 64 {
-        place.write(make());
-    } else {
-        out_of_line(place, make);
-    }
-}
 
 /// The [`Step`] of a slot of `P` that holds a closure `C`.
 pub(super) unsafe fn build<P, C, F>(task: TaskRef)
@@ -155,6 +141,7 @@ impl<P: PoolLayout, T: 'static> Returned<P, T> {
 /// Only for the executor of a task of `pool` whose future is gone, and left that `ending`.
 #[inline]
 unsafe fn finish(task: TaskRef, pool: &'static Slots, ending: &'static Ending) {
+    probe!(Finished, task.as_ptr());
     let is_plain =
         task.state.close() == Audience::Nobody && !task.is_queued() && ending.drop_output.is_none();
     if !is_plain {
@@ -170,6 +157,7 @@ unsafe fn finish(task: TaskRef, pool: &'static Slots, ending: &'static Ending) {
 /// As [`finish`], for any task that has been closed.
 #[inline(never)]
 unsafe fn finish_in_full(task: TaskRef, pool: &'static Slots, ending: &'static Ending) {
+    probe!(Finished, task.as_ptr());
     let Some(executor) = task.home.if_local() else {
         unreachable!()
     };

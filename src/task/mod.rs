@@ -7,6 +7,7 @@
 //! gone. A task runs, and is dropped, on the thread of the executor that it was spawned on.
 
 pub(crate) mod budget;
+pub(crate) mod emplace;
 mod group;
 pub(crate) mod header;
 mod join;

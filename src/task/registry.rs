@@ -7,6 +7,7 @@ use core::{iter, ptr};
 
 use super::header::{Header, TaskRef};
 use super::slots::Slots;
+use crate::horizon::seam;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicPtr, Cell, const_fn, shared_static};
 
@@ -90,6 +91,7 @@ pub(super) fn open(pool: &'static Slots, Arena { memory, shape }: Arena) -> Opti
             TaskRef::from_ptr(slot)
         });
     }
+    seam::pool_opened(shape.name, memory.addr(), shape.stride, shape.capacity);
     pool.listing.shape.set(Some(shape));
     pool.listing.first.store(memory, Relaxed);
 

@@ -3,10 +3,13 @@
 use core::marker::PhantomData;
 use core::{fmt, mem};
 
+use super::emplace::emplace;
 use super::header::TaskRef;
 use super::layout::assert_fits;
 use super::{Group, JoinHandle, PoolLayout, life};
 use crate::executor::{Local, STOPPED, SendSpawner, Spawner};
+use crate::horizon::notes;
+use crate::horizon::probes::probe;
 use crate::{Rejected, Result};
 
 /// An empty slot that is kept for its holder. Dropping it frees the slot.
@@ -52,11 +55,13 @@ impl<P: PoolLayout> Reservation<P> {
         const { assert_fits::<P, F::Output>("result") };
         let task = self.slot;
         // SAFETY: the slot is empty and ours, and an `F` fits.
-        life::emplace(unsafe { &mut *task.place_of() }, make);
+        emplace(unsafe { &mut *task.place_of() }, make);
         mem::forget(self);
 
         // Asked only now, since `make` may have stopped the executor.
         if let Some(executor) = spawner.executor() {
+            probe!(Spawned, task.as_ptr());
+            notes::target!(Executor, life::poll::<P, F>, notes::threads::OWN);
             task.step.set(life::poll::<P, F>);
             task.record.spawned::<F>();
             if let Some(group) = spawner.group() {
@@ -99,6 +104,8 @@ impl<P: PoolLayout> Reservation<P> {
 
         // SAFETY: the slot is empty and ours, and a `C` fits.
         unsafe { task.place_of::<C>().write(make) };
+        probe!(Spawned, task.as_ptr());
+        notes::target!(Executor, life::build::<P, C, F>, notes::threads::ANY);
         task.step.set(life::build::<P, C, F>);
         task.next.set(Some(task));
         task.record.spawned::<F>();

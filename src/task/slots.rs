@@ -10,6 +10,7 @@ use super::record::Occupancy;
 use super::registry::{self, Arena, Listing};
 use super::wait_list::{Queue, WaitList, Waiter};
 use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::probes::Wait;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::primitives::{AtomicPtr, const_fn};
 
@@ -205,6 +206,7 @@ impl Slots {
 }
 
 impl Queue for Slots {
+    const WAIT: Wait = Wait::PoolSlot;
     type Guard<'a> = Guard<'a, Books>;
 
     #[inline]

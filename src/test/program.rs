@@ -7,7 +7,7 @@ use embedded_graphics_core::prelude::{IntoStorage, Point};
 
 use super::Model;
 use crate::input::Button;
-use crate::rt::entry::{Entry, OnStack, Supervised};
+use crate::rt::entry::{Entry, InPages, Supervised};
 use crate::{Error, ErrorKind, Result, app, commands, screen};
 
 commands! {
@@ -49,14 +49,13 @@ commands! {
 /// # });
 /// ```
 ///
-/// The future of `entry` lies on the caller's stack. On a console or an emulator, a file of tests
-/// has one life cycle, which goes on after this call.
+/// On a console or an emulator, a file of tests has one life cycle, which goes on after this call.
 ///
 /// # Errors
 ///
 /// If `entry` returned an error, which has been printed, or the life cycle could not start.
 pub fn with_life_cycle<Shape>(entry: impl Entry<Shape>) -> Result<()> {
-    let main = || entry.run(Supervised(OnStack));
+    let main = || entry.run(Supervised(InPages));
     let status = app::program::run_nested(&screen::Driver, main);
     match status {
         0 => Ok(()),

@@ -1,6 +1,6 @@
 //! A thread's settings.
 
-use super::{JoinHandle, Stack};
+use super::{JoinHandle, Stack, StaticStack};
 use crate::horizon::ResultCode;
 use crate::{Error, ErrorKind, Rejected, Result};
 
@@ -88,11 +88,23 @@ impl Builder {
     /// # Errors
     ///
     /// `body` comes back if the stack's last thread is still running or not yet joined, the
-    /// priority or core is not allowed, or the process has 32 threads. Under libctru it also
+    /// priority or core is not allowed, or the process has 32 threads or no memory left. Under libctru it also
     /// does before [`host::attach`](crate::host::attach), or if the memory given there is full.
     pub fn spawn<F, T, const BYTES: usize>(
         self,
         stack: &'static Stack<BYTES>,
+        body: F,
+    ) -> Result<JoinHandle<T>, Rejected<F>>
+    where
+        F: FnOnce() -> T + Send + 'static,
+        T: Send + 'static,
+    {
+        self.spawn_on(stack, body)
+    }
+
+    pub(crate) fn spawn_on<F, T>(
+        self,
+        stack: &'static impl StaticStack,
         body: F,
     ) -> Result<JoinHandle<T>, Rejected<F>>
     where

@@ -1,6 +1,6 @@
 //! One of Leveret's own threads, which starts on first use and can be stopped.
 
-use super::{Builder, JoinHandle, Stack};
+use super::{Builder, JoinHandle, SetStack};
 use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::lock::Lock;
 use crate::primitives::Ordering::{Acquire, Relaxed, Release};
@@ -34,10 +34,14 @@ impl Daemon {
     }
 
     /// Makes sure that the thread runs. If it has to start, `prepare` makes its body.
-    pub(crate) fn start_with<F: FnOnce() + Send + 'static, const BYTES: usize>(
+    pub(crate) fn start_with<
+        F: FnOnce() + Send + 'static,
+        const SETTING: u32,
+        const BYTES: usize,
+    >(
         &self,
         settings: Builder,
-        stack: &'static Stack<BYTES>,
+        stack: &'static SetStack<SETTING, BYTES>,
         prepare: impl FnOnce() -> Result<F>,
     ) -> Result<()> {
         // The thread itself may get here through a waker, while `stop` holds the lock to join it.
@@ -54,7 +58,7 @@ impl Daemon {
         }
         *thread = None;
         self.phase.store(SERVING, Relaxed);
-        *thread = Some(settings.spawn(stack, prepare()?)?);
+        *thread = Some(settings.spawn_on(stack, prepare()?)?);
         self.running.store(true, Release);
         Ok(())
     }

@@ -5,13 +5,13 @@ use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
-use super::{Builder, Stack, StackInfo, StackUsage};
+use super::{Builder, StackInfo, StackUsage, StaticStack};
 use crate::horizon::clock::KernelTimeout;
 use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::svc::{self, Waited};
-use crate::horizon::{Handle, seam};
+use crate::horizon::{Handle, exception_handler, notes, seam};
 use crate::task::unowned::{self, Source};
-use crate::{Error, ErrorKind, Rejected, Result, StuckThread};
+use crate::{Rejected, Result, StuckThread};
 
 /// The least stack for a closure `F` and its result `T`. They take turns at the top, and the first
 /// frame has a copy of each.
@@ -54,9 +54,9 @@ fn place_of<V>(stack: &StackInfo) -> *mut V {
 }
 
 impl<T: Send + 'static> JoinHandle<T> {
-    pub(super) fn start<F, const BYTES: usize>(
+    pub(super) fn start<F, S: StaticStack>(
         settings: Builder,
-        stack: &'static Stack<BYTES>,
+        stack: &'static S,
         body: F,
     ) -> Result<Self, Rejected<F>>
     where
@@ -64,14 +64,15 @@ impl<T: Send + 'static> JoinHandle<T> {
     {
         const {
             assert!(
-                bytes_to_start::<F, T>() <= BYTES,
+                bytes_to_start::<F, T>() <= S::BYTES,
                 "the stack is too small: it must hold the thread's closure and its result, \
                  the larger of them again, and 1 KiB more"
             );
         }
-        let Some(stack) = stack.claim(settings.name) else {
-            let message = "cannot start the thread: another one still has its stack";
-            return Err(Rejected::new(Error::new(ErrorKind::InUse, message), body));
+        notes::thread_entry!(entry::<F, T>, S);
+        let stack = match stack.claim(settings.name) {
+            Ok(stack) => stack,
+            Err(error) => return Err(Rejected::new(error, body)),
         };
         if let Err(error) = stack.berth.make() {
             // SAFETY: the claim is ours, and no thread started.
@@ -115,8 +116,20 @@ impl<T: Send + 'static> JoinHandle<T> {
 ///
 /// `stack` must be the address of a claimed `StackInfo` at whose top lies an `F`.
 unsafe extern "C" fn entry<F: FnOnce() -> T, T: 'static>(stack: u32) {
+    exception_handler::use_main_threads();
     // SAFETY: the caller's promise.
-    let stack: &'static StackInfo = unsafe { &*seam::pointer_to(stack) };
+    unsafe { live::<F, T>(&*seam::pointer_to(stack)) };
+    // SAFETY: this is the entry function's last act.
+    unsafe { svc::exit_thread() };
+}
+
+/// Out of line, so that no large frame can fault before the thread has a handler.
+///
+/// # Safety
+///
+/// As for [`entry`].
+#[inline(never)]
+unsafe fn live<F: FnOnce() -> T, T: 'static>(stack: &'static StackInfo) {
     let work = || {
         // SAFETY: the closure is read once, here.
         let result = unsafe { place_of::<F>(stack).read() }();
@@ -131,8 +144,6 @@ unsafe extern "C" fn entry<F: FnOnce() -> T, T: 'static>(stack: u32) {
     };
     // SAFETY: `start` made the booking for this thread, which only exits afterwards.
     unsafe { stack.berth.occupy(|| stack.run_thread(work)) };
-    // SAFETY: this is the entry function's last act.
-    unsafe { svc::exit_thread() };
 }
 
 impl<T> JoinHandle<T> {

@@ -22,14 +22,20 @@ mod builder;
 mod daemon;
 mod join;
 mod stack;
+mod stack_info;
 
 use core::time::Duration;
 
 pub use builder::{Builder, Core, Priority};
 pub(crate) use daemon::Daemon;
 pub use join::JoinHandle;
-pub(crate) use stack::StackInfo;
-pub use stack::{Stack, StackUsage};
+#[cfg(target_os = "horizon")]
+#[doc(hidden)]
+pub use stack::MainStack;
+pub use stack::Stack;
+pub(crate) use stack::{SetStack, StaticStack, set_stack, setting_id};
+pub(crate) use stack_info::StackInfo;
+pub use stack_info::StackUsage;
 
 use crate::horizon::clock::KernelTimeout;
 pub use crate::horizon::roster::Adopted;

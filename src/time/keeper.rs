@@ -11,14 +11,14 @@ use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::parker::Parker;
 use crate::horizon::teardown::{self, Stage, Stop};
 use crate::primitives::shared_static;
-use crate::thread::{Builder, Daemon, Priority, Stack};
+use crate::thread::{Builder, Daemon, Priority, set_stack};
 
 shared_static! {
     static DEADLINES: Lock<Deadlines> = Lock::new(Deadlines::new());
     static PARKER: Parker = Parker::new();
     static THREAD: Daemon = Daemon::new();
 }
-static STACK: Stack<TIMEKEEPER_STACK> = Stack::new();
+set_stack!(static STACK: TIMEKEEPER_STACK);
 
 /// Has the alarm's waker woken at its deadline.
 ///

@@ -8,6 +8,7 @@ use core::task::{Context, Poll, Waker};
 use super::{Duration, Instant, keeper};
 use crate::executor::Local;
 use crate::executor::deadlines::{Alarm, Deadlines, Status};
+use crate::horizon::probes::{Wait, pending_on};
 use crate::primitives::Cell;
 use crate::task::budget;
 use crate::task::wait_list::refresh_waker;
@@ -131,6 +132,7 @@ impl Future for Sleep {
             unsafe { executor.deadlines().arm(&this.alarm) };
         }
         drop(replaced);
+        pending_on!(Wait::Deadline, &*this);
         Poll::Pending
     }
 }

@@ -14,9 +14,9 @@ use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::seam::{ThreadKey, thread_key};
 use crate::horizon::teardown;
-use crate::horizon::{Describe, Handle, RawHandle, svc};
+use crate::horizon::{Describe, Handle, RawHandle, notes, svc};
 use crate::primitives::const_fn;
-use crate::thread::{self, Builder, JoinHandle, Stack};
+use crate::thread::{self, Builder, JoinHandle, StaticStack};
 use crate::{Error, ErrorKind, Result, StuckThread};
 
 pub(crate) const MOST_WORKERS: usize = 8;
@@ -93,28 +93,28 @@ pub(super) fn rouse(mut books: Guard<'_, Books>, count: u32) {
 
 impl Crew {
     const_fn! {
-            pub(crate) const fn new() -> Self {
-                Self {
-                    books: Lock::new(Books {
-                        requests: Requests::new(),
-                        members: 0,
-                        idle: 0,
-                        keys: Vec::new(),
-                        bell: RawHandle::NONE,
-                        is_stopping: false,
-    has_only_stragglers: false,
-                        duty: None,
-                        summons: 0,
-                    }),
-                    slots: Slots::new(),
-                    threads: Lock::new(Threads {
-                        handles: Vec::new(),
-    spares: 0,
-                        bell: None,
-                    }),
-                }
+        pub(crate) const fn new() -> Self {
+            Self {
+                books: Lock::new(Books {
+                    requests: Requests::new(),
+                    members: 0,
+                    idle: 0,
+                    keys: Vec::new(),
+                    bell: RawHandle::NONE,
+                    is_stopping: false,
+                    has_only_stragglers: false,
+                    duty: None,
+                    summons: 0,
+                }),
+                slots: Slots::new(),
+                threads: Lock::new(Threads {
+                    handles: Vec::new(),
+                    spares: 0,
+                    bell: None,
+                }),
             }
         }
+    }
 
     /// Frees an empty slot that is the caller's, unlocks, and lets the next job in.
     pub(super) fn release(&self, mut books: Guard<'_, Books>, slot: SlotId) {
@@ -135,6 +135,7 @@ impl Crew {
         loop {
             if let Some((slot, run)) = books.requests.take_next() {
                 drop(books);
+                notes::dispatch!(Worker);
                 // SAFETY: this worker has just taken the request.
                 unsafe { run(self, slot) };
                 stack.inspect(|stack| stack.check());
@@ -231,11 +232,11 @@ impl Hiring {
     }
 
     /// Starts spares on those of `stacks` that are free, until there are more workers than `count`.
-    pub(super) fn grow_beyond<const BYTES: usize>(
+    pub(super) fn grow_beyond(
         mut self,
         count: usize,
         settings: Builder,
-        stacks: &'static [Stack<BYTES>; SPARE_WORKERS],
+        stacks: &'static [impl StaticStack; SPARE_WORKERS],
     ) -> Result<()> {
         for stack in stacks {
             if self.crew.books.lock().members() > count || self.threads.handles.is_full() {
@@ -250,10 +251,10 @@ impl Hiring {
         Ok(())
     }
 
-    pub(crate) fn hire<const BYTES: usize>(
+    pub(crate) fn hire(
         &mut self,
         settings: Builder,
-        stack: &'static Stack<BYTES>,
+        stack: &'static impl StaticStack,
     ) -> Result<()> {
         let threads = &mut self.threads;
         // One that was left behind may have ended just then, and still have its stack.
@@ -266,11 +267,7 @@ impl Hiring {
     }
 
     /// There must be room for its handle.
-    fn start<const BYTES: usize>(
-        &mut self,
-        settings: Builder,
-        stack: &'static Stack<BYTES>,
-    ) -> Result<()> {
+    fn start(&mut self, settings: Builder, stack: &'static impl StaticStack) -> Result<()> {
         let Self { crew, threads } = self;
         let crew: &'static Crew = crew;
         if threads.bell.is_none() {
@@ -279,7 +276,7 @@ impl Hiring {
             crew.books.lock().bell = bell.as_raw();
             threads.bell = Some(bell);
         }
-        let thread = settings.spawn(stack, || crew.work());
+        let thread = settings.spawn_on(stack, || crew.work());
         let thread = thread.inspect_err(|_| threads.close_unused_bell())?;
         let _ = threads.handles.push(thread);
         let mut books = crew.books.lock();

@@ -9,6 +9,7 @@ use super::requests::{Home, SlotId, Stage};
 use super::{Crew, Hiring, Workers};
 use crate::config::REQUESTS;
 use crate::horizon::lock::Guard;
+use crate::horizon::probes::{Wait, pending_on};
 use crate::sync::permits::{Permits, Taking};
 use crate::task::budget::{self, Place};
 use crate::task::unowned::{self, Source};
@@ -168,6 +169,7 @@ impl<F: Send + 'static, T: Send + 'static> Future for Job<F, T> {
         books.requests.get(slot).waker.set(Some(waker));
         this.progress = Progress::Sent(slot);
         rouse(books, 1);
+        pending_on!(Wait::Job, this.workers);
         Poll::Pending
     }
 }
@@ -188,6 +190,7 @@ impl<F, T> Job<F, T> {
             // If none can start, the job still has the workers that a shutdown left behind.
             let _ = Hiring::ensure_workers(self.workers);
         }
+        pending_on!(Wait::Job, self.workers);
         Poll::Pending
     }
 

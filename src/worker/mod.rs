@@ -31,13 +31,14 @@ pub use job::{Job, Urgency};
 pub(crate) use turns::{Subject, Turn};
 
 use crate::config::{BLOCKING_STACK, SERVICE_STACK};
+use crate::horizon::notes;
 use crate::horizon::teardown::{Stage, Stop};
-use crate::thread::{Builder, Priority, Stack};
+use crate::thread::{Builder, Priority, Stack, StaticStack};
 use crate::{Result, StuckThread};
 
 /// Declares a set of workers, with the names of its default threads.
 macro_rules! workers {
-    ($workers:ident, $stage:expr, $priority:expr, $stack_bytes:expr, [$($name:literal),+]) => {
+    ($workers:ident, $stage:expr, $priority:expr, $stack:ident, [$($name:literal),+]) => {
         Workers {
             crew: || {
                 $crate::primitives::shared_static! {
@@ -48,7 +49,7 @@ macro_rules! workers {
             hire_defaults: |hiring| {
                 let mut outcome = Ok(());
                 $({
-                    static STACK: Stack<$stack_bytes> = Stack::new();
+                    $crate::thread::set_stack!(static STACK: $stack);
                     let settings = Builder::new().name($name).priority($priority);
                     outcome = outcome.and(hiring.hire(settings, &STACK));
                 })+
@@ -87,8 +88,11 @@ where
     F: FnOnce() -> T + Send + 'static,
     T: Send + 'static,
 {
-    BLOCKING.run(work)
+    BLOCKING.run_noted::<F, T, { crate::thread::setting_id("BLOCKING_STACK") }>(work)
 }
+
+/// The setting of the [`SERVICES`] workers, for notes.
+pub(crate) const SERVICE_THREADS: u32 = crate::thread::setting_id("SERVICE_STACK");
 
 /// A set of threads that take jobs from one queue.
 pub struct Workers {
@@ -107,7 +111,21 @@ impl Workers {
         F: FnOnce() -> T + Send + 'static,
         T: Send + 'static,
     {
-        Job::new(self, work, |work| work())
+        self.run_noted::<F, T, { notes::threads::ANY }>(work)
+    }
+
+    /// As [`run`](Self::run). `THREADS` tells the tool on which stacks the closure is called.
+    pub(crate) fn run_noted<F, T, const THREADS: u32>(&'static self, work: F) -> Job<F, T>
+    where
+        F: FnOnce() -> T + Send + 'static,
+        T: Send + 'static,
+    {
+        fn call<F: FnOnce() -> T, T>(work: F) -> T {
+            work()
+        }
+
+        notes::target!(Worker, call::<F, T>, THREADS);
+        Job::new(self, work, call)
     }
 
     /// Starts a worker with the priority, core and stack of your choice.
@@ -152,11 +170,11 @@ impl Workers {
     }
 
     /// Makes sure that the set has more than `count` workers, as far as `stacks` allow.
-    pub(crate) fn grow_beyond<const BYTES: usize>(
+    pub(crate) fn grow_beyond(
         &'static self,
         count: usize,
         settings: Builder,
-        stacks: &'static [Stack<BYTES>; SPARE_WORKERS],
+        stacks: &'static [impl StaticStack; SPARE_WORKERS],
     ) -> Result<()> {
         if job::books_with_workers(self)?.members() > count {
             return Ok(());

@@ -10,6 +10,7 @@ use super::{SERVICES, Urgency};
 use crate::config::REQUESTS;
 use crate::horizon::RawHandle;
 use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::probes::Wait;
 use crate::primitives::shared_static;
 use crate::task::wait_list::{Queue, WaitList, Waiter};
 
@@ -102,6 +103,7 @@ impl Drop for Turn {
 }
 
 impl Queue for Turns {
+    const WAIT: Wait = Wait::ServiceTurn;
     type Guard<'a> = Guard<'a, Taken>;
 
     fn enter(&self) -> Guard<'_, Taken> {

@@ -25,8 +25,9 @@ leveret::tests!(
         let model = Model::connect()?;
         for length in [127, 128, 129, 256, 3000] {
             println!("{:é<length$}\n.{:é<length$}", "", "");
-            let expected = format!(16000; "{:é<length$}\n.{:é<length$}\n", "", "").unwrap();
-            assert_eq!(model.take_printed(&mut [0; 16000]), expected);
+            let line = || core::iter::repeat_n('é', length).chain(['\n']);
+            let expected = line().chain(['.']).chain(line());
+            assert!(model.take_printed(&mut [0; 16000]).chars().eq(expected));
         }
         Ok(())
     }

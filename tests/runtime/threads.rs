@@ -102,19 +102,17 @@ leveret::tests!(
     #[cfg(target_os = "horizon")]
     #[should_panic(expected = "thread 'greedy' overflowed its stack of 16384 bytes")]
     fn an_overflow_names_the_thread() -> Result<()> {
-        // It runs into the stack below, which nobody is using.
         let settings = Builder::new().name("greedy");
         settings.spawn(&STACKS[1], use_stack::<17000>)?.join();
         Ok(())
     }
 
     #[cfg(target_os = "horizon")]
-    #[should_panic(expected = "thread 'same core' overflowed its stack")]
-    fn an_executor_reports_an_overflow_when_it_goes_idle() -> Result<()> {
+    #[should_panic(expected = "task 'GREEDY' on thread 'same core' overflowed its stack")]
+    fn an_overflow_in_a_task_names_the_task() -> Result<()> {
         leveret::task_pool!(static GREEDY: [8 bytes; 1]);
         let executor = executor_at(Priority::HIGH, &STACKS[1])?;
         GREEDY.spawn_on(executor.spawner(), || async { use_stack::<17000>() })?;
-        // The end of its thread would report it too.
         core::mem::forget(executor);
         Ok(())
     }

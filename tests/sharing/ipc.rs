@@ -142,8 +142,24 @@ leveret::tests!(
         let misshapen = client.call(MisshapenAdd { small: 1 }).await;
         assert!(misshapen.unwrap_err().code().is_some());
         let short_reply = client.call(GreedyAdd { small: 1, large: 2 }).await;
-        assert_eq!(short_reply.unwrap_err().kind(), ErrorKind::InvalidData);
+        let short_reply = short_reply.unwrap_err();
+        assert_eq!(short_reply.kind(), ErrorKind::InvalidData);
+        let text: heapless::String<200> = heapless::format!("{short_reply}").unwrap();
+        assert!(
+            text.starts_with("GreedyAdd (0x0001) on the program's own server: "),
+            "{text}"
+        );
         check_adding(&client).await
+    }
+
+    fn a_malformed_reply_names_its_service() -> Result<()> {
+        commands!(struct GetModel = 5 {} -> [u32; 9];);
+        // SAFETY: the command only reads the console's model.
+        let settings = unsafe { Client::connect("cfg:u") }?;
+        let error = settings.blocking_call(GetModel {}).unwrap_err();
+        let text: heapless::String<200> = heapless::format!("{error}").unwrap();
+        assert!(text.starts_with("GetModel (0x0005) on cfg:u: "), "{text}");
+        Ok(())
     }
 
     async fn a_call_that_would_wait_for_its_own_thread_says_so(spawner: Spawner) -> Result<()> {

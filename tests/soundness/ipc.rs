@@ -1,9 +1,9 @@
 //! Commands at the edge of what can be declared.
 
-use leveret::horizon::ResultCode;
+use leveret::horizon::{Handle, ResultCode};
 use leveret::ipc::{self, Client, Command, Connection, Static, StaticMut};
 use leveret::thread::{self, JoinHandle, Stack};
-use leveret::{Result, commands};
+use leveret::{ErrorKind, Result, commands};
 
 const MALFORMED: Option<ResultCode> = Some(ResultCode::from_bits(0xD900_1830));
 
@@ -14,6 +14,10 @@ commands! {
         second: StaticMut<'a, 3, [u8; 4]>,
     };
     struct Longest<'a> = 3 { into: StaticMut<'a, 0, [u8; 4]> } -> [u32; 60];
+    struct Fill<'a> = 4 { into: StaticMut<'a, 0, [u8; 64]> };
+    struct FillLess<'a> = 4 { into: StaticMut<'a, 0> };
+    struct FillNothing = 4 {};
+    struct Tell<'a> = 5 { bytes: Static<'a, 0> };
 }
 
 /// Runs `calls` on another thread, with the client of a new session.
@@ -49,6 +53,42 @@ leveret::tests!(
         request.answer(async |_: ReceiveTwice| Ok(())).await;
         drop(request);
         assert_eq!(client.await?, MALFORMED);
+        Ok(())
+    }
+
+    async fn a_reply_that_is_longer_than_its_slot_is_an_error_and_spills_nowhere() -> Result<()> {
+        let (mut connection, client) = with_client(|client| {
+            // It forgets whose session this is.
+            let client = Client::from(Handle::from(client));
+            let mut bytes = [0; 64];
+            let into = StaticMut(&mut bytes[..8]);
+            let outcomes = [
+                client.blocking_call(FillLess { into }),
+                client.blocking_call(FillNothing {}),
+            ];
+            (outcomes.map(|outcome| outcome.unwrap_err().kind()), bytes)
+        })?;
+        for _ in 0..2 {
+            let fill = async |Fill { into }: Fill| {
+                into.0.fill(7);
+                Ok(())
+            };
+            connection.next().await?.answer(fill).await;
+        }
+        let (kinds, bytes) = client.await?;
+        assert_eq!(kinds, [ErrorKind::InvalidData; 2]);
+        assert_eq!(bytes[8..], [0; 56]);
+        Ok(())
+    }
+
+    async fn a_request_that_is_longer_than_the_servers_slot_is_refused() -> Result<()> {
+        let (_connection, client) = with_client(|client| {
+            let client = Client::from(Handle::from(client));
+            client.blocking_call(Tell {
+                bytes: Static(&[0; 1025]),
+            })
+        })?;
+        assert_eq!(client.await?.unwrap_err().kind(), ErrorKind::InvalidInput);
         Ok(())
     }
 

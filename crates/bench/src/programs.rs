@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use object::{Object, ObjectSymbol};
+use leveret_elf::{Elf, stack_records};
 
 use crate::results::{Results, Side};
 use crate::rows::{HELLO_BUDGET, STACKS_BUDGET};
@@ -72,17 +72,13 @@ impl Programs {
         Ok(results)
     }
 
-    /// The RAM of all the stacks that are linked. Each is a static whose name ends in `STACK`.
+    /// The RAM of all the stacks that are linked.
     fn stack_bytes(&self, program: &str) -> Result<f64> {
-        let bytes = fs::read(self.folder.join(format!("{program}.elf")))?;
-        let elf = object::File::parse(&*bytes)?;
-        let stacks = elf.symbols().filter(|symbol| {
-            let name = rustc_demangle::demangle(symbol.name().unwrap_or_default());
-            format!("{name:#}").ends_with("STACK")
-        });
-        let total: u64 = stacks.map(|stack| stack.size()).sum();
-        ensure!(total > 0, "`{program}` has no symbol that names a stack");
-        Ok(total as f64)
+        let elf = Elf::open(&self.folder.join(format!("{program}.elf")))?;
+        let stacks = stack_records(&elf.parsed());
+        let total: u32 = stacks.iter().map(|stack| stack.bytes).sum();
+        ensure!(total > 0, "`{program}` has no record of a stack");
+        Ok(total.into())
     }
 
     fn size_without_menu_entry(&self, program: &str) -> Result<f64> {

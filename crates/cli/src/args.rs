@@ -27,6 +27,8 @@ pub enum Subcommand {
     Test(TestArgs),
     /// Turn an ARM ELF executable into a .3dsx
     Pack(PackArgs),
+    /// Give the functions and lines of a backtrace that a program printed or saved
+    Backtrace(BacktraceArgs),
 }
 
 pub fn parse() -> Subcommand {
@@ -152,6 +154,12 @@ pub struct ModelArgs {
     /// Print where the program spent its instructions
     #[arg(long)]
     pub profile: bool,
+    /// Write a timeline that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<OsString>,
+    /// Wait for gdb on this port of 127.0.0.1 [default: 3333]
+    #[arg(long, value_name = "PORT")]
+    pub gdb: Option<Option<u16>>,
 }
 
 #[derive(Args)]
@@ -206,4 +214,15 @@ pub struct PackArgs {
     pub output: PathBuf,
     #[command(flatten)]
     pub assets: Sources,
+}
+
+#[derive(Args)]
+pub struct BacktraceArgs {
+    /// A panic.txt, or a log of what the program printed [default: the standard input]
+    pub file: Option<PathBuf>,
+    /// The program's ELF file [default: the one in target/3dsx that fits]
+    #[arg(long, value_name = "FILE.elf")]
+    pub elf: Option<PathBuf>,
+    #[command(flatten)]
+    pub package: PackageArgs,
 }

@@ -11,6 +11,7 @@ use crate::assets::{Assets, Attachments};
 use crate::compile::{self, Linked, Purpose};
 use crate::pack::Packed;
 use crate::project::Project;
+use crate::stacks::Stacks;
 use crate::{output, ram};
 
 /// A `.3dsx`, and the ELF that gives names to its addresses.
@@ -86,24 +87,29 @@ impl<'a> Selection<'a> {
 pub fn command(args: &BuildArgs) -> Result<ExitCode> {
     let project = Project::find(&args.package)?;
     let selection = Selection::chosen(args).unwrap_or(Selection::Binaries);
-    let executables = link(&project, selection)?;
+    let executables = link(&project, selection, Purpose::Programs)?;
     let assets = project.assets()?;
     for linked in &executables {
-        ram::report(&write(&project, &assets, linked)?.elf)?;
+        let elf = linked.open()?;
+        let stacks = Stacks::of(&elf);
+        write(&project, &assets, linked, &stacks)?;
+        ram::report(&elf);
+        stacks.report();
     }
     Ok(ExitCode::SUCCESS)
 }
 
 /// Builds and packs the one program that is selected.
-pub fn program(project: &Project, selection: Selection) -> Result<Program> {
-    let linked = link(project, selection)?.remove(0);
-    write(project, &project.assets()?, &linked)
+pub fn program(project: &Project, selection: Selection, purpose: Purpose) -> Result<Program> {
+    let linked = link(project, selection, purpose)?.remove(0);
+    let elf = linked.open()?;
+    write(project, &project.assets()?, &linked, &Stacks::of(&elf))
 }
 
 /// Builds the selected programs, of which there is at least one.
-fn link(project: &Project, selection: Selection) -> Result<Vec<Linked>> {
+fn link(project: &Project, selection: Selection, purpose: Purpose) -> Result<Vec<Linked>> {
     let options = selection.cargo_options(project)?;
-    let mut cargo = compile::command(project, Purpose::Programs)?;
+    let mut cargo = compile::command(project, purpose)?;
     cargo.args(options);
     let linked = compile::run(cargo)?;
     ensure!(
@@ -113,8 +119,12 @@ fn link(project: &Project, selection: Selection) -> Result<Vec<Linked>> {
     Ok(linked)
 }
 
-fn write(project: &Project, assets: &Assets, linked: &Linked) -> Result<Program> {
+fn write(project: &Project, assets: &Assets, linked: &Linked, stacks: &Stacks) -> Result<Program> {
     let name = &linked.target.name;
+    let checked = stacks
+        .refuse_overflows()
+        .and_then(|()| stacks.refuse_jumps());
+    checked.with_context(|| format!("`{name}` would overflow a stack"))?;
     // Under the package's title, its examples would all look alike in the menu.
     let attachments = if linked.target.is_example() {
         assets.titled(name)

@@ -10,10 +10,11 @@ use anyhow::{Context, Result, bail};
 use cargo_config2::{Config, Flags};
 use cargo_metadata::diagnostic::DiagnosticLevel;
 use cargo_metadata::{Message, Target};
+use leveret_elf::Elf;
 
 use crate::project::Project;
 use crate::toolchain::{self, TARGET};
-use crate::{advice, output};
+use crate::{advice, output, rustc};
 
 /// Cargo lets `--config` beat the manifest. The defaults therefore sit in a parent profile,
 /// where a user's `[profile.leveret]` beats them.
@@ -23,7 +24,7 @@ const PROFILE_SETTINGS: [&str; 7] = [
     r#"profile.leveret-defaults.lto="fat""#,
     r#"profile.leveret-defaults.codegen-units=1"#,
     r#"profile.leveret-defaults.panic="abort""#,
-    r#"profile.leveret-defaults.debug="line-tables-only""#,
+    r#"profile.leveret-defaults.debug="limited""#,
     // The packer needs the symbols and relocations, and a `.3dsx` holds neither.
     r#"profile.leveret-defaults.strip="none""#,
 ];
@@ -31,6 +32,8 @@ const PROFILE_SETTINGS: [&str; 7] = [
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Programs,
+    /// A program whose variables gdb can show.
+    Debugging,
     Checking,
     Tests,
 }
@@ -43,6 +46,10 @@ pub struct Linked {
 }
 
 impl Linked {
+    pub fn open(&self) -> Result<Elf> {
+        Elf::open(&self.elf).with_context(|| format!("cannot read {}", self.elf.display()))
+    }
+
     pub fn read(&self) -> Result<Vec<u8>> {
         fs::read(&self.elf).with_context(|| format!("cannot read {}", self.elf.display()))
     }
@@ -60,6 +67,11 @@ pub fn command(project: &Project, purpose: Purpose) -> Result<Command> {
         Purpose::Programs => {
             cargo.arg("build");
             "cache/build"
+        }
+        Purpose::Debugging => {
+            cargo.arg("build");
+            flags.push("-Cdebuginfo=full");
+            "cache/debug"
         }
         Purpose::Checking => {
             cargo.arg("check");
@@ -83,6 +95,7 @@ pub fn command(project: &Project, purpose: Purpose) -> Result<Command> {
         .args(["--target", TARGET, "--profile", "leveret"])
         .arg("-Zbuild-std=core")
         .arg("-Zbuild-std-features=compiler-builtins-mem");
+    rustc::wrap(&mut cargo, purpose == Purpose::Tests)?;
     for setting in PROFILE_SETTINGS {
         cargo.args(["--config", setting]);
     }
@@ -102,8 +115,12 @@ fn rustflags(project: &Project, config: &Config) -> Result<Flags> {
     flags.push("-Clink-arg=--emit-relocs");
     // The usual veneer holds an absolute address that no relocation describes.
     flags.push("-Clink-arg=--pic-veneer");
-    // The VFP flushes subnormals to zero and LLVM does not. So LLVM must not count a loop's turns
-    // by running it, or it removes bounds checks that the real loop needs.
+    flags.push("-Clink-arg=--build-id");
+    flags.push("--cfg=leveret_standalone");
+    flags.push("-Zemit-stack-sizes");
+    // Otherwise a function that never returns does not save its return address.
+    flags.push("-Cforce-unwind-tables=yes");
+    // LLVM counts a loop's turns by running it, without flushing subnormals even when told to.
     flags.push("-Cllvm-args=-scalar-evolution-max-iterations=0");
     Ok(flags)
 }

@@ -3,6 +3,7 @@
 mod advice;
 mod args;
 mod assets;
+mod backtrace;
 mod build;
 mod check;
 mod compile;
@@ -15,6 +16,8 @@ mod project;
 mod ram;
 mod run;
 mod runner;
+mod rustc;
+mod stacks;
 mod test;
 mod toolchain;
 
@@ -32,7 +35,7 @@ fn main() -> ExitCode {
 }
 
 fn dispatch() -> Result<ExitCode> {
-    if let Some(rustc) = test::wrapper::Invocation::from_environment() {
+    if let Some(rustc) = rustc::Invocation::from_environment() {
         return rustc.run();
     }
     match args::parse() {
@@ -41,6 +44,7 @@ fn dispatch() -> Result<ExitCode> {
         Subcommand::Check(args) => check::command(&args),
         Subcommand::Run(args) => run::command(&args),
         Subcommand::Test(args) => test::command(&args),
+        Subcommand::Backtrace(args) => backtrace::command(&args),
         Subcommand::Pack(args) => pack::command(&args),
     }
 }

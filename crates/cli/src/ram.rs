@@ -2,15 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
 
-use anyhow::{Context, Result};
-use object::read::elf::ElfFile32;
-use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind};
+use leveret_elf::{Elf, as_written, stack_records};
+use object::{Object, ObjectSection, SectionKind};
 
 use crate::output;
 
+const PAGE_BYTES: u32 = 4096;
 const SMALLEST_LISTED: u64 = 1024;
 
 struct Row {
@@ -33,13 +31,10 @@ struct Stacks {
     bytes: u64,
 }
 
-pub fn report(elf: &Path) -> Result<()> {
-    let unreadable = || format!("cannot read {}", elf.display());
-    let bytes = fs::read(elf).with_context(unreadable)?;
-    let elf = ElfFile32::<LittleEndian>::parse(&*bytes).with_context(unreadable)?;
-
+pub fn report(elf: &Elf) {
+    let file = elf.parsed();
     let (mut statics, mut constants) = (0, 0);
-    for section in elf.sections() {
+    for section in file.sections() {
         match section.kind() {
             kind if is_writable(kind) => statics += section.size(),
             SectionKind::Text | SectionKind::ReadOnlyData | SectionKind::ReadOnlyString => {
@@ -48,77 +43,63 @@ pub fn report(elf: &Path) -> Result<()> {
             _ => {}
         }
     }
-    let mut rows = notable_statics(&elf);
+    let mut rows = notable_statics(elf);
     let listed: u64 = rows.iter().map(|row| row.bytes).sum();
+    rows.extend(stacks(elf));
+    rows.sort_by_key(|row| (Reverse(row.bytes), row.name.clone()));
     rows.push(Row::new("smaller statics", statics.saturating_sub(listed)));
     rows.push(Row::new("code and constants", constants));
 
-    let total = statics + constants;
+    let total: u64 = rows.iter().map(|row| row.bytes).sum();
     output::status("RAM", format_args!("{total} bytes"));
     let width = total.to_string().len();
     for Row { name, bytes } in rows {
         output::status("", format_args!("{bytes:>width$} {name}"));
     }
-    Ok(())
 }
 
 fn is_writable(kind: SectionKind) -> bool {
     matches!(kind, SectionKind::Data | SectionKind::UninitializedData)
 }
 
-/// Every pool, stack and large static, the largest first.
-fn notable_statics(elf: &ElfFile32<LittleEndian>) -> Vec<Row> {
-    let stack_sizes = stack_sizes(elf);
+/// Every pool and large static.
+fn notable_statics(elf: &Elf) -> Vec<Row> {
+    let file = elf.parsed();
+    let writable = file
+        .sections()
+        .filter(|section| is_writable(section.kind()));
+    let first = writable.map(|section| section.address()).min();
     let mut rows = Vec::new();
-    // A macro gives one name to several stacks, such as those of a set of workers.
-    let mut stacks = BTreeMap::<String, Stacks>::new();
     for symbol in elf.symbols() {
-        let section = symbol
-            .section_index()
-            .and_then(|index| elf.section_by_index(index).ok());
-        if !section.is_some_and(|section| is_writable(section.kind())) {
+        if first.is_none_or(|first| u64::from(symbol.range.start) < first) {
             continue;
         }
-        let path = rustc_demangle::demangle(symbol.name().unwrap_or_default());
-        let path = format!("{path:#}");
-        if let Some(pool) = pool_with_arena(&path) {
-            rows.push(Row::new(
-                format!("{} (pool)", as_written(pool)),
-                symbol.size(),
-            ));
-        } else if let Some(count) = stacks_in(symbol.size(), &stack_sizes) {
-            let named = stacks.entry(as_written(&path)).or_default();
-            named.count += count;
-            named.bytes += symbol.size();
-        } else if symbol.size() >= SMALLEST_LISTED {
-            rows.push(Row::new(as_written(&path), symbol.size()));
+        let bytes = symbol.range.len() as u64;
+        if let Some(pool) = pool_with_arena(&symbol.path()) {
+            rows.push(Row::new(format!("{} (pool)", as_written(pool)), bytes));
+        } else if bytes >= SMALLEST_LISTED {
+            rows.push(Row::new(symbol.name(), bytes));
         }
     }
-    for (name, Stacks { count, bytes }) in stacks {
-        rows.push(match count {
-            1 => Row::new(format!("{name} (stack)"), bytes),
-            _ => Row::new(format!("{name} ({count} stacks)"), bytes),
-        });
-    }
-    rows.sort_by_key(|row| (Reverse(row.bytes), row.name.clone()));
     rows
 }
 
-/// Line tables hold no types, so the runtime notes the size of each type of stack that it uses.
-fn stack_sizes(elf: &ElfFile32<LittleEndian>) -> Vec<u64> {
-    let notes = elf.section_by_name(".leveret.stack_sizes");
-    let notes = notes.and_then(|section| section.data().ok());
-    let (words, _) = notes.unwrap_or_default().as_chunks();
-    let sizes = words.iter().map(|&word| u32::from_le_bytes(word));
-    sizes.map(u64::from).collect()
-}
-
-/// The number of stacks in a static of `bytes`, if it is a stack or an array of them.
-fn stacks_in(bytes: u64, stack_sizes: &[u64]) -> Option<u64> {
-    let fitting = stack_sizes
-        .iter()
-        .filter(|&&size| bytes > 0 && bytes.is_multiple_of(size));
-    fitting.max().map(|size| bytes / size)
+/// Each takes whole pages, once its thread has started.
+fn stacks(elf: &Elf) -> impl Iterator<Item = Row> {
+    // A macro gives one name to several stacks, such as those of a set of workers.
+    let mut by_name = BTreeMap::<String, Stacks>::new();
+    for record in stack_records(&elf.parsed()) {
+        let name = elf.symbol_at(record.address).map(|symbol| symbol.name());
+        let named = by_name.entry(name.unwrap_or_default()).or_default();
+        named.count += 1;
+        named.bytes += u64::from(record.bytes).next_multiple_of(PAGE_BYTES.into());
+    }
+    by_name
+        .into_iter()
+        .map(|(name, Stacks { count, bytes })| match count {
+            1 => Row::new(format!("{name} (stack)"), bytes),
+            _ => Row::new(format!("{name} ({count} stacks)"), bytes),
+        })
 }
 
 /// `task_pool!` puts an arena at `<POOL as PoolLayout>::take_arena::__ARENA`.
@@ -127,11 +108,4 @@ fn pool_with_arena(path: &str) -> Option<&str> {
         .strip_prefix('<')?
         .strip_suffix("PoolLayout>::take_arena::__ARENA")?;
     Some(implementation.rsplit_once(" as ")?.0)
-}
-
-/// Leaves out the closures and hidden functions that macros and `async` put around a static.
-fn as_written(path: &str) -> String {
-    let is_hidden = |name: &str| name.starts_with("__leveret") || name.starts_with('{');
-    let names: Vec<&str> = path.split("::").filter(|name| !is_hidden(name)).collect();
-    names.join("::")
 }

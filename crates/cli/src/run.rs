@@ -7,7 +7,9 @@ use anyhow::{Context, Result, bail};
 use cargo_metadata::TargetKind;
 
 use crate::args::RunArgs;
+use crate::backtrace::Decoding;
 use crate::build::{self, Program, Selection};
+use crate::compile::Purpose;
 use crate::console::Console;
 use crate::model::{Model, SEED_VARIABLE};
 use crate::project::Project;
@@ -18,12 +20,16 @@ pub fn command(args: &RunArgs) -> Result<ExitCode> {
         Some(named) => named,
         None => default_program(&project)?,
     };
-    let program = build::program(&project, selection)?;
+    let purpose = match args.model.gdb {
+        Some(_) => Purpose::Debugging,
+        None => Purpose::Programs,
+    };
+    let program = build::program(&project, selection, purpose)?;
 
     if let Some(address) = &args.console {
         let console = Console::find(address.as_ref())?;
         let printout = console.start(&program.packed, &args.arguments)?;
-        printout.copy_to(&mut io::stdout())?;
+        printout.copy_to(&mut Decoding::new(io::stdout(), &program.elf))?;
         return Ok(ExitCode::SUCCESS);
     }
 
@@ -51,10 +57,14 @@ fn on_model(model: &Model, program: &Program, args: &RunArgs) -> Command {
         ("--screenshot", &options.screenshot),
         ("--screenshot-at", &options.screenshot_at),
         ("--input", &options.input),
+        ("--trace", &options.trace),
     ] {
         if let Some(value) = value {
             command.arg(name).arg(value);
         }
+    }
+    if let Some(port) = options.gdb {
+        command.arg("--gdb").args(port.map(|port| port.to_string()));
     }
     if options.profile {
         command.arg("--profile");

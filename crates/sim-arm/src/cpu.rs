@@ -8,6 +8,7 @@ use unicorn_engine::{
 use crate::instruction::{LR, PC, SP};
 use crate::memory::{Area, Permission};
 use crate::meter::{self, Exit, Meter, Trace, Trap};
+use crate::probes::Probes;
 
 pub const USER_MODE: u32 = 0x10;
 /// Full access to coprocessors 10 and 11, which are the VFP.
@@ -19,12 +20,12 @@ const THUMB_STATE: u32 = 1 << 5;
 const CHECKED: &str = "Unicorn refused an operation that was checked beforehand";
 
 /// All that a program can see of a thread.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Registers {
     pub general: [u32; 16],
     pub status: u32,
     pub vfp: [u64; 16],
     pub vfp_status: u32,
-    pub thread_block: Address,
 }
 
 /// Unicorn's id for r0 to r15.
@@ -71,8 +72,8 @@ pub struct Cpu {
 
 impl Cpu {
     /// `code` is the only memory that will ever be executed.
-    pub fn new(code: &Area, is_profiled: bool) -> Result<Self, uc_error> {
-        let meter = Meter::new(code.address, &code.bytes, is_profiled);
+    pub fn new(code: &Area, probes: Probes, is_profiled: bool) -> Result<Self, uc_error> {
+        let meter = Meter::new(code.address, &code.bytes, probes, is_profiled);
         let mut engine = Unicorn::new_with_data(Arch::ARM, Mode::ARM, meter)?;
         engine.ctl_set_cpu_model(ArmCpuModel::Model_11MPCORE as i32)?;
         // Otherwise Unicorn invalidates the code at an end address after every turn.
@@ -144,12 +145,22 @@ impl Cpu {
         self.engine.reg_write(id, value).expect(CHECKED);
     }
 
-    /// Replaces the engine's whole state.
-    pub fn reset_to(&mut self, registers: &Registers) {
+    pub fn registers(&self) -> Registers {
+        let read_vfp = |number| self.engine.reg_read(vfp_register(number)).expect(CHECKED);
+        Registers {
+            general: std::array::from_fn(|number| self.register(number as u32)),
+            status: read_register(&self.engine, RegisterARM::CPSR),
+            vfp: std::array::from_fn(read_vfp),
+            vfp_status: read_register(&self.engine, RegisterARM::FPSCR),
+        }
+    }
+
+    /// Replaces the engine's whole state, which also clears the exclusive monitor.
+    pub fn reset_to(&mut self, registers: &Registers, thread_block: Address) {
         self.engine.context_restore(&self.pristine).expect(CHECKED);
         self.set(RegisterARM::CPSR, registers.status.into());
         self.set(RegisterARM::FPSCR, registers.vfp_status.into());
-        self.set(RegisterARM::C13_C0_3, registers.thread_block.0.into());
+        self.set(RegisterARM::C13_C0_3, thread_block.0.into());
         for (number, value) in (0..).zip(registers.general) {
             self.set_register(number, value);
         }
@@ -158,17 +169,14 @@ impl Cpu {
         }
     }
 
+    pub fn change_registers(&mut self, registers: &Registers) {
+        let thread_block = read_register(&self.engine, RegisterARM::C13_C0_3);
+        self.reset_to(registers, Address(thread_block));
+    }
+
     /// Unicorn has no call for this, so everything else is carried over to a pristine state.
     pub fn clear_exclusive_monitor(&mut self) {
-        let read_vfp = |number| self.engine.reg_read(vfp_register(number)).expect(CHECKED);
-        let registers = Registers {
-            general: std::array::from_fn(|number| self.register(number as u32)),
-            status: read_register(&self.engine, RegisterARM::CPSR),
-            vfp: std::array::from_fn(read_vfp),
-            vfp_status: read_register(&self.engine, RegisterARM::FPSCR),
-            thread_block: Address(read_register(&self.engine, RegisterARM::C13_C0_3)),
-        };
-        self.reset_to(&registers);
+        self.change_registers(&self.registers());
     }
 
     pub fn snapshot(&self) -> Suspended {
@@ -197,8 +205,7 @@ impl Cpu {
         *trace = meter.trace;
         let exit = meter.exit.take().unwrap_or_else(|| match result {
             Err(_) if !meter.latest_is_hint() => Exit::Trap(Trap::Undefined(meter.latest_word())),
-            // Unicorn stops at the hints to yield and to wait, where a console carries on.
-            _ => Exit::TimeUp,
+            _ => Exit::Hint,
         });
         (exit, meter.spent)
     }

@@ -25,6 +25,8 @@ pub struct Instruction {
     pub word: u32,
     pub ticks: u8,
     pub kind: Kind,
+    /// Whether a probe or a breakpoint may lie here.
+    pub is_marked: bool,
 }
 
 impl Instruction {
@@ -33,6 +35,7 @@ impl Instruction {
             word,
             ticks: 1,
             kind: Kind::Plain,
+            is_marked: false,
         };
         if instruction.condition() != 0xF {
             (instruction.ticks, instruction.kind) = instruction.classify();

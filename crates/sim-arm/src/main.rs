@@ -3,15 +3,18 @@
 //! `docs/model.md` in the repository describes what is modelled.
 
 mod cpu;
+mod gdb;
 mod image;
 mod instruction;
 mod launch;
 mod machine;
 mod memory;
 mod meter;
+mod probes;
 mod profile;
 mod run;
 mod symbols;
+mod timeline;
 
 use std::fs;
 use std::num::ParseIntError;
@@ -24,7 +27,9 @@ use crate::image::Image;
 use crate::launch::{Handover, Launcher};
 use crate::machine::Arm;
 use crate::profile::ProfileOptions;
+use crate::run::Run;
 use crate::symbols::Symbols;
+use crate::timeline::TraceFile;
 
 /// Runs a .3dsx on an emulated ARM11, against a strict model of the Nintendo 3DS kernel.
 #[derive(Parser)]
@@ -83,9 +88,24 @@ struct Options {
     #[arg(long, value_name = "TIME")]
     screenshot_at: Option<String>,
 
+    /// Write a timeline that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+
+    /// Wait for gdb on this port of 127.0.0.1; 0 picks a free one
+    #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "3333")]
+    gdb: Option<u16>,
+
     /// Arguments for the program
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<String>,
+}
+
+impl Options {
+    fn elf(&self) -> Option<PathBuf> {
+        let beside = || Some(self.file.with_extension("elf")).filter(|elf| elf.is_file());
+        self.elf.clone().or_else(beside)
+    }
 }
 
 fn parse_address(text: &str) -> Result<Address, ParseIntError> {
@@ -98,8 +118,13 @@ fn parse_address(text: &str) -> Result<Address, ParseIntError> {
 
 fn main() {
     let options = Options::parse();
-    let mut kernel = boot(&options).unwrap_or_else(|stop| stop.exit());
-    let stop = run::run(&mut kernel, options.max_instructions.unwrap_or(u64::MAX));
+    let mut run = boot(&options).unwrap_or_else(|stop| stop.exit());
+    let stop = match options.gdb {
+        Some(port) => gdb::serve(&mut run, port, options.elf().as_deref()),
+        None => run.run_to_end(),
+    };
+    run.write_trace(true);
+    let mut kernel = run.kernel;
     kernel.machine().print_profile(&options.profile);
     if options.stats {
         let totals = kernel.machine().totals();
@@ -114,7 +139,7 @@ fn main() {
     kernel.finish(stop).exit()
 }
 
-fn boot(options: &Options) -> Result<Kernel<Arm>, Stop> {
+fn boot(options: &Options) -> Result<Run, Stop> {
     let mut config = Config::from_env(&options.file).map_err(Stop::Unusable)?;
     config.input = options.input.clone().or(config.input);
     config.screenshot = options.screenshot.clone().or(config.screenshot);
@@ -122,18 +147,23 @@ fn boot(options: &Options) -> Result<Kernel<Arm>, Stop> {
     let arm = load(options, &mut config).map_err(|reason| {
         Stop::Unusable(format!("cannot run {}: {reason}", options.file.display()))
     })?;
-    Kernel::new(config, arm, launch::main_thread(options.base))
+    let trace = options.trace.as_deref().map(TraceFile::create);
+    let trace = trace.transpose().map_err(Stop::Unusable)?;
+    let kernel = Kernel::new(config, arm, launch::main_thread(options.base))?;
+    Ok(Run::new(
+        kernel,
+        options.max_instructions.unwrap_or(u64::MAX),
+        trace,
+    ))
 }
 
 fn load(options: &Options, config: &mut Config) -> Result<Arm, Box<dyn std::error::Error>> {
     let file = fs::read(&options.file)?;
     let image = Image::load(&file, options.base)?;
-    let elf = match &options.elf {
-        Some(elf) if !elf.is_file() => return Err(format!("{} is missing", elf.display()).into()),
-        Some(elf) => Some(elf.clone()),
-        None => Some(options.file.with_extension("elf")).filter(|elf| elf.is_file()),
-    };
-    let symbols = Symbols::new(elf, options.base);
+    if let Some(elf) = options.elf.as_ref().filter(|elf| !elf.is_file()) {
+        return Err(format!("{} is missing", elf.display()).into());
+    }
+    let symbols = Symbols::new(options.elf().as_deref(), options.base);
 
     let name = options.file.file_stem().unwrap_or_default();
     let name = name.to_string_lossy();

@@ -3,20 +3,29 @@
 //! A hook on each instruction, and not on each block, is what lets a turn end anywhere and a fault
 //! name its exact place. The code is decoded once, so the common path is a look-up and two sums.
 
+use std::collections::BTreeSet;
+
 use leveret_sim::driver::{Address, Counters, Ticks};
 use unicorn_engine::{MemType, RegisterARM, Unicorn};
 
 use crate::cpu::{general_register, read_register};
 use crate::instruction::{Instruction, Kind};
+use crate::probes::{Observation, Probes};
 use crate::profile::{Profile, Tally};
 
 const SVC_EXCEPTION: u32 = 2;
 const BREAKPOINT_EXCEPTION: u32 = 7;
+/// With so many waiting, the engine stops at the next probe.
+const MOST_OBSERVATIONS: usize = 4096;
 
 /// Why a turn ended.
 #[derive(Clone, Copy, Debug)]
 pub enum Exit {
+    /// Or the observations have to be taken.
     TimeUp,
+    /// Unicorn stops at the hints to yield and to wait, where a console carries on.
+    Hint,
+    Breakpoint,
     Call(u8),
     Trap(Trap),
 }
@@ -52,6 +61,10 @@ pub struct Meter {
     pub trace: Trace,
     pub exit: Option<Exit>,
     pub profile: Option<Profile>,
+    probes: Probes,
+    pub observations: Vec<Observation>,
+    breakpoints: BTreeSet<Address>,
+    pub heeds_breakpoints: bool,
 }
 
 type Engine<'a> = Unicorn<'a, Meter>;
@@ -67,11 +80,12 @@ impl Trace {
 }
 
 impl Meter {
-    pub fn new(code_start: Address, code: &[u8], is_profiled: bool) -> Self {
+    pub fn new(code_start: Address, code: &[u8], probes: Probes, is_profiled: bool) -> Self {
         let (words, _) = code.as_chunks();
         let profile = is_profiled.then(|| Profile::new(words.len()));
         let words = words.iter().copied().map(u32::from_le_bytes);
-        Self {
+        let places: Vec<Address> = probes.places().collect();
+        let mut meter = Self {
             code_start,
             code: words.map(Instruction::decode).collect(),
             turn_length: Ticks(0),
@@ -79,7 +93,30 @@ impl Meter {
             trace: Trace::new(code_start),
             exit: None,
             profile,
+            probes,
+            observations: Vec::new(),
+            breakpoints: BTreeSet::new(),
+            heeds_breakpoints: false,
+        };
+        for place in places {
+            meter.mark(place);
         }
+        meter
+    }
+
+    fn mark(&mut self, address: Address) -> bool {
+        let index = self.index_of(address);
+        let instruction = self.code.get_mut(index);
+        instruction.map(|it| it.is_marked = true).is_some()
+    }
+
+    /// Says whether there is an instruction at `address`.
+    pub fn set_breakpoint(&mut self, address: Address, is_set: bool) -> bool {
+        match is_set {
+            true => self.breakpoints.insert(address),
+            false => self.breakpoints.remove(&address),
+        };
+        self.mark(address)
     }
 
     fn index_of(&self, address: Address) -> usize {
@@ -131,12 +168,34 @@ pub fn before_instruction(engine: &mut Engine, address: u64, size: u32) {
         Some(_) => return finish(engine, Exit::Trap(Trap::Thumb)),
         None => return finish(engine, Exit::Trap(Trap::Fetch(address))),
     };
+    if instruction.is_marked
+        && let Some(exit) = reach_mark(engine, address)
+    {
+        return finish(engine, exit);
+    }
+    let meter = engine.get_data_mut();
     meter.spent.0 += u64::from(instruction.ticks);
     meter.trace.counters.instructions += 1;
     meter.trace.latest = address;
     if instruction.kind != Kind::Plain {
         inspect(engine, instruction);
     }
+}
+
+/// Gives the reason to stop before this instruction, or else reads its probes.
+#[inline(never)]
+fn reach_mark(engine: &mut Engine, address: Address) -> Option<Exit> {
+    let meter = engine.get_data();
+    if meter.heeds_breakpoints && meter.breakpoints.contains(&address) {
+        return Some(Exit::Breakpoint);
+    }
+    if meter.observations.len() >= MOST_OBSERVATIONS {
+        return Some(Exit::TimeUp);
+    }
+    let (probes, spent) = (meter.probes.read(engine, address), meter.spent);
+    let observations = probes.into_iter().map(|probe| (spent, probe));
+    engine.get_data_mut().observations.extend(observations);
+    None
 }
 
 /// Takes the place of [`before_instruction`], so that a run without a profile pays nothing.

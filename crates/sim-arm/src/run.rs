@@ -1,43 +1,132 @@
-//! The loop that hands the kernel's turns to the processor.
+//! Hands the kernel's turns to the processor.
+//!
+//! A turn can be put down and taken up again without the kernel's knowing. So a breakpoint or a
+//! single step changes nothing about the run.
 
-use leveret_sim::driver::{Kernel, Stop, Ticks, call_cost};
+use leveret_sim::driver::{Kernel, Stop, ThreadId, Ticks, Turn, call_cost};
 
 use crate::machine::Arm;
-use crate::meter::Exit;
+use crate::meter::{Exit, Trap};
+use crate::timeline::TraceFile;
 
-pub fn run(kernel: &mut Kernel<Arm>, max_instructions: u64) -> Stop {
-    loop {
-        if let Err(stop) = take_turn(kernel, max_instructions) {
-            return stop;
-        }
-    }
+pub struct Run {
+    pub kernel: Kernel<Arm>,
+    max_instructions: u64,
+    trace: Option<TraceFile>,
+    /// The turn that is under way, and how much of it has been spent.
+    turn: Option<(Turn, Ticks)>,
 }
 
-fn take_turn(kernel: &mut Kernel<Arm>, max_instructions: u64) -> Result<(), Stop> {
-    let mut turn = kernel.next_turn()?;
-    let instructions_left = max_instructions - kernel.machine().totals().instructions;
-    if instructions_left == 0 {
-        let reason = format!("the limit of {max_instructions} instructions was reached");
-        return Err(kernel.fault(turn.thread, &reason));
-    }
-    // No instruction takes less than a tick, so this cannot overshoot the limit.
-    turn.length = turn.length.min(Ticks(instructions_left));
+/// Why a thread has been left where it is.
+pub enum Pause {
+    /// It goes on by itself.
+    Passing,
+    Breakpoint,
+    /// It goes on with [`Run::raise`].
+    Trap(Trap),
+}
 
-    let (exit, spent) = kernel.machine().take_turn(turn);
-    match exit {
-        Exit::TimeUp => kernel.end_turn(turn.thread, spent),
-        Exit::Call(number) => {
-            let arguments = kernel.machine().call_registers();
-            match kernel.call(turn.thread, spent, number, arguments)? {
-                Some(results) => kernel.machine().return_from_call(results),
-                None => kernel.machine().profile_call(call_cost(number)),
+impl Run {
+    pub fn new(mut kernel: Kernel<Arm>, max_instructions: u64, trace: Option<TraceFile>) -> Self {
+        kernel.keep_timeline(trace.is_some());
+        Self {
+            kernel,
+            max_instructions,
+            trace,
+            turn: None,
+        }
+    }
+
+    pub fn run_to_end(&mut self) -> Stop {
+        loop {
+            let outcome = match self.advance(Ticks::NEVER) {
+                Ok(Pause::Trap(trap)) => self.raise(trap),
+                Ok(Pause::Passing | Pause::Breakpoint) => Ok(()),
+                Err(stop) => Err(stop),
+            };
+            if let Err(stop) = outcome {
+                return stop;
             }
         }
-        Exit::Trap(trap) => {
-            kernel.end_turn(turn.thread, spent);
-            let reason = kernel.machine().explain(trap);
-            return Err(kernel.fault(turn.thread, &reason));
+    }
+
+    /// The thread whose instruction comes next. Time passes until there is one.
+    pub fn next_thread(&mut self) -> Result<ThreadId, Stop> {
+        Ok(self.current_turn()?.0.thread)
+    }
+
+    fn current_turn(&mut self) -> Result<(Turn, Ticks), Stop> {
+        if let Some(current) = self.turn {
+            return Ok(current);
+        }
+        let mut turn = self.kernel.next_turn()?;
+        let limit = self.max_instructions;
+        let instructions_left = limit - self.kernel.machine().totals().instructions;
+        if instructions_left == 0 {
+            let reason = format!("the limit of {limit} instructions was reached");
+            return Err(self.kernel.fault(turn.thread, &reason));
+        }
+        // No instruction takes less than a tick, so this cannot overshoot the limit.
+        turn.length = turn.length.min(Ticks(instructions_left));
+        self.kernel.machine().begin_turn(turn);
+        Ok(*self.turn.insert((turn, Ticks(0))))
+    }
+
+    /// Runs the next thread for at least one instruction, and for about `most`.
+    pub fn advance(&mut self, most: Ticks) -> Result<Pause, Stop> {
+        let (turn, before) = self.current_turn()?;
+        let (kernel, thread) = (&mut self.kernel, turn.thread);
+        let (exit, spent) = kernel.machine().run(thread, most.min(turn.length - before));
+        for (moment, probe) in kernel.machine().take_observations() {
+            kernel.observe(thread, before + moment, probe);
+        }
+        let spent = before + spent;
+        self.turn = Some((turn, spent));
+        self.write_trace(false);
+        match exit {
+            Exit::Breakpoint => return Ok(Pause::Breakpoint),
+            Exit::Trap(trap) => return Ok(Pause::Trap(trap)),
+            Exit::TimeUp if spent < turn.length => return Ok(Pause::Passing),
+            Exit::TimeUp | Exit::Hint => self.kernel.end_turn(thread, spent),
+            Exit::Call(number) => self.call(thread, spent, number)?,
+        }
+        self.turn = None;
+        Ok(Pause::Passing)
+    }
+
+    fn call(&mut self, thread: ThreadId, spent: Ticks, number: u8) -> Result<(), Stop> {
+        let arguments = self.kernel.machine().call_registers();
+        match self.kernel.call(thread, spent, number, arguments)? {
+            Some(results) => self.kernel.machine().return_from_call(results),
+            None => self.kernel.machine().profile_call(call_cost(number)),
+        }
+        Ok(())
+    }
+
+    /// Sends the thread that has just trapped to the program's handler.
+    pub fn raise(&mut self, trap: Trap) -> Result<(), Stop> {
+        let (turn, spent) = self.turn.take().expect("a trap leaves its turn under way");
+        let (kernel, thread) = (&mut self.kernel, turn.thread);
+        kernel.end_turn(thread, spent);
+        let reason = kernel.machine().explain(trap);
+        let Some((exception, registers)) = kernel.machine().exception_of(thread, trap) else {
+            return Err(kernel.fault(thread, &reason));
+        };
+        let handler = kernel.raise_exception(thread, exception, registers, &reason)?;
+        kernel.machine().enter_handler(handler);
+        Ok(())
+    }
+
+    pub fn write_trace(&mut self, is_end: bool) {
+        let Some(trace) = &mut self.trace else {
+            return;
+        };
+        let has_room = trace.add(self.kernel.take_events(is_end));
+        if (is_end || !has_room)
+            && let Some(trace) = self.trace.take()
+        {
+            self.kernel.keep_timeline(false);
+            trace.finish();
         }
     }
-    Ok(())
 }

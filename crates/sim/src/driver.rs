@@ -12,7 +12,10 @@ use std::fmt;
 pub use crate::card_folder::CardFolder;
 pub use crate::config::{Config, Launch, Reach};
 pub use crate::kernel::Kernel;
+pub use crate::kernel::exception::{Exception, HandlerCall};
+pub use crate::kernel::timeline::{Event, Happening, Track};
 pub use crate::stop::Stop;
+pub use crate::tasks::{Pending, Pool, Probe};
 pub use crate::time::Ticks;
 
 use crate::kernel::calls::Svc;
@@ -54,7 +57,7 @@ impl fmt::Display for Address {
 
 /// What GetThreadId returns. Never 0, and never used twice in a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ThreadId(pub(crate) u32);
+pub struct ThreadId(pub u32);
 
 /// What may be done with a range of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -201,4 +204,19 @@ pub trait Machine {
 
     /// Lines for a report that say where a live thread is in the program.
     fn locate(&self, thread: ThreadId) -> Vec<String>;
+
+    /// The function and line of the first of these calls that the program's own code makes.
+    fn own_call_among(&self, _calls: &[u32]) -> Option<String> {
+        None
+    }
+
+    /// The name of the static that holds this address.
+    fn static_at(&self, _address: usize) -> Option<String> {
+        None
+    }
+
+    /// What to print, if anything, for a line of the program's output.
+    fn decode_line(&mut self, line: Vec<u8>) -> Option<Vec<u8>> {
+        Some(line)
+    }
 }

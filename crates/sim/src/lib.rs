@@ -26,4 +26,5 @@ mod script;
 mod services;
 mod stop;
 mod switches;
+mod tasks;
 mod time;

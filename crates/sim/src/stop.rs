@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::{process, thread};
 
-use crate::native;
+use crate::{native, testing};
 
 /// The end of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,19 +26,28 @@ pub(crate) fn warn(text: &str) {
 }
 
 impl Stop {
-    /// Writes the report, if there is one, to stderr, and ends the host process with the status
-    /// that stands for this outcome.
-    pub fn exit(self) -> ! {
-        let (status, report) = match self {
-            Self::Exit(status) => (status, None),
-            Self::Unusable(report) => (2, Some(report)),
-            Self::Fault(report) => (70, Some(report)),
-            Self::Deadlock(report) => (71, Some(report)),
-            Self::Break(report) => (101, Some(report)),
-        };
-        if let Some(report) = report {
-            warn(&report);
+    /// The status of a host process that stands for this outcome.
+    pub fn status(&self) -> u8 {
+        match self {
+            Self::Exit(status) => *status,
+            Self::Unusable(_) => 2,
+            Self::Fault(_) => 70,
+            Self::Deadlock(_) => 71,
+            Self::Break(_) => 101,
         }
+    }
+
+    /// Writes the report, if there is one, to stderr, and ends the host process with its status.
+    pub fn exit(self) -> ! {
+        let status = self.status();
+        match self {
+            Self::Exit(_) => {}
+            Self::Unusable(report)
+            | Self::Fault(report)
+            | Self::Deadlock(report)
+            | Self::Break(report) => warn(&report),
+        }
+        testing::debugger::stay_if_watched();
         if !native::is_model_thread() {
             process::exit(status.into());
         }

@@ -11,7 +11,8 @@ const NANOS_PER_SECOND: u128 = 1_000_000_000;
 pub struct Ticks(pub u64);
 
 impl Ticks {
-    pub(crate) const NEVER: Self = Self(u64::MAX);
+    /// Longer than any run.
+    pub const NEVER: Self = Self(u64::MAX);
 
     /// Rounds down, so a caller that must not wake early has to round up itself.
     pub(crate) const fn from_nanos(nanos: u64) -> Self {
@@ -22,8 +23,13 @@ impl Ticks {
         Self::from_nanos(micros * 1000)
     }
 
+    /// Rounds down.
+    pub fn as_nanos(self) -> u128 {
+        u128::from(self.0) * NANOS_PER_SECOND / TICKS_PER_SECOND
+    }
+
     /// Rounds to the nearest microsecond.
-    pub(crate) fn duration(self) -> Duration {
+    pub fn duration(self) -> Duration {
         let micros = (u128::from(self.0) * 1_000_000 + TICKS_PER_SECOND / 2) / TICKS_PER_SECOND;
         Duration::from_micros(micros as u64)
     }

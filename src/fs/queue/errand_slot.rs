@@ -10,6 +10,7 @@ use crate::fs::errand::{Answer, Effect, Plan, Reach, Task};
 use crate::fs::path::{Fingerprint, Fingerprints};
 use crate::fs::source::Source;
 use crate::horizon::lock::Lock;
+use crate::horizon::probes::{Wait, pending_on};
 use crate::primitives::Cell;
 use crate::task::wait_list::refresh_waker;
 
@@ -130,6 +131,7 @@ impl Queue {
             return Poll::Ready(answer);
         }
         self.later.stale_waker = refresh_waker(&self.errands[id.0].waker, waker);
+        pending_on!(Wait::File, self);
         Poll::Pending
     }
 

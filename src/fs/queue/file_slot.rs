@@ -12,6 +12,7 @@ use crate::Error;
 use crate::fs::operation::{Action, Operation};
 use crate::fs::path::Fingerprint;
 use crate::fs::source::{CLOSED, Source};
+use crate::horizon::probes::{Wait, pending_on};
 use crate::primitives::Cell;
 use crate::task::wait_list::refresh_waker;
 use crate::worker::Urgency;
@@ -149,6 +150,7 @@ impl Queue {
             request => {
                 self.later.stale_waker = refresh_waker(&slot.waker, waker);
                 slot.request = request;
+                pending_on!(Wait::File, self);
                 Poll::Pending
             }
         }

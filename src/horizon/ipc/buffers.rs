@@ -11,9 +11,9 @@ pub struct Static<'a, const SLOT: usize>(pub &'a [u8]);
 
 /// The client's receive slot `SLOT`, into which the kernel copies bytes of the reply.
 ///
-/// It takes no words in the request, so the server does not learn its length, and a reply that is
-/// longer stops the kernel. A Leveret server therefore needs `Bytes` to be a `[u8; N]`. It gets
-/// `N` zeros to fill in.
+/// It takes no words in the request, so the server does not learn its length. A Leveret server
+/// therefore needs `Bytes` to be a `[u8; N]`, and gets `N` zeros to fill in. If they are more than
+/// the client has room for, its call fails.
 #[derive(Debug)]
 pub struct StaticMut<'a, const SLOT: usize, Bytes: ?Sized = [u8]>(pub &'a mut Bytes);
 

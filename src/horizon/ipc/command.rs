@@ -7,6 +7,8 @@ use super::{Decode, Field};
 pub trait Command: Field {
     /// The number in the upper half of the header.
     const ID: u16;
+    /// What an error about a malformed reply calls it.
+    const NAME: &'static str = "a command";
     /// What an error says if the service reports a failure.
     const FAILURE: &'static str;
     /// What follows the result in the reply.
@@ -99,6 +101,7 @@ macro_rules! commands {
                 let number: u32 = $number;
                 (if number > 0xFFFF { number >> 16 } else { number }) as u16
             };
+            const NAME: &'static str = ::core::stringify!($name);
             const FAILURE: &'static str = [
                 $($failure,)?
                 ::core::concat!("the command ", ::core::stringify!($name), " failed"),

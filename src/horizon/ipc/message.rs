@@ -3,8 +3,9 @@
 //! Word 0 is the header. Plain words follow, then descriptors, which the kernel translates.
 
 use core::ops::Range;
+use core::ptr;
 
-use crate::horizon::seam::{address_of, thread_block};
+use crate::horizon::seam::{address_of, pointer_to, thread_block};
 
 pub(super) const WORDS: usize = 64;
 pub(crate) const RECEIVE_SLOTS: usize = 16;
@@ -146,6 +147,28 @@ impl ReceiveSlots {
         let bytes = buffer.len();
         let descriptor = Descriptor::Static { slot: 0, bytes };
         self.0[slot] = [descriptor.encode(), address_of(buffer.cast::<u8>())];
+    }
+
+    fn bytes_in(&self, slot: usize) -> usize {
+        match Descriptor::decode(self.0[slot][0]) {
+            Some(Descriptor::Static { bytes, .. }) => bytes,
+            _ => 0,
+        }
+    }
+
+    /// The buffer of each slot, which is empty if that is closed.
+    pub(super) fn buffers(&self) -> impl Iterator<Item = *mut [u8]> {
+        (0..RECEIVE_SLOTS).map(|slot| {
+            ptr::slice_from_raw_parts_mut(pointer_to(self.0[slot][1]), self.bytes_in(slot))
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn have_room_for(&self, reply: &Message) -> bool {
+        reply.descriptors().all(|(descriptor, _)| match descriptor {
+            Descriptor::Static { slot, bytes } => bytes <= self.bytes_in(slot),
+            _ => true,
+        })
     }
 
     /// Exchanges these with the calling thread's.

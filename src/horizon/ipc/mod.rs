@@ -6,6 +6,7 @@ mod command;
 mod fields;
 mod handles;
 mod message;
+pub(crate) mod own_servers;
 mod reader;
 mod writer;
 

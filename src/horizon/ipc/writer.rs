@@ -1,8 +1,8 @@
 //! Encoding a message.
 
 use super::message::{Descriptor, Message, NO_REPLY_ID, ReceiveSlots, make_header};
-use crate::horizon::ResultCode;
 use crate::horizon::seam::address_of;
+use crate::horizon::{RawHandle, ResultCode, svc};
 
 /// A message being written. Plain and translated words each have a cursor, so a command may list
 /// its fields in any order.
@@ -47,6 +47,21 @@ impl Writer {
         writer.is_reply = true;
         writer.plain(result.bits());
         writer
+    }
+
+    /// Sends the message, which must be in the thread's block, and waits for the reply.
+    ///
+    /// # Safety
+    ///
+    /// The memory and handles that it names must allow what it says of them.
+    #[inline]
+    pub(super) unsafe fn send_request(&mut self, session: RawHandle) -> svc::Result<()> {
+        // All are replaced, so that no reply can land in a buffer that other code left there.
+        self.slots.swap_with_thread();
+        // SAFETY: the caller's promise.
+        let sent = unsafe { self.send(|| svc::send_sync_request(session)) };
+        self.slots.swap_with_thread();
+        sent
     }
 
     /// Replaces a reply's result. A request has none.

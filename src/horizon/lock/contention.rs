@@ -21,6 +21,9 @@ shared_static! {
     static SLEEPERS: Sleepers = Sleepers::new();
 }
 
+/// The key of a thread that has faulted, or 0.
+static MAY_RELOCK: core::sync::atomic::AtomicU32 = core::sync::atomic::AtomicU32::new(0);
+
 /// A waiting thread. It lies on that thread's stack, and is listed only while `acquire` runs.
 struct Sleeper {
     thread: ThreadKey,
@@ -98,13 +101,20 @@ impl Sleepers {
     }
 }
 
+/// Lets the calling thread take locks that it holds already, for the report of its fault. The frames
+/// that took them never run again.
+#[cfg(target_os = "horizon")]
+pub(crate) fn let_this_thread_relock(may: bool) {
+    MAY_RELOCK.store(if may { thread_key().0 } else { 0 }, Relaxed);
+}
+
 /// A panic in here must end the program, hence the ABI. Destructors take locks to leave lists, and
 /// one that unwound instead would leave a dangling node.
 #[cold]
 #[inline(never)]
 pub(super) extern "C" fn acquire(lock: &RawLock) {
     assert!(
-        !lock.is_held_by_this_thread(),
+        !lock.is_held_by_this_thread() || MAY_RELOCK.load(Relaxed) == thread_key().0,
         "deadlock: a waker or value was cloned under a lock, and its `clone` took the same lock"
     );
     let mut was_overtaken = false;

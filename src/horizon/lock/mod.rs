@@ -11,6 +11,8 @@ mod reentrant;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
 
+#[cfg(target_os = "horizon")]
+pub(crate) use contention::let_this_thread_relock;
 pub(crate) use reentrant::{ReentrantGuard, ReentrantLock};
 
 use super::seam::{ThreadKey, thread_key};
@@ -48,6 +50,19 @@ impl RawLock {
         // SAFETY: the caller's promise.
         if !unsafe { self.try_release() } {
             contention::release(self);
+        }
+    }
+
+    /// Releases the lock if the calling thread holds it.
+    ///
+    /// # Safety
+    ///
+    /// The frame that took it must never run again.
+    #[cfg(target_os = "horizon")]
+    unsafe fn abandon(&self) {
+        if self.is_held_by_this_thread() {
+            // SAFETY: this thread holds it.
+            unsafe { self.release() };
         }
     }
 
@@ -91,6 +106,15 @@ impl<T> Lock<T> {
                 value: UnsafeCell::new(value),
             }
         }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`RawLock::abandon`].
+    #[cfg(all(target_os = "horizon", feature = "log"))]
+    pub(crate) unsafe fn abandon(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.raw.abandon() }
     }
 
     #[inline]

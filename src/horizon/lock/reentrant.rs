@@ -60,6 +60,19 @@ impl ReentrantLock {
         }
     }
 
+    /// # Safety
+    ///
+    /// As for [`RawLock::abandon`].
+    #[cfg(target_os = "horizon")]
+    pub(crate) unsafe fn abandon(&self) {
+        if self.raw.is_held_by_this_thread() {
+            self.extra.set(0);
+            self.raw.0.fetch_and(!REENTERED, Relaxed);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.raw.abandon() }
+    }
+
     #[cold]
     fn release_flagged(&self) {
         let Some(extra) = self.extra.get().checked_sub(1) else {

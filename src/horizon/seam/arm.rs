@@ -102,3 +102,26 @@ pub(crate) fn reset_floating_point() {
     // SAFETY: called before a thread's first floating-point operation.
     unsafe { asm!("vmsr fpscr, {}", in(reg) 0x0300_0000, options(nostack)) };
 }
+
+/// Tells the model where a pool's slots lie.
+#[inline(always)]
+pub(crate) fn pool_opened(name: &'static str, first: usize, stride: usize, capacity: usize) {
+    let words = [name.as_ptr().addr(), name.len(), first, stride, capacity];
+    // SAFETY: it does nothing. The model reads the words when it gets here.
+    unsafe {
+        asm!(
+            "2: nop",
+            ".pushsection .leveret.notes, \"\", %progbits",
+            ".word 4, 2b, {id}",
+            "mov r0, {words}",
+            ".popsection",
+            id = const crate::horizon::probes::Probe::PoolOpened as u32,
+            words = in(reg) &words,
+            options(readonly, nostack, preserves_flags),
+        );
+    }
+}
+
+/// Every thread is the kernel's.
+#[inline(always)]
+pub(crate) fn require_kernel_thread() {}

@@ -26,3 +26,9 @@ pub(crate) fn thread_key() -> ThreadKey {
 
 /// The host has set its own floating-point mode.
 pub(crate) fn reset_floating_point() {}
+
+pub(crate) fn probe(_id: u32, _value: usize) {}
+
+pub(crate) fn pool_opened(_name: &str, _first: usize, _stride: usize, _capacity: usize) {}
+
+pub(crate) fn require_kernel_thread() {}

@@ -1,6 +1,7 @@
 //! The seam on the desktop, where the model of Horizon is the kernel.
 
 use leveret_sim::native;
+pub(crate) use leveret_sim::native::{pool_opened, probe};
 
 use super::ThreadKey;
 
@@ -48,3 +49,13 @@ pub(crate) fn pointer_to<T>(address: u32) -> *mut T {
 
 /// The host has set its own floating-point mode.
 pub(crate) fn reset_floating_point() {}
+
+/// The model's devices use their memory with no lock, while its own threads stand still.
+#[track_caller]
+pub(crate) fn require_kernel_thread() {
+    assert!(
+        native::is_model_thread(),
+        "the screens and the buttons cannot be used from a `std::thread`: start the thread with \
+         `leveret::thread`"
+    );
+}

@@ -40,10 +40,10 @@ impl Manager {
         const FAILURE: &str = "cannot reach the service manager";
         if let Some(session) = hosted::hooks().and_then(|host| (host.service_manager)()) {
             let session = svc::duplicate_handle(session).or_fail(FAILURE)?;
-            return Ok(Self(Client::from(session)));
+            return Ok(Self(Client::of_service(session, "srv:")));
         }
         let port = svc::connect_to_port(c"srv:").or_fail(FAILURE)?;
-        let manager = Client::from(port);
+        let manager = Client::of_service(port, "srv:");
         let client = ProcessId::default();
         manager.blocking_call(RegisterClient { client })?;
         Ok(Self(manager))
@@ -66,14 +66,15 @@ impl Manager {
 
     /// Only for a name that has been opened before: the manager waits until one is registered.
     pub(crate) fn open_registered(&self, name: &str, if_full: IfFull) -> Result<Client> {
-        let (name, length) = pad(name)?;
+        let (service, (name, length)) = (name, pad(name)?);
         let fail_if_full = if_full == IfFull::Fail;
         let request = GetServiceHandle {
             name,
             length,
             fail_if_full,
         };
-        self.0.blocking_call(request).map(Client::from)
+        let session = self.0.blocking_call(request)?;
+        Ok(Client::of_service(session, service))
     }
 
     fn is_registered(&self, name: &str) -> Result<bool> {
@@ -135,7 +136,9 @@ impl Client {
     /// # Safety
     ///
     /// Some services write to any address that they are told, or take memory away from the
-    /// program. No command that is sent may do so to memory that is in use.
+    /// program. No command that is sent may do so to memory that is in use. Nor may a static
+    /// buffer be longer than its receiver expects, which stops the kernel. Both hold for the
+    /// sessions that the service hands out too.
     pub unsafe fn connect(name: &str) -> Result<Self> {
         Manager::connect()?.open(name, IfFull::Fail)
     }

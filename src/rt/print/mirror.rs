@@ -13,7 +13,7 @@ use super::Tone;
 use crate::horizon::clock::KernelTimeout;
 use crate::horizon::lock::{ReentrantGuard, ReentrantLock};
 use crate::horizon::seam::thread_key;
-use crate::horizon::svc;
+use crate::horizon::{notes, svc};
 use crate::primitives::shared_static;
 
 const POLL: KernelTimeout = KernelTimeout::from_duration(Duration::from_millis(1));
@@ -51,6 +51,17 @@ pub(crate) fn set_mirror(mirror: &'static Mirror) {
     MIRROR.store(ptr::from_ref(mirror).cast_mut(), Relaxed);
 }
 
+/// Lets other threads print, if the calling one was printing.
+///
+/// # Safety
+///
+/// None of its frames may run again.
+#[cfg(target_os = "horizon")]
+pub(crate) unsafe fn abandon_printing() {
+    // SAFETY: the caller's promise.
+    unsafe { SENDING.abandon() }
+}
+
 pub(super) fn send(piece: &str, tone: Tone, id: u32) {
     // SAFETY: it is null or came from a `&'static Mirror`.
     let Some(mirror) = (unsafe { MIRROR.load(Relaxed).as_ref() }) else {
@@ -62,6 +73,7 @@ pub(super) fn send(piece: &str, tone: Tone, id: u32) {
     if open.0 != 0 && open != (own_thread, id) {
         mirror("\n", tone);
     }
+    notes::dispatch!(Print);
     mirror(piece, tone);
     OPEN.pieces.fetch_add(1, Relaxed);
     if !piece.ends_with('\n') {

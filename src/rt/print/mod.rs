@@ -7,6 +7,8 @@ mod mirror;
 use core::fmt::{self, Write};
 use core::ptr;
 
+#[cfg(target_os = "horizon")]
+pub(crate) use mirror::abandon_printing;
 pub(crate) use mirror::{Mirror, set_mirror};
 
 use crate::horizon::svc;
@@ -19,6 +21,8 @@ pub(crate) enum Tone {
     Plain,
     Warning,
     Error,
+    /// For a tool to read, so it is not drawn.
+    OffScreen,
 }
 
 /// Prints a line to the debug output, which a desktop run, an emulator or a debugger shows.

@@ -1,16 +1,16 @@
 //! Start-up on the 3DS, with no C library.
 
 use core::arch::asm;
-use core::panic::PanicInfo;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::horizon::svc;
-use crate::println;
-use crate::rt::env;
+use crate::horizon::seam::pointer_to;
+use crate::horizon::{exception_handler, notes, svc};
+pub use crate::rt::crash::report_panic;
 use crate::rt::launcher::Launcher;
-use crate::rt::panicking::{claim_panic, yield_to_panic};
-use crate::thread::{self, Stack, StackInfo};
+use crate::rt::panicking::yield_to_panic;
+use crate::rt::{crash, env};
+use crate::thread::{MainStack, StackInfo, StaticStack};
 
 #[doc(hidden)]
 #[macro_export]
@@ -51,26 +51,46 @@ macro_rules! __start {
             return_address: u32,
             first_stack: u32,
         ) -> ! {
-            #[unsafe(link_section = ".bss.leveret.main_stack")]
-            static MAIN_STACK: $crate::thread::Stack<{ $options.stack_bytes() }> = $crate::thread::Stack::new();
+            static MAIN_STACK: $crate::thread::MainStack<{ $options.stack_bytes() }> =
+                $crate::thread::MainStack::new($crate::__private::MAIN_STACK_SETTING);
             if const { $options.has_life_cycle() } {
                 // SAFETY: `_start` passes its own block, and the registers that it was given.
                 unsafe { $crate::__private::remember_launcher(launch, return_address, first_stack) };
             }
             // SAFETY: only `_start` calls this, with its own block.
-            unsafe { $crate::__private::start(launch, &MAIN_STACK, $main) }
+            unsafe {
+                $crate::__private::start::<_, _, { $options.has_life_cycle() }>(
+                    launch, first_stack, &MAIN_STACK, $main,
+                )
+            }
         }
 
         #[panic_handler]
         fn __leveret_panic(info: &::core::panic::PanicInfo<'_>) -> ! {
-            if const { $options.has_life_cycle() } {
-                $crate::__private::report_panic_in_full(info)
-            } else {
-                $crate::__private::report_panic(info)
-            }
+            $crate::__private::report_panic::<{ $options.has_life_cycle() }>(info)
         }
     };
 }
+
+/// Leaves the size of the main stack in a file of tests, for the tool to give it to them.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __note_main_stack {
+    ($options:expr) => {
+        ::core::arch::global_asm!(
+            ".pushsection .leveret.notes, \"\", %progbits",
+            ".word 6, {}, 0, 0",
+            ".popsection",
+            const $options.stack_bytes(),
+        );
+    };
+}
+
+/// What sets the size of the main stack.
+pub const MAIN_STACK_SETTING: &str = match cfg!(leveret_test) {
+    false => "the option `stack` of `leveret::main!`",
+    true => "the option `stack` of `leveret::main!`, or LEVERET_TEST_STACK if there is no program",
+};
 
 /// The `_prm` block, which lies in the code and is changed by the launcher.
 #[repr(C)]
@@ -116,82 +136,85 @@ pub(crate) fn launcher() -> Option<Launcher> {
 pub(crate) fn return_to_launcher() {
     let [address, stack] = CALLER.each_ref().map(|word| word.load(Relaxed));
     if address != 0 {
-        // SAFETY: the launcher gave both for this, and nothing has used its stack since.
-        unsafe { asm!("mov sp, {}", "bx {}", in(reg) stack, in(reg) address, options(noreturn)) };
+        // SAFETY: the launcher has nothing below its stack pointer.
+        unsafe { continue_on(Some(pointer_to(stack & !7)), free_stacks_and_return, &()) };
     }
 }
 
-/// Calls `function` on another stack.
+/// The next program in this process needs the memory and its addresses.
+extern "C" fn free_stacks_and_return(_: &()) -> ! {
+    exception_handler::use_main_threads();
+    for stack in StackInfo::all() {
+        // SAFETY: this thread has left its own, and the launcher is about to replace all the code.
+        unsafe { stack.free() };
+    }
+    let [address, stack] = CALLER.each_ref().map(|word| word.load(Relaxed));
+    // SAFETY: the launcher gave both for this, and its frames are as it left them.
+    unsafe { asm!("mov sp, {}", "bx {}", in(reg) stack, in(reg) address, options(noreturn)) }
+}
+
+/// Calls `function` on the stack that ends at `top`, or else on this one.
 ///
 /// # Safety
 ///
-/// `stack` must be the calling thread's alone from now on, and end on a multiple of 8.
+/// That stack must be the calling thread's alone from now on, and end on a multiple of 8.
 pub(crate) unsafe fn continue_on<T>(
-    stack: *mut [u8],
+    top: Option<*mut u8>,
     function: extern "C" fn(&T) -> !,
     argument: &T,
 ) -> ! {
-    let top = stack.cast::<u8>().wrapping_add(stack.len());
     // SAFETY: the caller's promise. The old stack stays as it is, with all that it holds.
     unsafe {
-        asm!("mov sp, {}", "bx {}", in(reg) top, in(reg) function, in("r0") argument, options(noreturn))
+        asm!(
+            "cmp {top}, #0",
+            "movne sp, {top}",
+            "bx {function}",
+            top = in(reg) top.unwrap_or_default(),
+            function = in(reg) function,
+            in("r0") argument,
+            options(noreturn),
+        )
     }
 }
 
-/// Leaves the kernel's 4 KiB stack for `stack`, runs `main`, and ends the process.
+/// Leaves the kernel's 4 KiB stack to the handler of faults, runs `main` on `stack`, and ends the
+/// process. `IN_FULL` if the program has the life cycle.
 ///
 /// # Safety
 ///
-/// Only for `_start`, once it has cleared BSS.
+/// Only for `_start`, once it has cleared BSS, with its own block and the first value of sp.
 #[inline(always)]
-pub unsafe fn start<const BYTES: usize>(
+pub unsafe fn start<M: Fn() -> u8, const BYTES: usize, const IN_FULL: bool>(
     launch: *const Launch,
-    stack: &'static Stack<BYTES>,
-    main: fn() -> u8,
+    first_stack: u32,
+    stack: &'static MainStack<BYTES>,
+    main: M,
 ) -> ! {
+    notes::thread_entry!(run_as_main_thread::<M>, MainStack<BYTES>);
+    notes::note!(5, "{}, 0, 0", const crate::config::STACK_GAP);
     // SAFETY: the block is the launcher's, and its arguments last as long as the process.
     unsafe { env::set_arguments(launch.read_volatile().arguments) };
-    let Some(stack) = stack.claim("main") else {
-        unreachable!()
-    };
-    // SAFETY: the claim is ours, and nothing returns to the stack that is left.
+    let stack = stack.claim("main");
+    let stack = stack.unwrap_or_else(|error| panic!("{}", error.message()));
+    // SAFETY: the claim is ours. Nothing returns to the stack that is left, and `main` has no size.
     unsafe {
+        const { assert!(size_of::<M>() == 0) };
         stack.paint_below(stack.top());
+        crash::install_handler::<IN_FULL>(first_stack);
         asm!(
             "mov sp, {top}",
-            "b {run}",
+            "bx {run}",
             top = in(reg) stack.top(),
-            run = sym run_as_main_thread,
+            run = in(reg) run_as_main_thread::<M>,
             in("r0") stack,
-            in("r1") main,
+            in("r1") &main,
             options(noreturn),
         );
     }
 }
 
-#[expect(improper_ctypes_definitions, reason = "both are one register")]
-extern "C" fn run_as_main_thread(stack: &'static StackInfo, main: fn() -> u8) -> ! {
+extern "C" fn run_as_main_thread<M: Fn() -> u8>(stack: &'static StackInfo, main: &M) -> ! {
     let status = stack.run_thread(main);
     yield_to_panic();
     svc::exit_process(status)
-}
-
-/// Prints the panic and stops the program.
-pub fn report_panic(info: &PanicInfo<'_>) -> ! {
-    // Formatting the message may panic in turn.
-    if claim_panic() {
-        #[cfg(feature = "log")]
-        crate::logger::flush_before_panic();
-        println!("thread '{}' {info}", thread::name().unwrap_or("unnamed"));
-        fail_the_tests();
-        super::close_files_after_panic();
-    }
-    yield_to_panic();
-    svc::break_on_panic()
-}
-
-/// Gives a file of tests its verdict after a panic.
-pub(crate) fn fail_the_tests() {
-    #[cfg(leveret_test)]
-    println!("test result: FAILED. A test panicked, which ends the run");
 }

@@ -6,9 +6,6 @@ mod platform;
 
 pub use platform::*;
 
-#[cfg(target_os = "horizon")]
-pub use crate::app::failure::panic::report_panic_in_full;
-
 use super::entry::{Entry, Supervised, print_error};
 use super::options::Options;
 use crate::app::program;

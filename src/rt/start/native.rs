@@ -8,7 +8,7 @@ use crate::horizon::svc;
 use crate::rt::env;
 use crate::rt::launcher::Launcher;
 use crate::rt::panicking::{claim_panic, yield_to_panic};
-use crate::thread::Stack;
+use crate::thread::{Stack, StaticStack};
 
 #[doc(hidden)]
 #[macro_export]
@@ -24,6 +24,12 @@ macro_rules! __start {
             unsafe { $crate::__private::start(count, arguments, $main) }
         }
     };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __note_main_stack {
+    ($options:expr) => {};
 }
 
 /// Runs `main` on the model, and ends the process.
@@ -54,7 +60,7 @@ pub unsafe fn start(count: c_int, arguments: *const *const c_char, main: fn() ->
 pub(crate) fn run_as_main_thread(main: impl FnOnce() -> u8) {
     // The thread runs on the host's stack, so this one only gives it its name.
     static STACK: Stack<0> = Stack::new();
-    let Some(stack) = STACK.claim("main") else {
+    let Ok(stack) = STACK.claim("main") else {
         unreachable!("a process has one main thread")
     };
     leveret_sim::native::on_panic(after_panic);

@@ -3,6 +3,7 @@
 use heapless::Deque;
 
 use crate::horizon::lock::{Guard, Lock};
+use crate::horizon::probes::Wait;
 use crate::task::wait_list::{Queue, WaitList};
 use crate::{Error, ErrorKind, Rejected, Result};
 
@@ -119,6 +120,7 @@ pub(super) struct Items<T, const N: usize>(pub(super) Lock<State<T, N>>);
 pub(super) struct Room<T, const N: usize>(pub(super) Items<T, N>);
 
 impl<T, const N: usize> Queue for Items<T, N> {
+    const WAIT: Wait = Wait::ChannelItem;
     type Guard<'a>
         = Books<'a, T, N>
     where
@@ -141,6 +143,7 @@ impl<T, const N: usize> Queue for Items<T, N> {
 }
 
 impl<T, const N: usize> Queue for Room<T, N> {
+    const WAIT: Wait = Wait::ChannelRoom;
     type Guard<'a>
         = Books<'a, T, N>
     where

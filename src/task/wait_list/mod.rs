@@ -25,10 +25,14 @@ use list::Request;
 pub(crate) use list::{Held, WaitList};
 pub(crate) use waiter::Waiter;
 
+use crate::horizon::probes::Wait;
 use crate::primitives::Cell;
 
 /// Something to wait for.
 pub(crate) trait Queue {
+    /// What the report of a deadlock calls it.
+    const WAIT: Wait;
+
     /// Holds the lock.
     type Guard<'a>
     where

@@ -7,6 +7,7 @@ use core::task::{Context, Poll, Waker, ready};
 use super::Queue;
 use super::list::{Request, Standing};
 use super::node::{Node, Status};
+use crate::horizon::probes::pending_on;
 use crate::task::budget::{self, Place};
 
 /// A place in `Q`, from the first poll that has to wait. Dropping it passes on what it was owed.
@@ -181,7 +182,7 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
                 Standing::Waiting(replaced) => {
                     drop(guard);
                     drop(replaced);
-                    return Poll::Pending;
+                    return self.pending();
                 }
                 Standing::PassedOver => {}
             }
@@ -210,7 +211,7 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         }
         // SAFETY: the node is pinned and out, and `drop` takes it out again.
         unsafe { list.line_up(&self.node, waker) };
-        Poll::Pending
+        self.pending()
     }
 
     /// Has a node that is out or passed over wait, unless it gets an offer that has lapsed.
@@ -231,6 +232,12 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         if let Some(holder) = holder {
             holder.remind();
         }
+        self.pending()
+    }
+
+    #[inline(always)]
+    fn pending<T>(&self) -> Poll<T> {
+        pending_on!(Q::WAIT, self.queue);
         Poll::Pending
     }
 

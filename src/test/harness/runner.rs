@@ -8,7 +8,7 @@ use crate::app::program;
 use crate::rt::options::Options;
 use crate::{env, println, screen};
 
-const OPTIONS: Options = Options::DEFAULT.stack(128 * 1024);
+const OPTIONS: Options = Options::DEFAULT.stack(crate::config::TEST_STACK);
 
 crate::__start!(main, OPTIONS);
 

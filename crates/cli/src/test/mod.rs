@@ -9,7 +9,6 @@ mod seeds;
 mod suites;
 mod watch;
 mod whole;
-pub mod wrapper;
 
 use std::process::ExitCode;
 use std::time::Duration;

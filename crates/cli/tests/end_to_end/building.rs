@@ -67,6 +67,7 @@ fn a_big_pool_lies_in_bss_and_adds_nothing_to_the_file() {
 fn the_ram_of_each_pool_and_stack_is_listed_and_adds_up() {
     let ran = PROBE.leveret("build").succeeds();
     let (_, report) = ran.stderr.split_once(" RAM ").unwrap();
+    let (report, _) = report.split_once("      Stacks ").unwrap();
     let rows = report
         .lines()
         .map(|line| line.trim().split_once(' ').unwrap());
@@ -93,7 +94,12 @@ fn the_ram_of_each_pool_and_stack_is_listed_and_adds_up() {
         .map(|size| word(&file, size))
         .iter()
         .sum();
-    assert!(total.abs_diff(loaded as u64) < 64, "{loaded}: {report}");
+    let stacks = rows.iter().filter(|row| row.1.contains("stack"));
+    let stacks: u64 = stacks.map(|row| row.0).sum();
+    assert!(
+        total.abs_diff(loaded as u64 + stacks) < 64,
+        "{loaded}: {report}"
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::{fs, thread};
 
+use crate::crashes::{ACCIDENTS, place_of, saved_panic};
 use crate::mock_console::{self, Received};
 use crate::project::{Project, output};
 use crate::ran::Ran;
@@ -25,12 +26,16 @@ fn a_program_and_a_test_file_run_on_a_console() {
     // First, so that the mock does not wait for the compiler, or for Cargo's lock.
     PROBE.leveret("build").succeeds();
     TESTED.leveret("test --no-run").succeeds();
+    let panic = saved_panic();
     let _ports = crate::program::FIXED_PORTS.lock();
     let (ran, received) = exchange(&PROBE, "run --console 127.0.0.2 -- 'a b'", "hop\nhop\n", 0);
     assert_eq!(ran.stdout, "hop\nhop\n");
     assert_eq!(received.name, "fixture-probe.3dsx");
     assert_eq!(received.arguments, ["sdmc:/3ds/fixture-probe.3dsx", "a b"]);
     assert!(received.contents == fs::read(output("fixture-probe.3dsx")).unwrap());
+
+    let (ran, _) = exchange(&ACCIDENTS, "run --console 127.0.0.2", panic.leak(), 0);
+    ran.prints(&format!("add_enemy at {}", place_of("Adds")));
 
     for (printed, status, phrase) in [
         (

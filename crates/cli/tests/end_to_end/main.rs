@@ -7,6 +7,9 @@ mod checking;
 // Elsewhere, loopback has only one address, and the two sides need the same port.
 #[cfg(target_os = "linux")]
 mod console;
+mod crashes;
+#[cfg(target_os = "linux")]
+mod debuggers;
 mod examples;
 mod files;
 mod manifest;
@@ -21,5 +24,7 @@ mod ran;
 mod running;
 #[cfg(unix)]
 mod setup;
+mod stacks;
 mod symbols;
 mod testing;
+mod timeline;

@@ -71,8 +71,9 @@ fn a_panic_names_its_task_on_the_screen_and_on_the_card() {
     run(&mut console.whole("run -- task"))
         .exits_with(101)
         .prints("task 'DIG' on thread 'main' panicked at src/main.rs:11:5:\n3 carrots are too few");
+    let saved = console.file("leveret/panic.txt");
     assert_eq!(
-        console.file("leveret/panic.txt"),
+        saved.split_once("backtrace#").unwrap().0,
         "task 'DIG' on thread 'main' panicked at src/main.rs:11:5:\n3 carrots are too few\n"
     );
     assert!(console.count(ERROR_RED) > 500);

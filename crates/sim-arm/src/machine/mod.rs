@@ -1,11 +1,15 @@
 //! The emulated processor and its memory, as the model's [`Machine`].
 
+mod debugging;
 mod traps;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter};
+use std::mem;
+use std::rc::Rc;
 
 use fastrand::Rng;
+use leveret_elf::{BacktraceReader, Reading};
 use leveret_sim::driver::{
     Access, Address, Buffer, CallRegisters, Counters, Machine, ProfileMark, SegmentKind,
     THREAD_BLOCK_SIZE, ThreadId, ThreadStart, Ticks, Turn,
@@ -15,6 +19,7 @@ use crate::cpu::{Cpu, Registers, Suspended, USER_MODE};
 use crate::instruction::{LR, PC, SP};
 use crate::memory::{Area, MemoryMap, Permission, THREAD_BLOCKS, pages_around};
 use crate::meter::{Exit, Trace};
+use crate::probes::{Observation, Probes};
 use crate::profile::ProfileOptions;
 use crate::symbols::Symbols;
 
@@ -24,6 +29,7 @@ const CONDITION_FLAGS: u32 = 0xF << 28;
 const ROUNDING_MODE_SHIFT: u32 = 22;
 /// A new thread's lr. A start-up routine takes any other value for a launcher to return to.
 const NOWHERE: Address = Address(0);
+const MOST_CALLS: usize = 256;
 
 struct Thread {
     block: Address,
@@ -39,7 +45,10 @@ pub struct Arm {
     threads: BTreeMap<ThreadId, Thread>,
     on_engine: Option<ThreadId>,
     totals: Counters,
-    symbols: Symbols,
+    symbols: Rc<Symbols>,
+    backtraces: BacktraceReader,
+    /// The lines of the backtrace that is being printed.
+    held_back: Vec<u8>,
     garbage: Rng,
 }
 
@@ -60,7 +69,8 @@ impl Arm {
         garbage: Rng,
         is_profiled: bool,
     ) -> Result<Self, String> {
-        let cpu = Cpu::new(&areas[0], is_profiled);
+        let symbols = Rc::new(symbols);
+        let cpu = Cpu::new(&areas[0], Probes::new(Rc::clone(&symbols)), is_profiled);
         let mut arm = Self {
             cpu: cpu.map_err(|error| format!("Unicorn could not start: {error:?}"))?,
             memory: MemoryMap::default(),
@@ -69,6 +79,8 @@ impl Arm {
             on_engine: None,
             totals: Counters::default(),
             symbols,
+            backtraces: BacktraceReader::default(),
+            held_back: Vec::new(),
             garbage,
         };
         for area in areas {
@@ -82,22 +94,33 @@ impl Arm {
         self.totals
     }
 
-    /// Runs a thread until its turn ends. Also gives the time that it took.
-    pub fn take_turn(&mut self, turn: Turn) -> (Exit, Ticks) {
+    pub fn begin_turn(&mut self, turn: Turn) {
         self.put_on_engine(turn.thread);
         if let Some(registers) = turn.returned {
             self.return_from_call(registers);
         }
         let thread = self.threads.get_mut(&turn.thread);
         let trace = &mut thread.expect("only live threads get turns").trace;
-        if turn.switched_in && std::mem::take(&mut trace.may_hold_monitor) {
+        if turn.switched_in && mem::take(&mut trace.may_hold_monitor) {
             self.cpu.clear_exclusive_monitor();
         }
+    }
+
+    /// Runs a thread for up to `length`. Also gives the time that it took.
+    pub fn run(&mut self, thread: ThreadId, length: Ticks) -> (Exit, Ticks) {
+        self.put_on_engine(thread);
+        let thread = self.threads.get_mut(&thread);
+        let trace = &mut thread.expect("only live threads get turns").trace;
         let before = trace.counters;
-        let ending = self.cpu.run(trace, turn.length);
+        let ending = self.cpu.run(trace, length);
         self.totals.instructions += trace.counters.instructions - before.instructions;
         self.totals.barriers += trace.counters.barriers - before.barriers;
         ending
+    }
+
+    /// The probes that the latest [`run`](Self::run) has passed.
+    pub fn take_observations(&mut self) -> Vec<Observation> {
+        mem::take(&mut self.cpu.meter().observations)
     }
 
     /// Of the thread whose turn has just ended.
@@ -168,7 +191,7 @@ impl Arm {
         blocks.find(|&block| self.threads.values().all(|thread| thread.block != block))
     }
 
-    fn first_registers(&mut self, start: ThreadStart, thread_block: Address) -> Registers {
+    fn first_registers(&mut self, start: ThreadStart) -> Registers {
         let mut general = std::array::from_fn(|_| self.garbage.u32(..));
         general[0] = start.argument;
         general[SP as usize] = start.stack_top.0;
@@ -180,7 +203,6 @@ impl Arm {
             vfp: std::array::from_fn(|_| self.garbage.u64(..)),
             // Any mode but 0, which is the rounding to nearest that compilers assume.
             vfp_status: self.garbage.u32(1..=3) << ROUNDING_MODE_SHIFT,
-            thread_block,
         }
     }
 }
@@ -228,9 +250,9 @@ impl Machine for Arm {
         }
         let block = self.free_block().ok_or("no thread block is free")?;
 
-        let registers = self.first_registers(start, block);
+        let registers = self.first_registers(start);
         self.vacate_engine();
-        self.cpu.reset_to(&registers);
+        self.cpu.reset_to(&registers, block);
         let thread = Thread {
             block,
             suspended: self.cpu.snapshot(),
@@ -285,11 +307,46 @@ impl Machine for Arm {
 
     fn locate(&self, id: ThreadId) -> Vec<String> {
         let thread = &self.threads[&id];
-        let link = if self.on_engine == Some(id) {
-            self.cpu.register(LR)
-        } else {
-            thread.suspended.register(LR)
+        let register = |number| match self.on_engine == Some(id) {
+            true => Address(self.cpu.register(number)),
+            false => Address(thread.suspended.register(number)),
         };
-        self.symbols.describe(thread.trace.latest, Address(link))
+        let word_at = |address| {
+            let is_mapped = self.allows(Buffer { address, size: 4 }, Access::Read);
+            is_mapped.then(|| self.read_atomic(address))
+        };
+        let (pc, lr) = (thread.trace.latest, register(LR));
+        let calls = self
+            .symbols
+            .callers([pc, lr, register(SP)], word_at, MOST_CALLS);
+        self.symbols.describe(pc, lr, &calls)
+    }
+
+    fn own_call_among(&self, calls: &[u32]) -> Option<String> {
+        Some(self.symbols.own_call_among(calls)?.to_string())
+    }
+
+    fn static_at(&self, address: usize) -> Option<String> {
+        let name = self.symbols.symbol_at(Address(address as u32))?.name();
+        // Arenas and Leveret's own tables have names that mean nothing to the program.
+        (!name.contains("leveret::")).then_some(name)
+    }
+
+    fn decode_line(&mut self, line: Vec<u8>) -> Option<Vec<u8>> {
+        let reading = self.backtraces.read(&String::from_utf8_lossy(&line));
+        if reading == Reading::Text {
+            return Some(line);
+        }
+        self.held_back.extend(line);
+        let Reading::Whole(backtrace) = reading else {
+            self.held_back.push(b'\n');
+            return None;
+        };
+        let as_printed = mem::take(&mut self.held_back);
+        Some(
+            self.symbols
+                .decode(&backtrace)
+                .map_or(as_printed, String::into_bytes),
+        )
     }
 }

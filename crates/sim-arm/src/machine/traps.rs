@@ -1,9 +1,9 @@
-//! The words for what a thread cannot continue from.
+//! What a thread cannot continue from: the words for it, and the way to the program's handler.
 
-use leveret_sim::driver::Address;
+use leveret_sim::driver::{Address, Exception, HandlerCall, ThreadId};
 
 use super::{Arm, NOWHERE};
-use crate::instruction::SP;
+use crate::instruction::{PC, SP};
 use crate::memory::Permission;
 use crate::meter::Trap;
 
@@ -31,6 +31,37 @@ impl Arm {
         }
     }
 
+    /// What a console would raise, with r0 to r15 and the status. The thread is on the engine.
+    pub fn exception_of(&self, thread: ThreadId, trap: Trap) -> Option<(Exception, [u32; 17])> {
+        let latest = self.threads[&thread].trace.latest;
+        let (exception, pc) = match trap {
+            Trap::Read(address) | Trap::Write(address) | Trap::Misaligned(address) => {
+                (Exception::DataAbort(address), latest)
+            }
+            Trap::Fetch(address) => (Exception::PrefetchAbort, address),
+            Trap::Breakpoint => (Exception::PrefetchAbort, latest),
+            Trap::Undefined(_) | Trap::Exception(_) => (Exception::Undefined, latest),
+            Trap::Thumb => return None,
+        };
+        let registers = self.cpu.registers();
+        let mut words = [registers.status; 17];
+        words[..16].copy_from_slice(&registers.general);
+        words[PC as usize] = pc.0;
+        Some((exception, words))
+    }
+
+    pub fn enter_handler(&mut self, call: HandlerCall) {
+        let [info, registers] = call.arguments;
+        for (number, value) in [
+            (0, info),
+            (1, registers),
+            (SP, call.stack_top),
+            (PC, call.entry),
+        ] {
+            self.cpu.set_register(number, value.0);
+        }
+    }
+
     fn describe(&self, address: Address) -> String {
         let state = match self.memory.permission_at(address) {
             Some(Permission::Nothing) => "inaccessible",
@@ -41,10 +72,7 @@ impl Arm {
         let stack_has_run_out = !self.can_push_at(stack_pointer);
         let is_push = stack_pointer.0.wrapping_sub(address.0) <= PUSH_REACH;
         if stack_has_run_out || is_push {
-            return format!(
-                "{state} address {address} (stack overflow: sp is {stack_pointer}); \
-                 give this thread a larger stack"
-            );
+            return format!("{state} address {address} (stack overflow: sp is {stack_pointer})");
         }
         format!("{state} address {address}")
     }

@@ -141,7 +141,7 @@ impl Message {
 }
 
 impl<M: Machine> Kernel<M> {
-    pub(super) fn command_buffer(&self, thread: ThreadId) -> Address {
+    pub(crate) fn command_buffer(&self, thread: ThreadId) -> Address {
         self.threads[thread].block.offset(COMMAND_BUFFER_OFFSET)
     }
 

@@ -162,6 +162,9 @@ impl<M: Machine> Kernel<M> {
     }
 
     pub(super) fn set_outputs(&mut self, thread: ThreadId, outputs: Outputs) {
+        if let Some(timeline) = &mut self.timeline {
+            timeline.end_call(thread, self.now);
+        }
         let thread = &mut self.threads[thread];
         let mut registers: CallRegisters = thread.arguments;
         for (number, output) in outputs.0.into_iter().enumerate() {

@@ -5,6 +5,7 @@ mod allocation;
 mod arbiter;
 pub(crate) mod blocks;
 pub(crate) mod calls;
+pub(crate) mod exception;
 mod limits;
 mod memory;
 pub(crate) mod objects;
@@ -15,7 +16,9 @@ pub(crate) mod report;
 mod scheduler;
 mod shared;
 pub(crate) mod sync;
+mod task_report;
 pub(crate) mod thread;
+pub(crate) mod timeline;
 mod timer;
 pub(crate) mod wait;
 
@@ -29,11 +32,13 @@ use self::output::Output;
 use self::pages::Pages;
 use self::scheduler::Cores;
 use self::thread::{CoreId, Priority, Threads};
+use self::timeline::Timeline;
 use crate::driver::{Config, Machine, Stop, ThreadId, ThreadStart, Ticks};
 use crate::ipc::Connections;
 use crate::noise::Noise;
 use crate::services::Services;
 use crate::switches::{Switch, Switches};
+use crate::tasks::Tasks;
 
 pub(crate) const PROCESS_ID: u32 = 0x28;
 
@@ -68,6 +73,10 @@ pub struct Kernel<M> {
     pub(crate) call_counts: CallCounts,
     /// How often each thread has stopped being blocked. It outlives the thread.
     pub(crate) wake_counts: BTreeMap<ThreadId, u32>,
+    tasks: Tasks,
+    pub(crate) timeline: Option<Timeline>,
+    /// The fault that the program's own handler is dealing with.
+    handled_fault: Option<String>,
 }
 
 impl<M: Machine> Kernel<M> {
@@ -107,6 +116,9 @@ impl<M: Machine> Kernel<M> {
             output: Output::default(),
             call_counts: CallCounts::default(),
             wake_counts: BTreeMap::new(),
+            tasks: Tasks::default(),
+            timeline: None,
+            handled_fault: None,
         };
         kernel.note_initial_memory();
         kernel.map_configuration_page().map_err(Stop::Unusable)?;
@@ -130,6 +142,7 @@ impl<M: Machine> Kernel<M> {
     pub fn finish(&mut self, stop: Stop) -> Stop {
         self.output.print_unfinished();
         self.shut_down_services();
+        let stop = self.after_handled_fault(stop);
         self.switch_console_off(stop)
     }
 

@@ -63,7 +63,7 @@ impl<M: Machine> Kernel<M> {
         line.extend(piece);
         if tag == GOES_ON_TAG {
             unfinished.insert((caller, id), line);
-        } else {
+        } else if let Some(line) = self.machine.decode_line(line) {
             self.output.print(line);
         }
         Ok(Outcome::success(&[]))

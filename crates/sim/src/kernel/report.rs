@@ -4,6 +4,7 @@ use super::Kernel;
 use super::objects::{Object, ObjectId};
 use super::wait::{Wait, WaitMode};
 use crate::driver::{Address, Buffer, Machine, Stop, ThreadId};
+use crate::tasks::Actor;
 
 /// Where in its block a thread may leave this tag, then its name's address and length.
 const NAME_OFFSET: u32 = 0x70;
@@ -38,8 +39,27 @@ pub(crate) fn thread_title(
 impl<M: Machine> Kernel<M> {
     /// Blames a live thread for something that ends the run.
     pub fn fault(&self, thread: ThreadId, reason: &str) -> Stop {
-        let headline = format!("fault in {}: {reason}", self.describe_thread(thread));
-        Stop::Fault(self.report_on(thread, headline))
+        Stop::Fault(self.report_on(thread, self.fault_headline(thread, reason)))
+    }
+
+    pub(super) fn fault_headline(&self, thread: ThreadId, reason: &str) -> String {
+        format!("fault in {}: {reason}", self.describe_thread(thread))
+    }
+
+    /// However the program's handler ends the run, it has failed by that fault.
+    pub(super) fn after_handled_fault(&self, stop: Stop) -> Stop {
+        match (&self.handled_fault, stop) {
+            (None, stop) => stop,
+            (Some(fault), Stop::Fault(report) | Stop::Deadlock(report)) => Stop::Fault(format!(
+                "{fault}
+and then, in its handler: {report}"
+            )),
+            (Some(fault), _) => Stop::Fault(format!(
+                "{fault}
+{}",
+                self.seed_line()
+            )),
+        }
     }
 
     pub(super) fn break_report(&self, thread: ThreadId, reason: u32) -> Stop {
@@ -61,6 +81,7 @@ impl<M: Machine> Kernel<M> {
     /// Ends a run that can get no further, and says who waits on what.
     pub(crate) fn stalemate(&self, headline: &str) -> Stop {
         let mut lines = vec![headline.to_owned()];
+        lines.extend(self.task_lines());
         for thread in self.threads.iter() {
             let wait = thread.wait.as_ref();
             let state = wait.map_or("is ready to run".to_owned(), |wait| {
@@ -68,6 +89,7 @@ impl<M: Machine> Kernel<M> {
             });
             let who = self.describe_thread(thread.id);
             lines.push(format!("  {who} {state}"));
+            lines.extend(self.wait_lines(Actor::Thread(thread.id)));
             lines.extend(self.location_lines(thread.id));
         }
         lines.push(self.seed_line());
@@ -90,9 +112,12 @@ impl<M: Machine> Kernel<M> {
         format!("  LEVERET_SEED={} repeats this run", self.seed)
     }
 
-    fn title(&self, thread: ThreadId) -> String {
-        let block = self.threads[thread].block;
-        thread_title(thread, block, |buffer| self.read_bytes(buffer).ok())
+    /// What reports call a thread.
+    pub fn title(&self, thread: ThreadId) -> String {
+        match self.threads.get(thread) {
+            Some(live) => thread_title(thread, live.block, |buffer| self.read_bytes(buffer).ok()),
+            None => format!("thread {}, which has exited", thread.0),
+        }
     }
 
     fn describe_thread(&self, id: ThreadId) -> String {

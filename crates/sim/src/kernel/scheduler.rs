@@ -89,10 +89,16 @@ impl<M: Machine> Kernel<M> {
 
     /// Ends the turn of a thread that computed for `spent` and made no call.
     pub fn end_turn(&mut self, thread: ThreadId, spent: Ticks) {
+        let core = self.charge(thread, spent);
+        self.maybe_stall(core, StallPoint::BetweenInstructions);
+    }
+
+    fn charge(&mut self, thread: ThreadId, spent: Ticks) -> CoreId {
         let core = self.threads[thread].core;
         self.cores[core].clock += spent;
         self.threads[thread].time_running += spent;
-        self.maybe_stall(core, StallPoint::BetweenInstructions);
+        self.trace_running(thread, spent);
+        core
     }
 
     /// Ends the turn of a thread that computed for `spent` and then made a supervisor call.
@@ -110,9 +116,7 @@ impl<M: Machine> Kernel<M> {
         number: u8,
         registers: CallRegisters,
     ) -> Result<Option<CallRegisters>, Stop> {
-        let core = self.threads[thread].core;
-        self.cores[core].clock += spent;
-        self.threads[thread].time_running += spent;
+        let core = self.charge(thread, spent);
         let Some(svc) = Svc::from_number(number) else {
             return Err(self.fault(thread, &format!("SVC {number:#04x} is not modelled")));
         };
@@ -124,6 +128,7 @@ impl<M: Machine> Kernel<M> {
             return Ok(self.threads[thread].returned.take());
         }
         self.call_counts.record(thread, svc);
+        self.trace_call(thread, svc);
         self.threads[thread].next_call = Some(svc);
         self.maybe_stall(core, StallPoint::AtCall);
         Ok(None)
@@ -187,8 +192,7 @@ impl<M: Machine> Kernel<M> {
 
         let thread = self.choose_thread(core);
         if let Some(svc) = self.threads[thread].next_call.take() {
-            self.cores[core].clock += svc.cost();
-            self.threads[thread].time_running += svc.cost();
+            self.charge(thread, svc.cost());
             self.cores[core].call_in_progress = Some((thread, svc));
             self.cores[core].undisturbed = None;
             return Ok(None);
@@ -208,8 +212,11 @@ impl<M: Machine> Kernel<M> {
             return self.perform(thread, svc);
         }
         self.fire_due_timers()?;
+        self.trace_cause(Some(thread));
         self.perform(thread, svc)?;
-        self.settle()
+        self.settle()?;
+        self.trace_cause(None);
+        Ok(())
     }
 
     fn choose_thread(&mut self, core: CoreId) -> ThreadId {

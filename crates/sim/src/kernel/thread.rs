@@ -125,6 +125,11 @@ impl IndexMut<ThreadId> for Threads {
 }
 
 impl<M: Machine> Kernel<M> {
+    /// The threads that have not exited, the oldest first.
+    pub fn live_threads(&self) -> impl Iterator<Item = ThreadId> {
+        self.threads.iter().map(|thread| thread.id)
+    }
+
     /// The new thread holds the only reference to the object returned, until it exits.
     pub(super) fn spawn(
         &mut self,

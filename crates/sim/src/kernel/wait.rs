@@ -7,6 +7,7 @@ use crate::driver::{Address, Machine, Stop, ThreadId};
 use crate::ipc::SessionId;
 use crate::result::{Refusal, ResultCode, stop_run};
 use crate::switches::Switch;
+use crate::tasks::Actor;
 use crate::time::Timeout;
 
 /// The index that stands for no object.
@@ -73,6 +74,7 @@ impl<M: Machine> Kernel<M> {
         }
         self.threads[thread].deadline = None;
         *self.wake_counts.entry(thread).or_default() += 1;
+        self.tasks.forget_waits(Actor::Thread(thread));
         self.set_outputs(thread, outputs);
         if self.switches.is_on(Switch::WokenThreadQueuesFirst) {
             self.threads.queue_first(thread);

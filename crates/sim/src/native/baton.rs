@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::host::Host;
-use crate::driver::{CallRegisters, Kernel, Stop, ThreadId, Ticks, Turn};
+use crate::driver::{CallRegisters, Kernel, Probe, Stop, ThreadId, Ticks, Turn};
 use crate::kernel::calls::Svc;
 
 struct Run {
@@ -75,6 +75,10 @@ pub(super) fn call(thread: ThreadId, number: u8, registers: &mut CallRegisters) 
     let returned = at_once.or_else(|| pass_and_receive(run, thread));
     *registers = returned.expect("the turn after a call brings its results");
     at_once.is_none()
+}
+
+pub(super) fn observe(thread: ThreadId, probe: Probe) {
+    lock().kernel().observe(thread, Ticks(0), probe);
 }
 
 pub(super) fn compute(thread: ThreadId, spent: Ticks) {

@@ -26,9 +26,7 @@ mod threads;
 mod windows;
 
 pub use self::addresses::{address_of, pointer_to};
-pub use self::threads::{on_panic, svc, thread_block};
-
-pub(crate) use self::threads::is_model_thread;
+pub use self::threads::{is_model_thread, on_panic, pool_opened, probe, svc, thread_block};
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, thread};
@@ -57,6 +55,14 @@ pub fn run(main: impl FnOnce() + Send + 'static) -> ! {
 ///
 /// If either has been called before.
 pub fn run_with(config: Config, main: impl FnOnce() + Send + 'static) -> ! {
+    start(config, main);
+    loop {
+        thread::park();
+    }
+}
+
+/// Starts the one run of this process, on threads of its own.
+pub(crate) fn start(config: Config, main: impl FnOnce() + Send + 'static) {
     static STARTED: AtomicBool = AtomicBool::new(false);
     assert!(
         !STARTED.swap(true, Ordering::Relaxed),
@@ -72,7 +78,4 @@ pub fn run_with(config: Config, main: impl FnOnce() + Send + 'static) -> ! {
     };
     let kernel = Kernel::new(config, Host::new(Box::new(main)), start);
     baton::start(kernel.unwrap_or_else(|stop| stop.exit()));
-    loop {
-        thread::park();
-    }
 }

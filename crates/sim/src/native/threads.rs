@@ -7,12 +7,17 @@ use std::{io, panic, ptr, thread};
 
 use super::addresses::{address_of, pointer_to};
 use super::{baton, host};
-use crate::driver::{Address, Stop, THREAD_BLOCK_SIZE, ThreadId, Ticks};
+use crate::driver::{Address, Pool, Probe, Stop, THREAD_BLOCK_SIZE, ThreadId, Ticks};
 use crate::kernel::calls::Svc;
 use crate::kernel::report::thread_title;
 
-/// Unoptimised host code needs far more stack than the program gave the thread.
-const HOST_STACK_SIZE: usize = 16 << 20;
+/// Unoptimised host code needs far more stack than the program gave the thread, and copies a
+/// task's future several times. Only the pages that are touched cost memory.
+const HOST_STACK_SIZE: usize = if usize::BITS > 32 {
+    512 << 20
+} else {
+    16 << 20
+};
 
 /// This many calls of [`thread_block`] with no SVC between them count as computation.
 const LOOKUPS_PER_TURN: u32 = 4096;
@@ -51,8 +56,29 @@ fn role() -> Role {
     LOCAL.with(|local| local.role.get())
 }
 
-pub(crate) fn is_model_thread() -> bool {
+/// Whether the model runs the calling thread.
+pub fn is_model_thread() -> bool {
     !matches!(role(), Role::Outsider)
+}
+
+/// Tells the model that the runtime has reached the [`Probe`] of this id.
+pub fn probe(id: u32, value: usize) {
+    if let (Role::Running(thread), Some(probe)) = (role(), Probe::decode(id, value)) {
+        baton::observe(thread, probe);
+    }
+}
+
+/// Tells the model where the slots of a [`Pool`] lie.
+pub fn pool_opened(name: &str, first: usize, stride: usize, capacity: usize) {
+    if let Role::Running(thread) = role() {
+        let pool = Pool {
+            name: name.to_owned(),
+            first,
+            stride,
+            capacity,
+        };
+        baton::observe(thread, Probe::PoolOpened(pool));
+    }
 }
 
 /// The calling thread's own block of 0x200 bytes, aligned to 8 and unique among live threads.

@@ -96,7 +96,7 @@ impl Service {
         }
     }
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Manager => "srv:",
             Self::Apt => "APT",

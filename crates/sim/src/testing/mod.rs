@@ -10,6 +10,7 @@
 //! | `LEVERET_TIMEOUT` | Kill a run after this many seconds on the wall clock; the default is 60 |
 
 mod child;
+pub(crate) mod debugger;
 
 use std::cell::Cell;
 use std::ops::RangeInclusive;
@@ -40,7 +41,8 @@ pub enum Expect {
 ///
 /// Call it on the test's own thread. What the test does before the call is repeated in each new
 /// process. A program that exits with status 77 counts as skipped. Outside a test harness, as in a
-/// doctest, `body` runs in this process and ends it.
+/// doctest, `body` runs in this process and ends it. Under a debugger, the first test also runs in
+/// this process, so that its breakpoints are hit.
 ///
 /// # Panics
 ///
@@ -68,6 +70,7 @@ pub fn run(expect: Expect, body: impl FnOnce() + Send + 'static) {
         // Another call in this test is the one that this process was started for.
         Ok(_) => {}
         Err(_) => {
+            debugger::run_here_if_watched(&test, body);
             if let Err(complaint) = supervise(&test, &call, expect) {
                 panic!("{complaint}");
             }

@@ -12,7 +12,7 @@ pub(crate) struct FileSession(Client);
 
 impl FileSession {
     pub(super) fn new(session: Handle) -> Self {
-        Self(session.into())
+        Self(Client::of_service(session, "fs:USER"))
     }
 
     /// Gives fewer bytes than were asked for only at the end of the file.
@@ -63,7 +63,7 @@ pub(crate) struct DirectorySession(Client);
 
 impl DirectorySession {
     pub(super) fn new(session: Handle) -> Self {
-        Self(session.into())
+        Self(Client::of_service(session, "fs:USER"))
     }
 
     /// Fetches the next entries, and gives their number. It is 0 at the end.

@@ -75,6 +75,9 @@ impl<M: Machine> Kernel<M> {
         let display = &mut self.services.gsp.displays[screen as usize];
         display.framebuffer = Some(Framebuffer::from_record(screen, record, &self.pages)?);
         display.frames += 1;
+        if let Some(timeline) = &mut self.timeline {
+            timeline.show_frame(format!("{screen:?} frame"), self.now);
+        }
         self.note_progress();
         Ok(())
     }

@@ -1,27 +1,23 @@
-//! The report of a panic, in a program that has the life cycle.
+//! The report of a panic or a fault, in a program that has the life cycle.
 
 use core::fmt::{self, Write};
-use core::panic::PanicInfo;
 
-use crate::app::{LifeCycle, devices, link, status, thread};
+use crate::app::{devices, link, status, thread};
 use crate::fs::save_blocking;
-use crate::horizon::memory::Pages;
 use crate::horizon::{Platform, svc};
+use crate::rt::crash::{self, Crash};
 use crate::rt::panicking::{claim_panic, yield_to_panic};
 use crate::rt::print::{Tone, print_in};
 use crate::rt::start;
-use crate::task;
 
 const FILE: &str = "sdmc:/leveret/panic.txt";
-const STACK_BYTES: usize = 32 * 1024;
+const MESSAGE_BYTES: usize = 2048;
+const BACKTRACE_BYTES: usize = 5120;
 
-/// Shows and saves the panic, then leaves as any exit does. A break would need a restart.
+/// Shows and saves the crash, then leaves as any exit does. A break would need a restart.
 ///
 /// Only a waker's `clone` runs under a lock that this takes. A panic there ends in a break.
-pub fn report_panic_in_full(info: &PanicInfo<'_>) -> ! {
-    if LifeCycle::get().is_err() {
-        start::report_panic(info);
-    }
+pub(crate) fn report_in_full(crash: &Crash<'_>) -> ! {
     if !claim_panic() {
         if !thread::is_current() {
             yield_to_panic();
@@ -29,34 +25,23 @@ pub fn report_panic_in_full(info: &PanicInfo<'_>) -> ! {
         // The report itself has panicked, or the thread that it needs to leave APT.
         svc::break_on_panic();
     }
-    // The thread's own stack may be small, or overflowed.
-    match Pages::heap(STACK_BYTES) {
-        // SAFETY: the pages are new, and never freed: this frame is never left.
-        Ok(pages) => unsafe { start::continue_on(pages.as_ptr(), report, info) },
-        Err(_) => report(info),
-    }
-}
-
-extern "C" fn report(info: &PanicInfo<'_>) -> ! {
     devices::screens().inspect(|screens| screens.seize());
     #[cfg(feature = "log")]
     crate::logger::flush_before_panic();
-    let report = Report(info);
-    print_in(Tone::Error, format_args!("{report}"));
-    start::fail_the_tests();
-
-    let mut text = Clipped(heapless::String::new());
-    let _ = writeln!(text, "{report}");
-    match save_blocking(FILE, text.0.as_bytes()) {
+    print_in(Tone::Error, format_args!("{crash}"));
+    print_in(Tone::OffScreen, format_args!("{}", crash.backtrace));
+    crash::fail_the_tests();
+    match save(crash) {
         Ok(()) => print_in(Tone::Plain, format_args!("This is saved in {FILE}")),
         Err(error) => print_in(Tone::Plain, format_args!("This is not saved: {error}")),
     }
+    crash::leave_locks_alone();
     start::close_files_after_panic();
     link::close();
     // No guard will be dropped, and the report may stay up for long.
     status::lift_vetoes();
     devices::ring();
-    super::show();
+    crash::while_it_is_read(super::show);
     // Other threads have run on, and may have opened files.
     start::close_files_after_panic();
 
@@ -69,23 +54,21 @@ extern "C" fn report(info: &PanicInfo<'_>) -> ! {
     svc::break_on_panic()
 }
 
-/// Who panicked, where and why.
-struct Report<'a>(&'a PanicInfo<'a>);
-
-impl fmt::Display for Report<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(task) = task::current_name() {
-            write!(f, "task '{task}' on ")?;
-        }
-        let thread = crate::thread::name().unwrap_or("unnamed");
-        write!(f, "thread '{thread}' {}", self.0)
-    }
+/// Out of line, so that the report is printed even if there is no room for these buffers.
+#[inline(never)]
+fn save(crash: &Crash<'_>) -> crate::Result<()> {
+    let mut message = Clipped::<MESSAGE_BYTES>::default();
+    let _ = write!(message, "{crash}");
+    let mut text = Clipped::<{ MESSAGE_BYTES + BACKTRACE_BYTES }>::default();
+    let _ = writeln!(text, "{}\n{}", message.0, crash.backtrace);
+    save_blocking(FILE, text.0.as_bytes())
 }
 
 /// Keeps as much as fits.
-struct Clipped(heapless::String<2048>);
+#[derive(Default)]
+struct Clipped<const BYTES: usize>(heapless::String<BYTES>);
 
-impl Write for Clipped {
+impl<const BYTES: usize> Write for Clipped<BYTES> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         text.chars()
             .try_for_each(|character| self.0.write_char(character))
