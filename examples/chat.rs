@@ -8,8 +8,6 @@ mod chat {
     pub mod board;
     pub mod window;
 }
-#[path = "common/machine.rs"]
-mod machine;
 
 use core::net::IpAddr;
 

@@ -1,5 +1,5 @@
 //! Measures Leveret's latencies, each beside the raw kernel operation where there is one, and the
-//! costs that they rest on. It prints them, draws them, and saves them on the card.
+//! costs and the doubtful facts that they rest on. It prints them, draws them, and saves them on the card.
 #![no_std]
 #![cfg_attr(not(test), no_main)]
 
@@ -8,18 +8,21 @@ mod latency {
     pub mod csv;
     pub mod hand_offs;
     pub mod kernel_calls;
+    pub mod probes;
+    pub mod raw_kernel;
+    pub mod raw_socket;
     pub mod report;
     pub mod samples;
     pub mod sleeps;
     pub mod sockets;
     pub mod tasks;
 }
-#[path = "common/machine.rs"]
+#[path = "latency/machine.rs"]
 mod machine;
 
 use latency::hand_offs::{self, other_core};
 use latency::report::Report;
-use latency::{chart, csv, kernel_calls, sleeps, sockets, tasks};
+use latency::{chart, csv, kernel_calls, probes, sleeps, sockets, tasks};
 use leveret::app::LifeCycle;
 use leveret::horizon::Platform;
 use leveret::input::{Button, Event, Input};
@@ -52,7 +55,12 @@ async fn measure(report: &mut Report, spawner: Spawner) -> Result<()> {
     let loopback = sockets::measure(report).await;
     report.loopback(loopback);
 
-    // Last, since on an Old 3DS it takes time away from the system's services.
+    probes::kernel::settle(report);
+    probes::card::settle(report).await;
+    probes::network::settle(report).await;
+
+    // Last, since it takes time away from the system's services.
+    probes::kernel::settle_core_1(report);
     let core = other_core()?;
     report.row("thread to task, other core", hand_offs::notify(core).await?);
     report.raw("a semaphore", hand_offs::raw_semaphore(core).await?);

@@ -27,6 +27,8 @@ step() {
 
 features=edge-nal,embassy-time,embedded-nal-async,http-example,log
 
+runtime_suites=$(printf -- '--test %s ' runtime sharing files network program host soundness soak)
+
 # Always the same packages, or Cargo would choose other features for their dependencies and build
 # those again, Unicorn among them.
 workspace() {
@@ -62,6 +64,7 @@ quick_tests() {
 desktop_tests() {
     # The tool's tests often wait for Cargo's lock or for a socket.
     step on_desktop 2 -- --test-threads=$(($(getconf _NPROCESSORS_ONLN) + 2))
+    LEVERET_OLD_3DS=1 step on_desktop 2 $runtime_suites
     # Diagnostics read the clock at each poll, so they get a run of their own.
     step on_desktop 1 --features diagnostics --test diagnostics
     step on_desktop 1 --features diagnostics --doc diagnostics
@@ -80,6 +83,7 @@ many_seeds() {
     step on_arm 32 --test sharing
     step on_arm 16 --test network threads::
     step on_arm 200 --test soak
+    LEVERET_OLD_3DS=1 step on_arm 2
 }
 
 # A program for the console is linked on one core, so the two halves run side by side.

@@ -35,17 +35,11 @@ impl Window {
     pub fn open() -> Result<Self> {
         let screen = Screen::top()?;
         let settings = Builder::new().name("window").priority(Priority::LOW);
-        let core = if crate::machine::has_core_2() {
-            Core::Extra
-        } else {
-            println!("There is no core 2, so core 0 draws.");
-            Core::Application
-        };
-        let thread = match settings.core(core).spawn(&STACK, || run(screen)) {
+        let thread = match settings.core(Core::Extra).spawn(&STACK, || run(screen)) {
             Ok(thread) => thread,
-            // Not every launcher gives the right to core 2.
+            // An Old 3DS has no core 2, and not every launcher gives the right to it.
             Err(refused) => {
-                println!("{}", refused.error());
+                println!("{}, so core 0 draws", refused.error());
                 settings.spawn(&STACK, refused.into_inner())?
             }
         };

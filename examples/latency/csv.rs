@@ -1,4 +1,4 @@
-//! Saving the figures, so that an owner can send them in.
+//! Saving the figures, so that the model can follow them.
 
 use core::fmt::{self, Write};
 
@@ -9,11 +9,11 @@ use leveret::{Error, ErrorKind, Result, fs};
 use super::report::{Kind, Report};
 use super::samples::COUNT;
 
-const FOLDER: &str = "sdmc:/leveret";
+pub const FOLDER: &str = "sdmc:/leveret";
 pub const PATH: &str = "sdmc:/leveret/latency.csv";
 
 pub async fn save(report: &Report) -> Result<()> {
-    let mut text = String::<4096>::new();
+    let mut text = String::<6144>::new();
     let too_long = Error::new(ErrorKind::Full, "the figures do not fit in their buffer");
     write_table(&mut text, report).or(Err(too_long))?;
     fs::create_dir_all(FOLDER).await?;
@@ -25,9 +25,14 @@ fn write_table(text: &mut impl Write, report: &Report) -> fmt::Result {
         text,
         "kind,name,min_ticks,median_ticks,p99_ticks,max_ticks,note"
     )?;
+    let megahertz: &dyn fmt::Display = match &report.megahertz {
+        Some(speed) => speed,
+        None => &"unknown",
+    };
     let facts: [(&str, &dyn fmt::Display); _] = [
         ("platform", &report.platform),
         ("console", &report.console),
+        ("clock MHz", megahertz),
         ("leveret", &env!("CARGO_PKG_VERSION")),
         ("samples", &COUNT),
         ("ticks per second", &TICKS_PER_SECOND),
@@ -36,6 +41,9 @@ fn write_table(text: &mut impl Write, report: &Report) -> fmt::Result {
     ];
     for (name, value) in facts {
         writeln!(text, "fact,{name},,,,,\"{value}\"")?;
+    }
+    for (name, answer) in &report.switches {
+        writeln!(text, "switch,\"{name}\",,,,,{answer}")?;
     }
     let mut measured = "";
     for row in &report.rows {

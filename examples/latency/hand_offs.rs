@@ -17,10 +17,7 @@ static SENDER_READY: Notify = Notify::new();
 
 /// Core 2 on a New 3DS, and otherwise a share of core 1.
 pub fn other_core() -> Result<Core> {
-    // Not every launcher gives the right to it.
-    if crate::machine::has_core_2()
-        && let Ok(probe) = Builder::new().core(Core::Extra).spawn(&STACK, || ())
-    {
+    if let Ok(probe) = Builder::new().core(Core::Extra).spawn(&STACK, || ()) {
         probe.join();
         return Ok(Core::Extra);
     }

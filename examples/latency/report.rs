@@ -4,6 +4,7 @@ use heapless::Vec;
 use leveret::horizon::Platform;
 use leveret::{Result, println};
 
+use super::probes::kernel::clock_megahertz;
 use super::samples::{COUNT, Micros, Samples, Summary, start_of};
 use super::sockets::Loopback;
 use crate::machine;
@@ -32,6 +33,9 @@ pub struct Report {
     pub clock_ticks: u32,
     pub rows: Vec<Row, 48>,
     pub loopback: Loopback,
+    pub megahertz: Option<u64>,
+    /// Each switch of the model, and whether it is on, off or unknown.
+    pub switches: Vec<(&'static str, &'static str), 24>,
 }
 
 impl Report {
@@ -46,6 +50,8 @@ impl Report {
             println!("Its cores take turns of milliseconds, which shows in the row for two cores.");
         }
         println!("The system says that it is this console: {console}.");
+        let megahertz = clock_megahertz();
+        megahertz.inspect(|speed| println!("Its processor runs at about {speed} MHz."));
         println!("{COUNT} samples each, less {clock_ticks} ticks for reading the clock.");
         Self {
             platform,
@@ -53,6 +59,8 @@ impl Report {
             clock_ticks,
             rows: Vec::new(),
             loopback: Loopback::NotTried,
+            megahertz,
+            switches: Vec::new(),
         }
     }
 
@@ -90,6 +98,12 @@ impl Report {
             Err(error) => println!("\nThe socket calls could not be measured: {error}"),
         }
         println!("\nDoes loopback wake a poll? {}", self.loopback);
+    }
+
+    pub fn switch(&mut self, name: &'static str, is_on: Result<bool>) {
+        let answer = is_on.map_or("unknown", |is_on| if is_on { "on" } else { "off" });
+        println!("  switch {name:<36}{answer}");
+        self.switches.extend([(name, answer)]);
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Row> {

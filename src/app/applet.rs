@@ -32,7 +32,7 @@ pub(super) struct Applet {
     /// What the system was told last.
     allows_sleep: bool,
     pub(super) is_home_pressed: bool,
-    is_power_pressed: bool,
+    pub(super) is_power_pressed: bool,
     has_parameter: bool,
     /// Launchers that reuse APT may send a second wake-up.
     pub(super) expects_stray_wake_up: bool,
@@ -119,7 +119,7 @@ impl Applet {
     }
 
     /// Waits for the system to wake the program, and gives the command that did.
-    pub(super) fn wake_up(&mut self) -> u32 {
+    pub(super) fn wake_up(&mut self) -> u8 {
         let command = self.receive(parameter::is_wake_up);
         self.is_active = true;
         match command {
@@ -138,7 +138,7 @@ impl Applet {
     }
 
     /// Takes parameters until one is wanted, and answers signals meanwhile.
-    pub(super) fn receive(&mut self, is_wanted: fn(u32) -> bool) -> u32 {
+    pub(super) fn receive(&mut self, is_wanted: fn(u8) -> bool) -> u8 {
         loop {
             while !core::mem::take(&mut self.has_parameter) {
                 self.answer_one(KernelTimeout::FOREVER);
@@ -193,7 +193,7 @@ impl Applet {
         }
     }
 
-    fn answer_signal(&mut self, signal: u32) {
+    fn answer_signal(&mut self, signal: u8) {
         let status = status::get();
         match signal {
             signal::HOME | signal::HOME_TWICE if !self.is_active => {}

@@ -37,7 +37,7 @@ pub(crate) fn report_in_full(crash: &Crash<'_>) -> ! {
     }
     crash::leave_locks_alone();
     start::close_files_after_panic();
-    link::close();
+    link::close(crash.exit_status());
     // No guard will be dropped, and the report may stay up for long.
     status::lift_vetoes();
     devices::ring();
@@ -48,7 +48,7 @@ pub(crate) fn report_in_full(crash: &Crash<'_>) -> ! {
     let parting = thread::stop();
     let has_left = parting.map(|parting| parting.take()).is_some();
     if has_left && Platform::current() == Platform::Console {
-        svc::exit_process(101);
+        svc::exit_process(crash.exit_status());
     }
     // An emulator takes a break for a failure, and has no exit status to read.
     svc::break_on_panic()

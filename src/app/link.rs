@@ -13,8 +13,10 @@ use crate::time::Instant;
 use crate::{ErrorKind, Result, thread};
 
 const PORT: u16 = 17_491;
-/// For Wi-Fi, for the computer's answer, and for each line.
+/// For Wi-Fi, and for each line.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// A firewall may never answer. This leaves time for TCP to ask a second time.
+const TIME_TO_ANSWER: Duration = Duration::from_millis(1200);
 
 shared_static! {
     static LINK: Lock<Option<BlockingStream>> = Lock::new(None);
@@ -39,7 +41,7 @@ pub(super) fn open() {
 fn connect(sender: SocketAddrV4) -> Result<BlockingStream> {
     let deadline = Instant::now() + PATIENCE;
     loop {
-        match BlockingStream::connect(sender, PATIENCE) {
+        match BlockingStream::connect(sender, TIME_TO_ANSWER) {
             Err(error) if error.kind() == ErrorKind::NetworkDown && Instant::now() < deadline => {
                 thread::sleep(Duration::from_millis(100));
             }
@@ -55,7 +57,7 @@ pub(super) fn send(piece: &str) {
     if let Err(error) = stream.write_all(piece.as_bytes(), PATIENCE) {
         let broken = link.take();
         drop(link);
-        drop(broken);
+        broken.into_iter().for_each(BlockingStream::abandon);
         print_in(
             Tone::Warning,
             format_args!("cannot print to the computer any more: {error}"),
@@ -63,9 +65,14 @@ pub(super) fn send(piece: &str) {
     }
 }
 
-pub(super) fn close() {
+/// The last line gives the exit status. `cargo leveret` knows it by its first byte.
+pub(super) fn close(status: u8) {
     let stream = LINK.lock().take();
-    drop(stream);
+    if let Some(stream) = stream {
+        let last_line = heapless::format!(20; "\x04exit status {status}\n").unwrap_or_default();
+        // A computer that has read a verdict need not stay for it.
+        let _ = stream.write_all(last_line.as_bytes(), PATIENCE);
+    }
     if let Err(stuck) = teardown::stop_spared() {
         crate::println!("{stuck}");
     }

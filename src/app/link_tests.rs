@@ -7,23 +7,56 @@ use std::vec::Vec;
 use std::{format, iter};
 
 use crate::rt::env;
-use crate::test::{self, Behaviour, Model, Peer, with_life_cycle};
+use crate::test::{self, Behaviour, Model, Peer, PeerState, Switch, with_life_cycle};
 use crate::thread::{Builder, Core, Stack};
-use crate::time::Duration;
+use crate::time::{Duration, Instant};
 use crate::{Result, println, thread};
 
 /// Runs `program` as one that a computer has sent, and gives it that computer's end of the link.
 fn with_link(program: fn(&Model, Peer<'_>)) -> Result<()> {
+    let model = Model::connect()?;
+    let listener = start_computer(&model, Behaviour::Manual);
+    with_life_cycle(|| listener.try_accept().map(|peer| program(&model, peer)))
+}
+
+/// Makes the program one that this computer has sent.
+fn start_computer(model: &Model, behaviour: Behaviour) -> Peer<'_> {
     static ARGUMENTS: Arguments = Arguments(1, *b"140200C0_3DSLINK_\0");
     #[repr(C)]
     struct Arguments(u32, [u8; 18]);
     // SAFETY: the block is static, and holds a count and that many strings.
     unsafe { env::set_arguments((&raw const ARGUMENTS).cast()) };
 
-    let model = Model::connect()?;
     let address = (Ipv4Addr::new(192, 0, 2, 20), super::PORT);
-    let listener = model.network().listen(address, Behaviour::Manual);
-    with_life_cycle(|| listener.try_accept().map(|peer| program(&model, peer)))
+    model.network().listen(address, behaviour)
+}
+
+#[test]
+fn the_last_lines_and_the_status_arrive_though_closing_discards_what_is_unsent() {
+    test::run(|| -> Result<()> {
+        let model = Model::connect()?;
+        model.set(Switch::ClosingDiscardsUnsent, true);
+        let listener = start_computer(&model, Behaviour::Manual);
+        assert!(with_life_cycle(|| Err::<(), _>("the verdict")).is_err());
+
+        let (computer, mut received) = (listener.try_accept()?, [0; 200]);
+        let (length, _) = computer.try_recv_from(&mut received)?;
+        assert!(received[..length].ends_with(b"the verdict\n\x04exit status 1\n"));
+        assert_eq!(computer.status().state, PeerState::Ended);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_firewall_costs_about_a_second() {
+    test::run(|| -> Result<()> {
+        let model = Model::connect()?;
+        start_computer(&model, Behaviour::Silent);
+        let start = Instant::now();
+        with_life_cycle(|| assert!((1000..1400).contains(&start.elapsed().as_millis())))?;
+        assert_eq!(model.times_printed("cannot print to 192.0.2.20:17491"), 1);
+        Ok(())
+    });
 }
 
 #[test]
@@ -31,7 +64,8 @@ fn long_lines_of_two_threads_arrive_whole() {
     static STACK: Stack<16384> = Stack::new();
     test::run(|| {
         with_link(|_, computer| {
-            let settings = Builder::new().core(Core::Extra);
+            let settings = Builder::new().core(Core::System);
+            thread::set_system_core_share(80).unwrap();
             let other = settings.spawn(&STACK, || (0..3).for_each(|_| println!("{:a<900}", "")));
             (0..3).for_each(|_| println!("{:b<900}", ""));
             other.unwrap().join();

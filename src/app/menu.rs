@@ -13,6 +13,10 @@ const RETRY_AFTER: KernelTimeout = KernelTimeout::from_duration(Duration::from_m
 impl Applet {
     /// Hands the console to the menu, and returns when the menu hands it back or closes the program.
     pub(super) fn visit_menu(&mut self) {
+        let menu = self.menu();
+        if !self.is_registered(menu) {
+            return self.do_without_menu();
+        }
         let screens = devices::screens();
         self.allow_sleep(false);
         self.expects_stray_wake_up = false;
@@ -20,7 +24,7 @@ impl Applet {
         status::update(|status| status.enter(State::InMenu));
 
         let formats = screens.map_or([0; 2], |screens| screens.save());
-        self.hand_picture_over(&capture_record(formats));
+        self.hand_picture_over(menu, &capture_record(formats));
         screens.inspect(|screens| screens.release());
         self.send(apt::JumpToHomeMenu {
             size: 0,
@@ -40,11 +44,17 @@ impl Applet {
         }
     }
 
-    fn hand_picture_over(&mut self, record: &[u8; 32]) {
-        let menu = self.menu();
-        while !self.is_registered(menu) {
-            self.answer_one(RETRY_AFTER);
+    /// HOME is declined, and POWER ends the program, which leaves the launcher to answer the next.
+    fn do_without_menu(&mut self) {
+        if core::mem::take(&mut self.is_power_pressed) {
+            status::update(|status| status.ask_for_exit());
         }
+        if self.is_home_pressed {
+            self.finish_with_home();
+        }
+    }
+
+    fn hand_picture_over(&mut self, menu: u32, record: &[u8; 32]) {
         let sender = self.launcher.applet;
         let request = || apt::SendParameter {
             sender,
@@ -66,7 +76,7 @@ impl Applet {
 
     pub(super) fn menu(&self) -> u32 {
         let applets = self.send(apt::GetAppletManInfo { position: -1 });
-        applets.map_or(0, |[_, _, menu, _]| menu)
+        applets.map_or(0, |(_, _, menu, _)| menu.into())
     }
 
     pub(super) fn is_registered(&self, applet: u32) -> bool {

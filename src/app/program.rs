@@ -32,6 +32,13 @@ pub(crate) fn run_with_screens(screens: &'static dyn Screens, main: impl FnOnce(
     run(main)
 }
 
+/// Starts the life cycle, for the caller to [`finish`].
+#[cfg(target_os = "horizon")]
+pub(crate) fn start_with_screens(screens: &'static dyn Screens) -> Result<()> {
+    devices::set_screens(screens);
+    start()
+}
+
 /// As [`run_with_screens`], inside a program whose life cycle may be running already.
 pub(crate) fn run_nested(screens: &'static dyn Screens, main: impl FnOnce() -> u8) -> u8 {
     if LifeCycle::get().is_err() {
@@ -92,12 +99,12 @@ fn mirror(line: &str, tone: Tone) {
     link::send(line);
 }
 
-fn finish(exit_status: u8) -> u8 {
+pub(crate) fn finish(exit_status: u8) -> u8 {
     panicking::yield_to_panic();
     status::update(|status| status.progress = Progress::ShuttingDown);
     wait_for_guards();
     shut_down();
-    link::close();
+    link::close(exit_status);
     if failure::take_error_at_exit() || exit_status != 0 {
         failure::show();
     }

@@ -105,7 +105,7 @@ fn serve_one(applet: &mut Applet, bell: RawHandle, timeout: KernelTimeout) {
 fn leave_without_main(applet: Applet) -> ! {
     print_error(&StuckThread { name: "main" });
     crate::rt::start::shut_down();
-    link::close();
+    link::close(1);
     leave(applet).take();
     svc::exit_process(1)
 }

@@ -39,7 +39,7 @@ pub(crate) struct Pages {
 impl Pages {
     pub(crate) fn heap(bytes: usize) -> Result<Self> {
         let bytes = whole_pages(bytes)?;
-        let end = if STACK_GAP > 0 {
+        let end = if STACK_GAP != 0 {
             stack_area::AREA.start
         } else {
             HEAP.end

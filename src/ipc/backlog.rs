@@ -44,7 +44,7 @@ pub(super) fn join(listener: RawHandle, client_end: &Handle) -> svc::Result<(Han
 
 /// Accepts a session, which may be that of another process.
 pub(super) fn accept(listener: RawHandle) -> svc::Result<Handle> {
-    let takes_newest = Platform::current() == Platform::Azahar;
+    let takes_newest = Platform::is_like_citra();
     let mut backlog = BACKLOG.lock();
     let session = svc::accept_session(listener)?;
     let is_own = |ticket: &Ticket| ticket.listener == listener;

@@ -9,8 +9,10 @@ use crate::horizon::lock::Lock;
 use crate::thread::{Builder, Priority, set_stack};
 use crate::worker::{SERVICES, SPARE_WORKERS, Turn};
 
+type Grow = fn() -> Result<()>;
+
 /// Set by the first server, so that a program that serves nothing does not link the stacks.
-static HIRE: Lock<Option<fn() -> Result<()>>> = Lock::new(None);
+static HIRE: Lock<Option<Grow>> = Lock::new(None);
 
 pub(super) fn provide() {
     *HIRE.lock() = Some(|| {

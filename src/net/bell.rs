@@ -38,12 +38,15 @@ pub(super) fn ring() {
 }
 
 /// Has the bell give up its socket. [`Closings`](waiting::Closings) tells when it has.
-pub(super) fn dismiss() {
+/// Says whether it has one.
+pub(super) fn dismiss() -> bool {
     let mut table = table::lock();
-    if table.bell.is_some() {
+    let has_socket = table.bell.is_some();
+    if has_socket {
         table.bell_must_go = true;
         waiting::rouse(table);
     }
+    has_socket
 }
 
 /// The poll thread's hold on the bell.

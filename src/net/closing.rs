@@ -11,6 +11,7 @@ use crate::task::unowned::{self, Cause, Source};
 pub(super) struct Leaving {
     pub(super) number: SocketNumber,
     pub(super) address: Option<SocketAddrV4>,
+    pub(super) is_stream: bool,
 }
 
 /// A close that failed. Printing may use the network, so it must wait until all is unlocked.

@@ -31,9 +31,12 @@ pub(super) fn at(address: SocketAddrV4, action: &str, error: Error) -> Error {
 
 impl Socket {
     /// Sets the address that its failures name: the peer's for a connection, or else its own.
-    pub(super) fn known_as(self, address: SocketAddrV4) -> Self {
+    pub(super) fn set_address(&self, address: SocketAddrV4) {
         table::lock().entry(self.slot()).address = Some(address);
-        self
+    }
+
+    pub(super) fn address(&self) -> Option<SocketAddrV4> {
+        table::lock().entry(self.slot()).address
     }
 
     /// As [`at`], with that address.
@@ -42,7 +45,7 @@ impl Socket {
         if error.kind() == ErrorKind::WouldBlock {
             return error;
         }
-        let address = table::lock().entry(self.slot()).address;
-        address.map_or(error, |address| at(address, action, error))
+        self.address()
+            .map_or(error, |address| at(address, action, error))
     }
 }

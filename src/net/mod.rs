@@ -28,6 +28,7 @@ pub(crate) mod blocking;
 mod closing;
 mod failure;
 pub mod host;
+mod linger;
 mod lookup;
 mod memory;
 mod options;
@@ -46,7 +47,7 @@ pub use core::net::{IpAddr, Ipv4Addr, SocketAddr, SocketAddrV4};
 
 pub use address::{Addresses, ToSocketAddrs, lookup_host};
 pub use poller::set_poll_interval;
-pub use tcp::{ReadHalf, TcpListener, TcpStream, WriteHalf};
+pub use tcp::{ReadHalf, TcpListener, TcpSocket, TcpStream, WriteHalf};
 #[cfg(any(feature = "edge-nal", feature = "embedded-nal-async"))]
 pub use traits::stack::Stack;
 pub use udp::UdpSocket;
@@ -61,5 +62,6 @@ settings! {
     SOCKET_TRANSFER = 0x8000, 512..=1 << 20;
     UNREAD_BYTES = 8192, 0..=1 << 24;
     SOCKET_POLL_STACK = default_stack(8192), STACK_SIZES;
+    LINGER_MILLIS = 30_000, 0..=1 << 30;
     CONNECT_MILLIS = 30_000, 1..=1 << 30;
 }

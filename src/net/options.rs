@@ -9,11 +9,12 @@ use crate::{Error, ErrorKind, Result};
 /// Larger ones are reported to be unreliable.
 const LARGEST_BUFFER: usize = 0x2_0000;
 
+pub(super) const NO_PEER: Error = Error::new(ErrorKind::NotConnected, "the socket has no peer");
+
 impl Socket {
+    /// Of a connection. The service forgets it when the connection breaks.
     pub(super) fn peer_addr(&self) -> Result<SocketAddr> {
-        let address = self.call(|session, socket| session.peer_address(socket));
-        (address.map(SocketAddr::V4))
-            .map_err(|error| self.failed("find the peer of the socket for", error))
+        self.address().map(SocketAddr::V4).ok_or(NO_PEER)
     }
 
     pub(super) fn local_addr(&self) -> Result<SocketAddr> {

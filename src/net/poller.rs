@@ -12,7 +12,7 @@ use heapless::Vec;
 use super::bell::Bell;
 use super::table::{self, Direction, Slots};
 use super::waiting::{Closings, Line};
-use super::{SOCKET_POLL_STACK, SOCKETS, bell, service};
+use super::{SOCKET_POLL_STACK, SOCKETS, bell, linger, service};
 use crate::horizon::clock::{Instant, KernelTimeout};
 use crate::horizon::parker::Parker;
 use crate::horizon::services::soc::{Events, PollEntry, Session};
@@ -96,12 +96,14 @@ impl Poller {
 
     fn run(mut self) {
         while !THREAD.is_stopping() {
+            let next_look = tend_lingering();
             self.bell.tend(&self.session);
             let mut questions = Vec::new();
             if self.list(&mut questions) {
                 self.poll(&questions);
             } else {
-                PARKER.park(KernelTimeout::FOREVER);
+                let until = |moment| KernelTimeout::between(Instant::now(), moment);
+                PARKER.park(next_look.map_or(KernelTimeout::FOREVER, until));
                 self.next_sweep = Instant::now() + SWEEP;
             }
             STACK.check();
@@ -233,7 +235,18 @@ struct Ended {
     expects_waiters: bool,
 }
 
-/// Closes the sockets that were dropped during the poll.
+/// Gives the time at which to do so again.
+fn tend_lingering() -> Option<Instant> {
+    let lingering = table::lock().lingering;
+    if lingering == Slots::NONE {
+        return None;
+    }
+    let next_look = linger::tend();
+    close_orphans();
+    next_look
+}
+
+/// Closes the sockets that were dropped during the poll, or have lingered enough.
 fn close_orphans() {
     loop {
         let service = service::lock();

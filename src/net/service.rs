@@ -8,7 +8,7 @@ use core::time::Duration;
 use super::closing::Unclosed;
 use super::memory::{Gift, Loan};
 use super::table::Slot;
-use super::{poller, table, waiting, wifi};
+use super::{linger, poller, table, waiting, wifi};
 use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::services::soc::Session;
@@ -92,7 +92,7 @@ impl Service {
         session.ok_or(STOPPED)
     }
 
-    /// Frees a slot that no poll lists, and closes its socket. Only for the poll thread.
+    /// Frees a slot that no poll lists, and closes its socket.
     pub(super) fn close(&self, slot: Slot) -> Option<Unclosed> {
         let socket = table::lock().vacate(slot)?;
         socket.close(self.any_session()?)
@@ -121,6 +121,7 @@ fn stop() -> Result<(), StuckThread> {
     let mut first_failure = None;
     if let Some(running) = &service.running {
         let sockets = table::lock().end_all();
+        linger::before_shutdown(&running.session, &sockets);
         for socket in sockets {
             first_failure = first_failure.or(socket.close(&running.session));
         }

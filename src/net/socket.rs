@@ -6,10 +6,11 @@ use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
 use core::{fmt, mem};
 
-use super::bell;
+use super::linger::{self, Linger};
 use super::service::{self, Era, Service};
 use super::table::{self, Direction, Slot};
 use super::waiting::{self, Closings, Line};
+use super::{bell, poller};
 use crate::horizon::clock::Instant;
 use crate::horizon::services::soc::{Protocol, Session, SocketNumber};
 use crate::task::yield_now;
@@ -40,18 +41,21 @@ pub(super) struct Socket {
 impl Socket {
     /// Waits only for sockets that are being closed, whose ports and places it may need.
     pub(super) async fn open(protocol: Protocol) -> Result<Self> {
-        Closings::wait().await;
-        match Self::open_now(protocol) {
-            Err(error) if error.kind() == ErrorKind::LimitReached => {}
-            outcome => return outcome,
+        let mut may_retry = true;
+        loop {
+            Closings::wait().await;
+            let outcome = Self::open_under(&mut service::lock(), protocol);
+            match outcome {
+                Err(error) if error.kind() == ErrorKind::LimitReached && may_retry => {
+                    may_retry = make_room();
+                }
+                outcome => return outcome,
+            }
         }
-        bell::dismiss();
-        Closings::wait().await;
-        Self::open_now(protocol)
     }
 
     pub(super) fn open_now(protocol: Protocol) -> Result<Self> {
-        Self::open_under(&mut service::lock(), protocol)
+        with_room_now(|| Self::open_under(&mut service::lock(), protocol))
     }
 
     pub(super) fn open_under(service: &mut Service, protocol: Protocol) -> Result<Self> {
@@ -69,10 +73,7 @@ impl Socket {
                 return Err(if has_client { TABLE_FULL } else { NO_CLIENT });
             };
             let (number, peer) = session.accept(listener)?;
-            Ok((
-                Self::adopt(session, number, slot, self.era)?.known_as(peer),
-                peer,
-            ))
+            Ok((Self::adopt(session, number, slot, self.era)?, peer))
         })
     }
 
@@ -87,6 +88,22 @@ impl Socket {
             slot,
             streak: AtomicU8::new(0),
         })
+    }
+
+    /// Gives a call that begins to connect, and from then on tells how the attempt stands.
+    pub(super) fn connecting_to(&self, peer: SocketAddrV4) -> impl FnMut() -> Result<()> {
+        let mut has_begun = false;
+        move || {
+            self.call(|session, socket| match mem::replace(&mut has_begun, true) {
+                false => session.connect(socket, peer),
+                true => session.finish_connecting(socket, peer),
+            })
+        }
+    }
+
+    /// Marks a connection, which lingers when it is dropped, or at a shutdown.
+    pub(super) fn set_lingers(&self, lingers: bool) {
+        table::lock().entry(self.slot).is_stream = lingers;
     }
 
     /// Another owner of the same socket.
@@ -173,6 +190,28 @@ impl Socket {
     }
 }
 
+/// Gives up one of Leveret's own sockets, for [`Closings`] to wait for. Says whether there was one.
+/// The bell goes first, since only speed depends on it.
+pub(super) fn make_room() -> bool {
+    let is_closing = table::lock().is_closing();
+    is_closing || bell::dismiss() || linger::give_way()
+}
+
+/// Repeats `take` while sockets that linger give way to it. The bell cannot go at once.
+pub(super) fn with_room_now<T>(take: impl Fn() -> Result<T>) -> Result<T> {
+    loop {
+        match take() {
+            Err(error) if error.kind() == ErrorKind::LimitReached => {
+                bell::dismiss();
+                if !linger::give_way() {
+                    return Err(error);
+                }
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
 impl Drop for Socket {
     fn drop(&mut self) {
         let service = service::lock();
@@ -182,8 +221,24 @@ impl Drop for Socket {
         if entry.owners > 0 {
             return;
         }
+        let is_stream = entry.is_stream;
+        let session = service.session(self.era).ok();
+        if let Some(session) = session.filter(|_| is_stream) {
+            // At once, or the poll thread would take it for one to close.
+            table.lingering.insert(self.slot);
+            drop(table);
+            let lingers = linger::begin(session, self.number);
+            table = table::lock();
+            let entry = table.entry(self.slot);
+            (entry.linger, entry.unread) = (Linger::from_now(), 0..0);
+            if !lingers {
+                table.lingering.remove(self.slot);
+            }
+        }
+        let lingers = table.lingering.contains(self.slot);
         // What the service does if a socket is closed under a poll is unknown.
-        let is_left = table.open.contains(self.slot) && table.all_listed().contains(self.slot);
+        let is_listed = table.open.contains(self.slot) && table.all_listed().contains(self.slot);
+        let is_left = lingers || is_listed;
         let was_expected = table.expected.contains(self.slot);
         table.expected.remove(self.slot);
         // Vacated at once, before the poll thread can list it.
@@ -192,12 +247,14 @@ impl Drop for Socket {
         } else {
             table.vacate(self.slot)
         };
-        let concerns_poller = is_left || was_expected || table.has_only_the_bell();
+        let concerns_poller = is_listed || was_expected || table.has_only_the_bell();
         drop(table);
-        let failure = leaving.and_then(|socket| socket.close(service.session(self.era).ok()?));
+        let failure = leaving.and_then(|socket| socket.close(session?));
         drop(service);
         if concerns_poller {
             waiting::rouse(table::lock());
+        } else if lingers {
+            poller::unpark();
         }
         if let Some(failure) = failure {
             failure.report();

@@ -8,6 +8,7 @@ use heapless::Vec;
 
 use super::SOCKETS;
 use super::closing::Leaving;
+use super::linger::Linger;
 use super::tcp::Store;
 use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::services::soc::SocketNumber;
@@ -19,6 +20,7 @@ shared_static! {
         entries: [const { Entry::new() }; _],
         taken: Slots::NONE,
         open: Slots::NONE,
+        lingering: Slots::NONE,
         listed: [Slots::NONE; _],
         expected: Slots::NONE,
         has_news: false,
@@ -99,6 +101,9 @@ pub(super) struct Entry {
     pub(super) unread: Range<usize>,
     /// What its failures name. Leveret's own sockets have none.
     pub(super) address: Option<SocketAddrV4>,
+    /// Whether it is a connection that is to linger when it is dropped.
+    pub(super) is_stream: bool,
+    pub(super) linger: Linger,
 }
 
 impl Entry {
@@ -110,6 +115,8 @@ impl Entry {
             is_torn: [false; _],
             unread: 0..0,
             address: None,
+            is_stream: false,
+            linger: Linger::UNUSED,
         }
     }
 }
@@ -123,13 +130,15 @@ pub(super) struct BellState {
     pub(super) address: SocketAddrV4,
 }
 
-/// A slot that is taken and open has owners, or is left for the poll thread to close. One that is
+/// A slot that is taken and open has owners, lingers, or is left for the poll thread to close. One that is
 /// taken and not open was closed by a shutdown, and is kept until its owners are dropped.
 pub(super) struct Table {
     entries: [Entry; SOCKETS],
     /// Slots are taken and freed only under the service's lock too.
     taken: Slots,
     pub(super) open: Slots,
+    /// Open, with no owner, and [not to be closed yet](super::linger).
+    pub(super) lingering: Slots,
     /// What the running poll asks, for each direction. These sockets must not be closed.
     pub(super) listed: [Slots; 2],
     /// Sockets whose waiters were just woken, and will probably wait again at once.
@@ -164,7 +173,7 @@ impl Table {
         self.open.insert(slot);
         let entry = self.entry(slot);
         (entry.number, entry.owners, entry.address) = (number, 1, None);
-        (entry.is_torn, entry.unread) = ([false; _], 0..0);
+        (entry.is_torn, entry.unread, entry.is_stream) = ([false; _], 0..0, false);
     }
 
     /// Frees a slot, and gives the socket that the caller must close.
@@ -177,19 +186,28 @@ impl Table {
 
     fn leaving(&self, slot: Slot) -> Leaving {
         let Entry {
-            number, address, ..
+            number,
+            address,
+            is_stream,
+            ..
         } = self.entries[usize::from(slot.0)];
-        Leaving { number, address }
+        Leaving {
+            number,
+            address,
+            is_stream,
+        }
     }
 
     pub(super) fn all_listed(&self) -> Slots {
         self.listed[0].union(self.listed[1])
     }
 
-    /// A socket that was dropped while a poll listed it.
+    /// A socket that was dropped while a poll listed it, or has lingered enough.
     pub(super) fn orphan(&self) -> Option<Slot> {
         let is_orphan = |slot: &Slot| self.entries[usize::from(slot.0)].owners == 0;
-        self.open.iter().find(is_orphan)
+        Slots(self.open.0 & !self.lingering.0)
+            .iter()
+            .find(is_orphan)
     }
 
     /// Whether the poll thread is about to close a socket.
@@ -208,6 +226,7 @@ impl Table {
     /// Gives every open socket, for the caller to close.
     pub(super) fn end_all(&mut self) -> Vec<Leaving, SOCKETS> {
         let sockets = self.open.iter().map(|slot| self.leaving(slot)).collect();
+        self.lingering = Slots::NONE;
         while let Some(orphan) = self.orphan() {
             self.vacate(orphan);
         }

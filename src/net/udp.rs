@@ -46,8 +46,9 @@ impl UdpSocket {
         let failed = |error| failure::at(address, "open a UDP socket on", error);
         let socket = Socket::open(Protocol::Udp).await.map_err(failed)?;
         let address = socket.bind(address).map_err(failed)?;
+        socket.set_address(address);
         Ok(Self {
-            socket: socket.known_as(address),
+            socket,
             is_connected: AtomicBool::new(false),
         })
     }
@@ -212,7 +213,13 @@ impl UdpSocket {
 
     /// The peer that the socket is connected to.
     pub fn peer_addr(&self) -> Result<SocketAddr> {
-        self.socket.peer_addr()
+        // Azahar crashes if it is asked about a socket that has none.
+        let address = match self.is_connected.load(Relaxed) {
+            true => self.socket.call(|session, it| session.peer_address(it)),
+            false => Err(super::options::NO_PEER),
+        };
+        let failed = |error| self.socket.failed("find the peer of the socket for", error);
+        address.map(SocketAddr::V4).map_err(failed)
     }
 
     /// Receives what is sent to `group` too. `interface` may be [`Ipv4Addr::UNSPECIFIED`].

@@ -29,6 +29,7 @@ mod program;
 pub use card::{CardDelays, CardUse};
 pub use model::{Counters, Model, Service, Switch};
 pub use network::{Network, NetworkStatus};
+pub use outcome::{require_own_process, skip};
 pub use peer::{Behaviour, Peer, PeerState, PeerStatus};
 pub use program::{Action, Exit, Life, Side, with_life_cycle};
 

@@ -1,10 +1,10 @@
 //! Controlling and observing the model from a test.
 
-use super::outcome::mark_skipped;
+use super::skip;
 use crate::horizon::ipc::{Client, Command, Mapped, MappedMut};
 use crate::horizon::{Platform, svc};
 use crate::time::{Duration, Instant};
-use crate::{Error, ErrorKind, Result, commands};
+use crate::{Result, commands};
 
 commands! {
     struct CountCalls = 0x0001_0080 { number: u32, thread: u32 } -> u32;
@@ -75,6 +75,16 @@ pub enum Switch {
     TickStopsInSleep = 21,
     /// Wi-Fi and sockets survive the lid and sleep.
     SocketsSurviveSleep = 22,
+    /// Closing a connection resets the peer, unless that has every byte and the end already.
+    ClosingDiscardsUnsent = 26,
+    /// A connection that has ended both ways still names its peer.
+    EndedSocketKeepsItsPeer = 27,
+    /// Calling connect again before the socket is writable ends the attempt.
+    EarlyConnectFails = 28,
+    /// The kernel says that it is Citra, which cannot be asked whether a service exists.
+    PosesAsCitra = 29,
+    /// The kernel says that it is Panda3DS, which cannot either.
+    PosesAsPanda = 30,
 }
 
 /// A system service that the model has.
@@ -116,7 +126,7 @@ impl Model {
     ///
     /// # Errors
     ///
-    /// [`Unsupported`](ErrorKind::Unsupported) on an emulator or a console. The running test is
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) on an emulator or a console. The running test is
     /// then reported as skipped, so it can simply use `?`.
     pub fn connect() -> Result<Self> {
         let is_model = matches!(
@@ -125,13 +135,7 @@ impl Model {
         );
         match is_model.then(|| svc::connect_to_port(c"leveret:sim")) {
             Some(Ok(session)) => Ok(Self(session.into())),
-            _ => {
-                mark_skipped();
-                Err(Error::new(
-                    ErrorKind::Unsupported,
-                    "this needs Leveret's model",
-                ))
-            }
+            _ => Err(skip("this needs Leveret's model")),
         }
     }
 

@@ -55,6 +55,13 @@ commands! {
 ///
 /// If `entry` returned an error, which has been printed, or the life cycle could not start.
 pub fn with_life_cycle<Shape>(entry: impl Entry<Shape>) -> Result<()> {
+    // An emulator stops at the exit, which must therefore come after the verdict.
+    #[cfg(target_os = "horizon")]
+    if super::outcome::IS_ALONE_ON_EMULATOR.load(core::sync::atomic::Ordering::Relaxed)
+        && app::LifeCycle::get().is_err()
+    {
+        app::program::start_with_screens(&screen::Driver)?;
+    }
     let main = || entry.run(Supervised(InPages));
     let status = app::program::run_nested(&screen::Driver, main);
     match status {

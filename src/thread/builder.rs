@@ -49,6 +49,17 @@ pub enum Core {
     Extra = 2,
 }
 
+impl Core {
+    /// A console refuses a core that it lacks, but Azahar crashes.
+    fn require(self) -> Result<()> {
+        if self == Self::Extra && !super::is_new_3ds()? {
+            let message = "cannot start a thread on core 2, which only a New 3DS has";
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        Ok(())
+    }
+}
+
 /// The name, priority and core of a thread that is to be started.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
@@ -56,6 +67,8 @@ pub struct Builder {
     pub(super) name: &'static str,
     pub(super) priority: Priority,
     pub(super) core: Core,
+    /// A pointer, so that a program that never names a core does not link the question.
+    require_core: fn(Core) -> Result<()>,
 }
 
 impl Builder {
@@ -65,6 +78,7 @@ impl Builder {
             name: "unnamed",
             priority: Priority::MAIN,
             core: Core::Application,
+            require_core: |_| Ok(()),
         }
     }
 
@@ -80,7 +94,11 @@ impl Builder {
 
     /// Sets the core.
     pub const fn core(self, core: Core) -> Self {
-        Self { core, ..self }
+        Self {
+            core,
+            require_core: Core::require,
+            ..self
+        }
     }
 
     /// Runs `body` on a new thread. The closure and its result are kept at the top of `stack`.
@@ -116,18 +134,21 @@ impl Builder {
             let error = Error::new(ErrorKind::InvalidInput, message);
             return Err(Rejected::new(error, body));
         }
+        if let Err(error) = (self.require_core)(self.core) {
+            return Err(Rejected::new(error, body));
+        }
         JoinHandle::start(self, stack, body)
     }
 
     /// Says what most likely lies behind the kernel's refusal.
     pub(super) fn explain(self, code: ResultCode) -> Error {
         let message = match self.core {
-            _ if matches!(code.kind(), ErrorKind::LimitReached) => "cannot start another thread",
-            Core::Application => "cannot start the thread",
             Core::System => {
                 "cannot start a thread on core 1, which needs `set_system_core_share` and may admit only one"
             }
-            Core::Extra => "cannot start a thread on core 2, which only a New 3DS has",
+            _ if matches!(code.kind(), ErrorKind::LimitReached) => "cannot start another thread",
+            Core::Application => "cannot start the thread",
+            Core::Extra => "cannot start a thread on core 2, which the launcher has not granted",
         };
         Error::from_code(code, message)
     }

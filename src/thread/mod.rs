@@ -42,7 +42,7 @@ pub use crate::horizon::roster::Adopted;
 use crate::horizon::roster::Entry;
 use crate::horizon::seam::thread_key;
 #[cfg(not(leveret_loom))]
-use crate::horizon::services::apt::{Apt, SetAppCpuTimeLimit};
+use crate::horizon::services::apt::{Apt, CheckNew3ds, SetAppCpuTimeLimit};
 use crate::horizon::svc;
 use crate::{Error, ErrorKind, Rejected, Result};
 
@@ -90,6 +90,16 @@ pub fn set_system_core_share(percent: u8) -> Result<()> {
         always_one: 1,
         percent: percent.into(),
     })
+}
+
+#[cfg(not(leveret_loom))]
+fn is_new_3ds() -> Result<bool> {
+    Apt::connect()?.call(CheckNew3ds {})
+}
+
+#[cfg(leveret_loom)]
+fn is_new_3ds() -> Result<bool> {
+    Ok(true)
 }
 
 /// The calling thread's name, if Leveret started it.

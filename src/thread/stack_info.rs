@@ -18,7 +18,7 @@ use crate::horizon::{Handle, RawHandle, stack_area};
 use crate::{Error, ErrorKind, Result};
 
 /// Whether stacks are allocated above gaps. If not, each lies in its static.
-pub(super) const IS_GUARDED: bool = USES_GIVEN_STACKS && STACK_GAP > 0;
+pub(super) const IS_GUARDED: bool = USES_GIVEN_STACKS && STACK_GAP != 0;
 
 const PAINT: u32 = 0x5AC4_5AC4;
 const CANARY_WORDS: usize = 8;
@@ -109,10 +109,12 @@ impl StackInfo {
         }
         // SAFETY: the claim is ours, and only the thread that is yet to start reads the name.
         unsafe { self.name.get().write(Some(name)) };
-        if self.bottom().is_null() {
+        if self.bottom().is_null()
+            && let Err(error) = self.place(memory, bytes)
+        {
             // SAFETY: the claim is ours, and no thread has started.
-            self.place(memory, bytes)
-                .inspect_err(|_| unsafe { self.give_up() })?;
+            unsafe { self.give_up() };
+            return Err(error);
         }
         Ok(self)
     }

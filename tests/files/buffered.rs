@@ -18,7 +18,7 @@ async fn reader_of(bytes: &[u8]) -> Result<BufReader<16>> {
 
 leveret::tests!(
     async fn many_small_reads_cost_few_requests() -> Result<()> {
-        let model = start_on_model().await?;
+        start_afresh().await?;
         fs::write(at!("a"), &PATTERN[..12_000]).await?;
         let mut reader = BufReader::new(File::open(at!("a")).await?);
         for expected in PATTERN[..12_000].chunks(12) {
@@ -26,19 +26,19 @@ leveret::tests!(
             reader.read_exact(&mut piece).await?;
             assert_eq!(piece, expected);
         }
-        assert_eq!(model.requests_of(Service::Files, command::READ), 3);
+        if_on_model(|model| assert_eq!(model.requests_of(Service::Files, command::READ), 3));
         assert_eq!(reader.read(&mut [0]).await?, 0);
         Ok(())
     }
 
     async fn many_small_writes_cost_few_requests() -> Result<()> {
-        let model = start_on_model().await?;
+        start_afresh().await?;
         let mut writer = BufWriter::new(File::create(at!("a")).await?);
         for piece in PATTERN[..20_000].chunks(20) {
             writer.write_all(piece).await?;
         }
         writer.close().await?;
-        assert_eq!(model.requests_of(Service::Files, command::WRITE), 3);
+        if_on_model(|model| assert_eq!(model.requests_of(Service::Files, command::WRITE), 3));
         assert_holds(at!("a"), &PATTERN[..20_000]).await
     }
 
@@ -99,7 +99,7 @@ leveret::tests!(
     }
 
     async fn a_cancelled_buffered_read_loses_nothing() -> Result<()> {
-        start_on_model().await?;
+        start_afresh().await?;
         let (mut reader, mut buffer) = (reader_of(&PATTERN[..100]).await?, [0; 40]);
         reader.read_exact(&mut buffer[..10]).await?;
         for length in [10, 40] {

@@ -13,19 +13,21 @@ use crate::fixtures::*;
 use crate::support::*;
 
 /// Has reads, writes and opens take long enough to be interrupted under any seed.
-async fn start_slow() -> Result<Model> {
-    let model = start_on_model().await?;
+async fn start_slow() -> Result<()> {
+    start_afresh().await?;
     fs::write(at!("data"), &PATTERN[..100]).await?;
-    model.slow_requests(Service::Files, command::READ, millis(10));
-    model.slow_requests(Service::Files, command::WRITE, millis(10));
-    model.slow_requests(Service::FileSystem, command::OPEN_FILE, millis(10));
-    Ok(model)
+    if_on_model(|model| {
+        model.slow_requests(Service::Files, command::READ, millis(10));
+        model.slow_requests(Service::Files, command::WRITE, millis(10));
+        model.slow_requests(Service::FileSystem, command::OPEN_FILE, millis(10));
+    });
+    Ok(())
 }
 
 /// Without the arbiter and the mutex, which are made when a lock is first contended.
-fn open_handles(model: &Model) -> u32 {
+fn open_handles() -> Option<u32> {
     let used = |resource: Resource| resource.usage().unwrap().used;
-    model.open_handles() - used(Resource::Arbiters) - used(Resource::Mutexes)
+    if_on_model(|model| model.open_handles() - used(Resource::Arbiters) - used(Resource::Mutexes))
 }
 
 /// Starts `future`, and drops it.
@@ -45,6 +47,7 @@ async fn assert_nothing_was_read(file: &mut File, buffer: &mut [u8]) -> Result<(
 
 leveret::tests!(
     async fn a_read_that_loses_a_select_writes_nothing_afterwards() -> Result<()> {
+        Model::connect()?;
         start_slow().await?;
         let (mut file, mut buffer) = (File::open(at!("data")).await?, [0; 64]);
         let winner = select(file.read(&mut buffer), sleep(millis(2))).await;
@@ -108,12 +111,12 @@ leveret::tests!(
     }
 
     async fn a_close_comes_after_a_cancelled_write_and_no_handle_leaks() -> Result<()> {
-        let model = start_slow().await?;
+        start_slow().await?;
         // Both workers make their sessions.
         leveret::future::join(fs::exists(at!("a")), fs::exists(at!("b")))
             .await
             .0?;
-        let handles = open_handles(&model);
+        let handles = open_handles();
         for ending in ["close", "cancelled close", "drop"] {
             let mut file = File::create(at!("a")).await?;
             interrupt(file.write(ending.as_bytes()));
@@ -123,7 +126,8 @@ leveret::tests!(
                 _ => drop(file),
             }
             assert_holds(at!("a"), ending.as_bytes()).await?;
-            assert_eq!((model.card_use().files, open_handles(&model)), (0, handles));
+            assert_eq!(open_handles(), handles);
+            if_on_model(|model| assert_eq!(model.card_use().files, 0));
         }
         Ok(())
     }
@@ -163,6 +167,7 @@ leveret::tests!(
     }
 
     async fn growth_that_is_cancelled_is_taken_back() -> Result<()> {
+        Model::connect()?;
         start_slow().await?;
         let mut file = File::options().write(true).open(at!("data")).await?;
         assert!(timeout(millis(25), file.set_len(1 << 30)).await.is_err());
@@ -176,7 +181,7 @@ leveret::tests!(
     }
 
     async fn a_cancelled_open_is_closed_before_the_next_try() -> Result<()> {
-        let model = start_slow().await?;
+        start_slow().await?;
         for patience in [0, 5, 30] {
             {
                 let mut opening = pin!(File::create(at!("a")));
@@ -184,19 +189,20 @@ leveret::tests!(
                 sleep(millis(patience)).await;
             }
             File::create(at!("A")).await?.close().await?;
-            assert_eq!(model.card_use().files, 0);
+            if_on_model(|model| assert_eq!(model.card_use().files, 0));
         }
         Ok(())
     }
 
     async fn a_cancelled_open_is_closed_before_its_folder_is_removed() -> Result<()> {
-        let model = start_slow().await?;
-        model.slow_requests(Service::Files, command::CLOSE, millis(10));
+        start_slow().await?;
+        if_on_model(|model| model.slow_requests(Service::Files, command::CLOSE, millis(10)));
         fs::create_dir(at!("d")).await?;
         interrupt(File::create(at!("d/a")));
         fs::remove_dir_all(at!("d")).await?;
-        assert_eq!(model.requests_of(Service::Files, command::CLOSE), 2);
-        assert_eq!(model.card_use().files, 0);
+        assert!(!fs::exists(at!("d")).await?);
+        if_on_model(|model| assert_eq!(model.requests_of(Service::Files, command::CLOSE), 2));
+        if_on_model(|model| assert_eq!(model.card_use().files, 0));
         Ok(())
     }
 

@@ -9,7 +9,6 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use heapless::String;
 use leveret::fs::{self, File};
-use leveret::horizon::Platform;
 use leveret::test::Model;
 use leveret::{ErrorKind, Result};
 
@@ -41,15 +40,6 @@ pub async fn start_on_model() -> Result<Model> {
     let model = Model::connect()?;
     start_afresh().await?;
     Ok(model)
-}
-
-/// The model, for a test that can do without.
-pub fn model_if_any() -> Option<Model> {
-    let is_model = matches!(
-        Platform::current(),
-        Platform::NativeModel | Platform::ArmModel
-    );
-    is_model.then(|| Model::connect().unwrap())
 }
 
 pub fn numbered(prefix: &str, number: usize) -> String<64> {

@@ -6,6 +6,7 @@ use leveret::fs;
 use leveret::test::{Model, Service};
 
 use crate::fixtures::*;
+use crate::support::model_if_any;
 
 leveret::tests!(
     async fn a_folder_that_was_emptied_through_its_listing_can_be_removed() -> Result<()> {
@@ -87,7 +88,7 @@ leveret::tests!(
 
     // Only on the model, since a mistake here would wipe a real card.
     async fn the_root_is_never_removed() -> Result<()> {
-        start_on_model().await?;
+        start_afresh().await?;
         for root in ["", "/", "sdmc:", ".", at!("..")] {
             assert_fails(fs::remove_dir_all(root).await, InvalidInput, "root");
             assert_fails(fs::rename(root, "other").await, InvalidInput, "root");

@@ -68,9 +68,11 @@ leveret::tests!(
     }
 
     async fn no_close_is_lost_or_waited_for_while_every_slot_and_worker_is_taken() -> Result<()> {
-        let model = start_on_model().await?;
+        start_afresh().await?;
         let files = open_as_many_as_fit().await?;
-        model.slow_requests(Service::FileSystem, command::OPEN_FILE, millis(1000));
+        if_on_model(|model| {
+            model.slow_requests(Service::FileSystem, command::OPEN_FILE, millis(1000))
+        });
         let look = async |number| fs::exists(&numbered(at!("no "), number)).await;
         let mut looks = pin!(join_array(array::from_fn::<_, 10, _>(look)));
         assert!(poll_once(looks.as_mut()).is_pending());
@@ -79,8 +81,8 @@ leveret::tests!(
         drop(files);
         assert!(start.elapsed() < millis(100));
         assert_eq!(looks.await, [Ok(false); 10]);
-        assert_eq!(model.card_use().files, 0);
-        assert_eq!(model.requests_of(Service::Files, command::FLUSH), 32);
+        if_on_model(|model| assert_eq!(model.card_use().files, 0));
+        if_on_model(|model| assert_eq!(model.requests_of(Service::Files, command::FLUSH), 32));
         Ok(())
     }
 );

@@ -144,7 +144,7 @@ leveret::tests!(
     }
 
     async fn a_new_folder_cannot_take_a_name_that_is_changing_its_case() -> Result<()> {
-        start_on_model().await?;
+        start_afresh().await?;
         for delay in 0..40 {
             start_afresh().await?;
             fs::create_dir(at!("Saves")).await?;

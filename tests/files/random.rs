@@ -299,11 +299,11 @@ leveret::tests!(
     }
 
     async fn no_delay_the_measured_delay_and_random_delays_give_the_same_file() -> Result<()> {
-        let model = start_on_model().await?;
+        start_afresh().await?;
         let delays = [CardDelays::None, CardDelays::Measured, CardDelays::Random];
         let mut first = None;
         for (delays, memory) in delays.into_iter().zip(buffers([LARGEST + LONGEST; 3])) {
-            model.set_card_delays(delays);
+            if_on_model(|model| model.set_card_delays(delays));
             start_afresh().await?;
             let mut player = Player::new([at!("a"), at!("b")], memory, seed(), Ending::Never);
             player.play().await?;

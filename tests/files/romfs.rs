@@ -10,6 +10,7 @@ use leveret::test::{CardDelays, CardUse, Model, Service};
 use leveret::{Result, block_on};
 
 use crate::fixtures::*;
+use crate::support::if_on_model;
 
 /// `romfs_format.rs` says what it holds, and checks that the packer makes these bytes of that.
 pub const SAMPLE: &[u8] = include_bytes!("sample.romfs");
@@ -153,7 +154,7 @@ leveret::tests!(
     }
 
     async fn a_program_without_one_is_told_how_to_get_one() -> Result<()> {
-        start_with(&[])?;
+        if_on_model(|model| model.set_romfs(&[]));
         assert_fails(File::open("romfs:/a").await, NotFound, "`romfs` folder");
         Ok(())
     }

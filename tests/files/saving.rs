@@ -21,9 +21,14 @@ const CUT: &str = "the program, or the task's executor, ended first";
 task_pool!(static TASKS: [2048 bytes; 2]);
 
 async fn start_with_save() -> Result<Model> {
-    let model = start_on_model().await?;
-    fs::write(SAVE, OLD).await?;
+    let model = Model::connect()?;
+    write_old_save().await?;
     Ok(model)
+}
+
+async fn write_old_save() -> Result<()> {
+    start_afresh().await?;
+    fs::write(SAVE, OLD).await
 }
 
 /// Whether the save has the new contents. It must have those or the old.
@@ -70,13 +75,15 @@ leveret::tests!(
     }
 
     async fn a_save_under_way_shows_in_no_listing_and_a_dropped_one_leaves_nothing() -> Result<()> {
-        start_with_save().await?;
+        write_old_save().await?;
         let free_bytes = fs::free_space().await?;
         let mut file = AtomicFile::create(SAVE).await?;
         file.write_all(&PATTERN).await?;
         assert!(!names_in("/").await?.contains(".leveret"));
         assert_eq!(names_in(at!("")).await?, "save ");
-        assert!(fs::free_space().await? < free_bytes);
+        // Azahar always gives the same free space.
+        let meanwhile = fs::free_space().await?;
+        if_on_model(|_| assert!(meanwhile < free_bytes));
         drop(file);
         assert_eq!(fs::free_space().await?, free_bytes);
         assert!(!is_new().await?);
@@ -113,7 +120,7 @@ leveret::tests!(
     }
 
     async fn a_save_that_is_dropped_at_any_moment_leaves_the_old_or_the_new() -> Result<()> {
-        let model = start_with_save().await?;
+        write_old_save().await?;
         let mut outcomes = [0; 2];
         for limit in (0..).map(|step| micros(300 * step)) {
             let saved = timeout(limit, fs::write(SAVE, NEW)).await;
@@ -124,7 +131,7 @@ leveret::tests!(
             fs::write(SAVE, OLD).await?;
         }
         assert!(outcomes[0] > 1 && outcomes[1] > 1, "{outcomes:?}");
-        assert_eq!(model.times_printed("error"), 0);
+        if_on_model(|model| assert_eq!(model.times_printed("error"), 0));
         Ok(())
     }
 
@@ -174,7 +181,8 @@ leveret::tests!(
     }
 
     async fn nobody_finds_the_file_missing_during_the_swap() -> Result<()> {
-        start_with_save().await?.set_card_delays(CardDelays::Random);
+        write_old_save().await?;
+        if_on_model(|model| model.set_card_delays(CardDelays::Random));
         let save = async |bytes| {
             for _ in 0..10 {
                 fs::write(SAVE, bytes).await.unwrap();
@@ -193,7 +201,7 @@ leveret::tests!(
     }
 
     async fn a_folder_that_is_moved_during_a_save_takes_the_old_or_the_new_along() -> Result<()> {
-        start_with_save().await?;
+        write_old_save().await?;
         for delay in (0..40).map(|step| micros(250 * step)) {
             let move_folder = async {
                 sleep(delay).await;
@@ -268,7 +276,8 @@ leveret::tests!(
     }
 
     fn a_task_that_saves_now_and_then_does_not_keep_a_stuck_guard_alive() -> Result<()> {
-        let model = block_on(start_with_save())??;
+        leveret::test::require_own_process()?;
+        block_on(write_old_save())??;
         let start = Instant::now();
         with_life_cycle(async || -> Result<()> {
             let life = LifeCycle::get()?;
@@ -280,7 +289,7 @@ leveret::tests!(
             }
         })?;
         assert!(start.elapsed() < millis(5000));
-        assert_eq!(model.times_printed("the exit waited"), 1);
+        if_on_model(|model| assert_eq!(model.times_printed("the exit waited"), 1));
         Ok(())
     }
 );

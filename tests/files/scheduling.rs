@@ -203,7 +203,7 @@ leveret::tests!(
     }
 
     async fn an_owned_load_goes_on_while_its_executor_is_blocked() -> Result<()> {
-        start_on_model().await?;
+        start_afresh().await?;
         let [buffer] = buffers([4 * CHUNK]);
         let mut file = big_file(at!("level"), buffer.len(), Urgency::Normal).await?;
         let mut load = pin!(load_owned(&mut file, buffer));
@@ -215,6 +215,7 @@ leveret::tests!(
 
     async fn each_worker_has_a_session_and_the_user_sets_their_number() -> Result<()> {
         let model = Model::connect()?;
+        require_core_2()?;
         for (stack, core) in STACKS
             .iter()
             .zip([Core::Application, Core::Extra, Core::Extra])
@@ -231,7 +232,8 @@ leveret::tests!(
     }
 
     async fn threads_on_two_cores_share_the_workers() -> Result<()> {
-        start_on_model().await?.set_card_delays(CardDelays::None);
+        start_afresh().await?;
+        if_on_model(|model| model.set_card_delays(CardDelays::None));
         async fn churn(path: &str) -> Result<()> {
             for length in 1..8 {
                 File::create(path)

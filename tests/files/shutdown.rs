@@ -8,7 +8,7 @@ use leveret::fs::{self, BufWriter, File};
 use leveret::future::join3;
 use leveret::horizon::Resource;
 use leveret::sync::Mutex;
-use leveret::test::{Action, CardUse, Model, Service, with_life_cycle};
+use leveret::test::{Action, CardUse, Model, Service, require_own_process, with_life_cycle};
 use leveret::thread::Priority;
 use leveret::time::{Instant, sleep};
 use leveret::{Result, block_on};
@@ -18,8 +18,8 @@ use crate::support::*;
 
 leveret::tests!(
     fn shutdown_flushes_and_closes_everything_and_all_starts_again() -> Result<()> {
-        let model = Model::connect()?;
-        let (handles, threads) = (model.open_handles(), Resource::Threads.usage()?);
+        require_own_process()?;
+        let (handles, threads) = (if_on_model(Model::open_handles), Resource::Threads.usage()?);
         let (mut kept, _listing) = block_on(async {
             start_afresh().await?;
             let mut leaked = File::create(at!("leaked")).await?;
@@ -31,9 +31,9 @@ leveret::tests!(
         })??;
 
         leveret::shutdown()?;
-        assert_eq!(model.card_use(), CardUse::default());
-        assert_eq!(model.requests_of(Service::Files, command::FLUSH), 2);
-        assert_eq!(model.open_handles(), handles);
+        if_on_model(|model| assert_eq!(model.card_use(), CardUse::default()));
+        if_on_model(|model| assert_eq!(model.requests_of(Service::Files, command::FLUSH), 2));
+        assert_eq!(if_on_model(Model::open_handles), handles);
 
         block_on(async {
             assert_fails(kept.write(b"3").await, Closed, "shutdown");
@@ -69,11 +69,12 @@ leveret::tests!(
     }
 
     async fn shutdown_lets_a_slow_write_finish() -> Result<()> {
-        let model = start_on_model().await?;
+        require_own_process()?;
+        start_afresh().await?;
         let [buffer] = buffers([PATTERN.len()]);
         buffer.copy_from_slice(&PATTERN);
         let mut file = File::create(at!("a")).await?;
-        model.slow_requests(Service::Files, command::WRITE, millis(2000));
+        if_on_model(|model| model.slow_requests(Service::Files, command::WRITE, millis(2000)));
         let mut write = pin!(file.write_owned(buffer, ..));
         assert!(poll_once(write.as_mut()).is_pending());
 

@@ -6,6 +6,7 @@ use leveret::fs::{self, File, SeekFrom};
 use leveret::test::{Service, Switch};
 
 use crate::fixtures::*;
+use crate::support::model_if_any;
 
 async fn read_at_and_beyond_the_end() -> Result<()> {
     fs::write(at!("a"), b"12345").await?;

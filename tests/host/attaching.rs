@@ -3,12 +3,14 @@
 use leveret::app::LifeCycle;
 use leveret::horizon::Resource;
 use leveret::host::{self, ThreadMemory};
+use leveret::test::Model;
 use leveret::thread::{self, Priority, Stack};
 use leveret::worker::spawn_blocking;
 use leveret::{ErrorKind, Result, env};
 
 use crate::libctru::{self, Arguments, Imitation, USUAL};
 use crate::raw::{self, Global};
+use crate::support::{if_on_model, model_if_any};
 
 static MEMORY: ThreadMemory<16384> = ThreadMemory::new();
 
@@ -96,10 +98,12 @@ leveret::tests!(
     }
 
     fn attaching_starts_nothing_and_takes_nothing() -> Result<()> {
-        let model = libctru::start_up()?;
-        let calls = model.kernel_calls();
+        libctru::start_up()?;
+        let model = model_if_any();
+        let count_calls = || model.as_ref().map(Model::kernel_calls);
+        let calls = count_calls();
         host::attach(&USUAL, &MEMORY)?;
-        assert_eq!(model.kernel_calls(), calls);
+        assert_eq!(count_calls(), calls);
         assert_eq!(LifeCycle::get().unwrap_err().kind(), ErrorKind::Unsupported);
         assert_eq!(env::args().count(), 0);
         Ok(())
@@ -120,14 +124,14 @@ leveret::tests!(
     }
 
     fn the_hosts_exit_ends_leverets_threads_and_closes_only_its_handles() -> Result<()> {
-        let model = libctru::attached()?;
-        let handles = model.open_handles();
+        libctru::attached()?;
+        let handles = if_on_model(Model::open_handles);
         leveret::block_on(spawn_blocking(|| ()))??;
         assert_eq!(Resource::Threads.usage()?.used, 3);
 
         libctru::run_exit_handlers();
         assert_eq!(Resource::Threads.usage()?.used, 1);
-        assert_eq!(model.open_handles(), handles);
+        assert_eq!(if_on_model(Model::open_handles), handles);
         Ok(())
     }
 );

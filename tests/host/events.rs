@@ -5,12 +5,14 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use leveret::horizon::Handle;
 use leveret::host::EventSource;
+use leveret::test::Model;
 use leveret::thread::{self, Builder, Priority, Stack};
 use leveret::time::{Duration, sleep, timeout};
 use leveret::{Executor, Result, Spawner, task_pool};
 
 use crate::libctru;
 use crate::raw::{self, Global};
+use crate::support::{if_on_model, model_if_any};
 
 const FRAME: Duration = Duration::from_micros(16_713);
 const FRAMES: u64 = 30;
@@ -68,7 +70,8 @@ leveret::tests!(
         }
         task_pool!(static LOAD: [load; 1]);
 
-        libctru::attached()?.set_noise(false);
+        libctru::attached()?;
+        if_on_model(|model| model.set_noise(false));
         let mut executor = Executor::new()?;
         LOAD.spawn(executor.spawner(), load)?;
         let _display = start_display();
@@ -81,16 +84,18 @@ leveret::tests!(
     }
 
     async fn events_on_the_executors_own_thread_are_kept_and_cost_no_kernel_call() -> Result<()> {
-        let model = libctru::attached()?;
+        libctru::attached()?;
         VBLANK.raise();
         let mut listener = VBLANK.listen();
         assert!(timeout(FRAME, listener.wait()).await.is_err());
 
         // APT's hooks run inside `aptMainLoop`, between two turns of the executor.
-        let calls = model.kernel_calls();
+        let model = model_if_any();
+        let count_calls = || model.as_ref().map(Model::kernel_calls);
+        let calls = count_calls();
         VBLANK.raise();
         VBLANK.raise();
-        assert_eq!(model.kernel_calls(), calls);
+        assert_eq!(count_calls(), calls);
         assert_eq!(listener.clone().take(), 2);
         assert_eq!(listener.wait().await, 2);
         assert_eq!(listener.take(), 0);

@@ -9,7 +9,7 @@ use leveret::Result;
 use leveret::horizon::RawHandle;
 use leveret::host::{self, Arbitration, Libctru, ThreadLocals, ThreadMemory};
 use leveret::ipc::{Client, ProcessId};
-use leveret::test::Model;
+use leveret::test::require_own_process;
 
 use crate::raw::{self, Global, address_of, pointer_to};
 
@@ -112,9 +112,9 @@ leveret::commands! {
     struct RegisterClient = 0x0001_0002 { client: ProcessId };
 }
 
-/// What libctru does before `main`. It takes the model, where each test has a process of its own.
-pub fn start_up() -> Result<Model> {
-    let model = Model::connect()?;
+/// What libctru does before `main`.
+pub fn start_up() -> Result<()> {
+    require_own_process()?;
     raw::set_word(0x00, MARK);
     raw::set_word(0x04, 0);
     raw::set_word(0x08, address_of(MAIN_STATE.as_ptr()));
@@ -130,15 +130,14 @@ pub fn start_up() -> Result<Model> {
     let client = ProcessId::default();
     Client::from(port.try_clone()?).blocking_call(RegisterClient { client })?;
     SERVICE_MANAGER.store(port.into_raw().0, Relaxed);
-    Ok(model)
+    Ok(())
 }
 
 /// A program that has attached Leveret, with room for every thread.
-pub fn attached() -> Result<Model> {
+pub fn attached() -> Result<()> {
     static MEMORY: ThreadMemory<{ 128 * 1024 }> = ThreadMemory::new();
-    let model = start_up()?;
-    host::attach(&USUAL, &MEMORY)?;
-    Ok(model)
+    start_up()?;
+    host::attach(&USUAL, &MEMORY).map(drop)
 }
 
 /// `exit`, as far as its handlers.

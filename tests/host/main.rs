@@ -6,4 +6,6 @@ mod events;
 mod libctru;
 mod raw;
 mod sharing;
+#[path = "../support/mod.rs"]
+mod support;
 mod threads;

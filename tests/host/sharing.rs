@@ -14,6 +14,7 @@ use leveret::{ErrorKind, Executor, Result, fs};
 
 use crate::libctru::{self, SERVICE_MANAGER, USUAL};
 use crate::raw;
+use crate::support::if_on_model;
 
 static STACK: Stack<8192> = Stack::new();
 static BELL: Notify = Notify::new();
@@ -35,27 +36,31 @@ fn connections_for_a_session(model: &Model) -> Result<u32> {
 
 leveret::tests!(
     fn threads_sleep_on_the_hosts_arbiter_which_outlasts_a_shutdown() -> Result<()> {
-        let model = libctru::attached()?;
+        let calls_of = |number| if_on_model(|model| model.kernel_calls_of(number));
+        libctru::attached()?;
         for _ in 0..2 {
-            let arbitrations = model.kernel_calls_of(raw::ARBITRATE);
+            let arbitrations = calls_of(raw::ARBITRATE);
             let sleeper = start_sleeper()?;
-            assert_eq!(model.kernel_calls_of(raw::ARBITRATE), arbitrations + 1);
+            assert_eq!(
+                calls_of(raw::ARBITRATE),
+                arbitrations.map(|count| count + 1)
+            );
             assert_eq!(Resource::Arbiters.usage()?.used, 1);
             BELL.notify_one();
             sleeper.join();
             leveret::shutdown()?;
         }
-        assert_eq!(model.kernel_calls_of(raw::CREATE_ARBITER), 1);
+        assert!(calls_of(raw::CREATE_ARBITER).is_none_or(|count| count == 1));
         Ok(())
     }
 
     fn a_timeout_of_more_than_32_bits_reaches_the_hosts_arbiter() -> Result<()> {
-        let model = libctru::attached()?;
+        libctru::attached()?;
         let (start, timeout) = (Instant::now(), Duration::from_secs(7));
         let outcome = BELL.blocking_notified_timeout(timeout);
         assert_eq!(outcome.unwrap_err().kind(), ErrorKind::TimedOut);
         assert!((timeout..timeout + Duration::from_secs(1)).contains(&start.elapsed()));
-        assert_eq!(model.kernel_calls_of(raw::ARBITRATE), 1);
+        if_on_model(|model| assert_eq!(model.kernel_calls_of(raw::ARBITRATE), 1));
         Ok(())
     }
 
@@ -70,7 +75,8 @@ leveret::tests!(
     }
 
     fn services_come_through_the_hosts_session_while_it_has_one() -> Result<()> {
-        let model = libctru::attached()?;
+        let model = Model::connect()?;
+        libctru::attached()?;
         let handles = model.open_handles();
         assert_eq!(connections_for_a_session(&model)?, 0);
         assert_eq!(connections_for_a_session(&model)?, 0);
@@ -103,6 +109,8 @@ leveret::tests!(
     }
 
     fn a_host_that_has_taken_the_semaphores_is_told_so() -> Result<()> {
+        // An emulator does not enforce the limit.
+        Model::connect()?;
         libctru::attached()?;
         let _hosts: [_; 8] = array::from_fn(|_| Semaphore::new(0, 1).unwrap());
         assert_eq!(Executor::new().unwrap_err().kind(), ErrorKind::LimitReached);

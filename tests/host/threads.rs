@@ -8,7 +8,7 @@ use core::task::{Context, RawWaker, RawWakerVTable, Waker};
 use leveret::future::join;
 use leveret::host::{self, ThreadMemory};
 use leveret::sync::Semaphore;
-use leveret::test::Switch;
+use leveret::test::Model;
 use leveret::thread::{self, Builder, Core, Priority, Stack};
 use leveret::time::{Duration, sleep};
 use leveret::worker::spawn_blocking;
@@ -115,10 +115,12 @@ leveret::tests!(
     }
 
     fn a_thread_that_the_kernel_refuses_takes_no_room() -> Result<()> {
-        libctru::start_up()?.set(Switch::Old3ds, true);
+        // Core 1 takes no thread until the program has a share of it.
+        Model::connect()?;
+        libctru::start_up()?;
         host::attach(&USUAL, &ROOM_FOR_TWO)?;
         for _ in 0..3 {
-            let refusal = Builder::new().core(Core::Extra).spawn(&STACKS[0], || ());
+            let refusal = Builder::new().core(Core::System).spawn(&STACKS[0], || ());
             assert_ne!(refusal.unwrap_err().kind(), ErrorKind::Full);
         }
         thread::spawn(&STACKS[0], || take_possession(4, 1))?.join();

@@ -23,7 +23,6 @@ fn host(last: u8) -> Ipv4Addr {
 
 leveret::tests!(
     async fn numbers_need_no_service_in_any_form() -> Result<()> {
-        let model = Model::connect()?;
         let found = [
             only(SERVER).await?,
             only(&SocketAddr::V4(SERVER)).await?,
@@ -39,12 +38,11 @@ leveret::tests!(
         assert_eq!(only("192.0.2.020:7").await?, (host(20), 7).into());
         assert_eq!(only(7).await?, (Ipv4Addr::UNSPECIFIED, 7).into());
         assert_eq!(only("LocalHost:7").await?, (Ipv4Addr::LOCALHOST, 7).into());
-        assert_eq!(model.requests(Service::Sockets), 0);
+        if_on_model(|model| assert_eq!(model.requests(Service::Sockets), 0));
         Ok(())
     }
 
     async fn malformed_addresses_are_refused_before_any_call() -> Result<()> {
-        let model = Model::connect()?;
         for text in [
             "",
             "a.test",
@@ -75,7 +73,7 @@ leveret::tests!(
             kind(TcpStream::connect((host(1), 0)).await),
             ErrorKind::InvalidInput
         );
-        assert_eq!(model.requests(Service::Sockets), 0);
+        if_on_model(|model| assert_eq!(model.requests(Service::Sockets), 0));
         Ok(())
     }
 
@@ -136,14 +134,13 @@ leveret::tests!(
     }
 
     async fn a_port_in_use_and_a_foreign_address_cannot_be_bound() -> Result<()> {
-        let model = Model::connect()?;
         let _first = TcpListener::bind(PORT).await?;
         assert_eq!(kind(TcpListener::bind(PORT).await), ErrorKind::AddrInUse);
         assert_eq!(
             kind(TcpListener::bind(SERVER).await),
             ErrorKind::AddrNotAvailable
         );
-        assert_eq!(model.network().status().sockets, 1);
+        if_on_model(|model| assert_eq!(model.network().status().sockets, 1));
         Ok(())
     }
 );

@@ -12,10 +12,10 @@ use crate::rig::*;
 
 leveret::tests!(
     async fn a_write_is_not_held_up_by_a_parked_accept_and_read() -> Result<()> {
-        under_each_switch(async |model, _| {
+        with_any_peers(async |peers, _| {
             let listener = TcpListener::bind(PORT).await?;
-            let (mut quiet, _) = connection(model, Behaviour::Manual).await?;
-            let (mut writer, sink) = connection(model, Behaviour::Sink).await?;
+            let (mut quiet, _) = peers.connection(Behaviour::Manual).await?;
+            let (mut writer, sink) = peers.connection(Behaviour::Sink).await?;
             let mut byte = [0];
             let mut parked = pin!(join(listener.accept(), quiet.read(&mut byte)));
             stays_pending(parked.as_mut(), millis(50)).await;
@@ -28,9 +28,9 @@ leveret::tests!(
     }
 
     async fn ready_and_new_sockets_are_served_within_the_bound() -> Result<()> {
-        under_each_switch(async |model, doubts| {
-            let (mut old, old_peer) = connection(model, Behaviour::Manual).await?;
-            let (mut new, new_peer) = connection(model, Behaviour::Manual).await?;
+        with_any_peers(async |peers, doubts| {
+            let (mut old, old_peer) = peers.connection(Behaviour::Manual).await?;
+            let (mut new, new_peer) = peers.connection(Behaviour::Manual).await?;
             let (mut first, mut second) = ([0], [0]);
             // Each quiet time ends at another point of a poll.
             for quiet in [47, 51, 54].map(millis) {
@@ -53,18 +53,20 @@ leveret::tests!(
     }
 
     async fn a_connect_succeeds_or_is_refused() -> Result<()> {
-        under_each_switch(async |model, doubts| {
-            let server = model.network().listen(SERVER, Behaviour::Manual);
-            let stream = within(millis(5) + SLACK, TcpStream::connect(SERVER)).await?;
-            assert_eq!(stream.peer_addr()?, SERVER.into());
-            assert_eq!(server.try_accept()?.status().state, PeerState::Open);
+        with_any_peers(async |peers, doubts| {
+            let (stream, peer) =
+                within(millis(5) + SLACK, peers.connection(Behaviour::Manual)).await?;
+            let server = stream.peer_addr()?;
+            assert_eq!(server, peer.address());
+            assert_eq!(peer.status().state, PeerState::Open);
 
-            let refused = TcpStream::connect((*SERVER.ip(), 8));
+            let refused = TcpStream::connect((server.ip(), 8));
             let refused = within(doubts.failure_bound(), refused).await;
             assert_eq!(kind(refused), ErrorKind::ConnectionRefused);
+            peer.close();
             drop(stream);
             sleep(INTERVAL + SLACK).await;
-            assert_eq!(model.network().status().sockets, 0);
+            if_on_model(|model| assert_eq!(model.network().status().sockets, 0));
             Ok(())
         })
         .await
@@ -87,8 +89,8 @@ leveret::tests!(
     async fn a_partial_write_is_counted_and_write_all_sends_every_byte() -> Result<()> {
         let bytes = pattern::<100_000>();
         let expected = hash(bytes);
-        under_each_switch(async |model, _| {
-            let (mut stream, sink) = connection(model, Behaviour::Sink).await?;
+        with_any_peers(async |peers, _| {
+            let (mut stream, sink) = peers.connection(Behaviour::Sink).await?;
             let count = stream.write(bytes).await?;
             assert!((1..bytes.len()).contains(&count));
             assert_eq!(sink.status().received, count as u64);
@@ -102,8 +104,8 @@ leveret::tests!(
     }
 
     async fn a_reset_wakes_reader_and_writer_with_the_error() -> Result<()> {
-        under_each_switch(async |model, doubts| {
-            let (mut stream, peer) = connection(model, Behaviour::Manual).await?;
+        with_any_peers(async |peers, doubts| {
+            let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
             fill_up(&stream);
             let ((mut reader, mut writer), mut byte) = (stream.split(), [0]);
             let mut both = pin!(join(reader.read(&mut byte), writer.write(b"x")));
@@ -112,26 +114,30 @@ leveret::tests!(
             peer.reset();
             let (read, written) = within(doubts.failure_bound(), both).await;
             assert_eq!(kind(read), ErrorKind::ConnectionReset);
-            assert_eq!(kind(written), ErrorKind::ConnectionReset);
+            assert_eq!(kind(written), kind_after_reset());
             Ok(())
         })
         .await
     }
 
     async fn a_dropped_accept_leaves_the_client_to_the_next() -> Result<()> {
-        under_each_switch(async |model, _| {
+        with_any_peers(async |peers, _| {
             let listener = TcpListener::bind(PORT).await?;
             for is_woken_first in [false, true] {
                 let client = {
                     let mut accept = pin!(listener.accept());
                     stays_pending(accept.as_mut(), millis(5)).await;
-                    let early =
-                        is_woken_first.then(|| model.network().connect(PORT, Behaviour::Echo));
+                    let early = match is_woken_first {
+                        true => Some(peers.connect(PORT, Behaviour::Echo).await?),
+                        false => None,
+                    };
                     sleep(2 * INTERVAL).await;
                     early
                 };
-                let client =
-                    client.unwrap_or_else(|| model.network().connect(PORT, Behaviour::Echo));
+                let client = match client {
+                    Some(early) => early,
+                    None => peers.connect(PORT, Behaviour::Echo).await?,
+                };
 
                 let (mut stream, address) = within(SLACK, listener.accept()).await?;
                 assert_eq!(address, client.status().address);
@@ -167,16 +173,16 @@ leveret::tests!(
     }
 
     async fn port_0_gets_a_free_port() -> Result<()> {
-        under_each_switch(async |model, _| {
+        with_any_peers(async |peers, _| {
             let (first, second) = (TcpListener::bind(0).await?, TcpListener::bind(0).await?);
             let port = first.local_addr()?.port();
             assert!(port >= 49_152 && port != second.local_addr()?.port());
-            model.network().connect(port, Behaviour::Manual);
+            peers.connect(port, Behaviour::Manual).await?;
             within(SLACK, first.accept()).await?;
 
             let socket = UdpSocket::bind(0).await?;
-            let peer = model.network().bind(SERVER, Behaviour::Manual);
-            socket.send_to(b"x", SERVER).await?;
+            let peer = peers.bind(Behaviour::Manual).await?;
+            socket.send_to(b"x", peer.address()).await?;
             let (_, sender) = peer.try_recv_from(&mut [0])?;
             assert_eq!(sender.port(), socket.local_addr()?.port());
             peer.close();

@@ -5,7 +5,7 @@ use core::mem::{self, MaybeUninit};
 use leveret::horizon::Handle;
 use leveret::ipc::{Client, ProcessId};
 use leveret::net::{TcpListener, host};
-use leveret::test::{Behaviour, Model, Service};
+use leveret::test::{Behaviour, Model, Service, require_own_process};
 use leveret::{ErrorKind, Result, commands};
 use static_cell::ConstStaticCell;
 
@@ -40,8 +40,9 @@ fn start_as_libctru_does() -> Result<Client> {
 }
 
 /// Uses the network, and leaves a socket open.
-async fn talk(model: &Model) -> Result<()> {
-    let (mut stream, _) = connection(model, Behaviour::Echo).await?;
+async fn talk() -> Result<()> {
+    let peers = Peers::new();
+    let (mut stream, _) = peers.connection(Behaviour::Echo).await?;
     stream.write_all(b"x").await?;
     stream.read_exact(&mut [0]).await?;
     mem::forget(stream);
@@ -54,13 +55,13 @@ fn starts_and_stops(model: &Model) -> [u32; 2] {
 
 leveret::tests!(
     async fn with_no_memory_left_the_error_points_to_the_hooks() -> Result<()> {
-        let model = Model::connect()?;
+        require_own_process()?;
         use_up_the_heap();
         let error = TcpListener::bind(PORT).await.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::LimitReached);
         let text: heapless::String<200> = heapless::format!("{error}").unwrap();
         assert!(text.contains("leveret::net::host"));
-        assert_eq!(model.sessions(Service::Sockets), 0);
+        if_on_model(|model| assert_eq!(model.sessions(Service::Sockets), 0));
         Ok(())
     }
 
@@ -84,37 +85,37 @@ leveret::tests!(
     }
 
     async fn a_shared_service_is_neither_started_nor_stopped() -> Result<()> {
-        let model = Model::connect()?;
+        require_own_process()?;
         let _session = start_as_libctru_does()?;
         use_up_the_heap();
         host::share_service(true)?;
         for _ in 0..2 {
-            talk(&model).await?;
+            talk().await?;
             assert_eq!(kind(host::share_service(false)), ErrorKind::InUse);
             leveret::shutdown()?;
 
-            let status = model.network().status();
-            assert_eq!((status.is_started, status.sockets), (true, 1));
-            assert_eq!(model.sessions(Service::Sockets), 1);
+            if_on_model(|model| assert!(model.network().status().is_started));
+            if_on_model(|model| assert_eq!(model.network().status().sockets, 1));
+            if_on_model(|model| assert_eq!(model.sessions(Service::Sockets), 1));
         }
-        assert_eq!(starts_and_stops(&model), [1, 0]);
+        if_on_model(|model| assert_eq!(starts_and_stops(model), [1, 0]));
         Ok(())
     }
 
     async fn a_service_that_is_found_started_is_not_stopped() -> Result<()> {
-        let model = Model::connect()?;
+        require_own_process()?;
         let _session = start_as_libctru_does()?;
         host::give_memory(allocate(0x6_0000))?;
-        talk(&model).await?;
+        talk().await?;
         host::take_memory().unwrap().fill(MaybeUninit::new(0));
         leveret::shutdown()?;
-        assert_eq!(starts_and_stops(&model), [2, 0]);
-        assert_eq!(model.network().status().sockets, 1);
+        if_on_model(|model| assert_eq!(starts_and_stops(model), [2, 0]));
+        if_on_model(|model| assert_eq!(model.network().status().sockets, 1));
         Ok(())
     }
 
     async fn given_memory_serves_each_start_and_comes_back() -> Result<()> {
-        let model = Model::connect()?;
+        require_own_process()?;
         // As `malloc` would give it: its ends lie inside pages that others use.
         let (before, memory) = allocate(0x6_2000).split_at_mut(8);
         let (memory, after) = memory.split_at_mut(0x6_1000);
@@ -122,13 +123,13 @@ leveret::tests!(
         use_up_the_heap();
         host::give_memory(memory)?;
         for _ in 0..2 {
-            talk(&model).await?;
+            talk().await?;
             assert!(host::take_memory().is_none());
             before.fill(MaybeUninit::new(1));
             after.fill(MaybeUninit::new(1));
             leveret::shutdown()?;
         }
-        assert_eq!(starts_and_stops(&model), [2, 2]);
+        if_on_model(|model| assert_eq!(starts_and_stops(model), [2, 2]));
 
         let memory = host::take_memory().unwrap();
         assert_eq!(memory.as_ptr_range(), place);
@@ -140,7 +141,7 @@ leveret::tests!(
     async fn memory_that_will_not_do_comes_back_at_once() -> Result<()> {
         static NOT_HEAP: ConstStaticCell<[MaybeUninit<u8>; 0x7_0000]> =
             ConstStaticCell::new([MaybeUninit::uninit(); _]);
-        Model::connect()?;
+        require_own_process()?;
         let refusal = |memory: &'static mut [MaybeUninit<u8>]| {
             let place = memory.as_ptr_range();
             let refused = host::give_memory(memory).unwrap_err();

@@ -15,26 +15,29 @@ use crate::rig::*;
 
 leveret::tests!(
     async fn shutdown_returns_everything_and_the_network_starts_again() -> Result<()> {
-        let model = Model::connect()?;
+        leveret::test::require_own_process()?;
         let held = || {
             let threads = Resource::Threads.usage().unwrap().used;
-            let sessions = model.sessions(Service::Sockets);
-            (
-                model.open_handles(),
-                threads,
-                sessions,
-                model.network().status(),
-            )
+            let counts = if_on_model(|model| {
+                (
+                    model.open_handles(),
+                    model.sessions(Service::Sockets),
+                    model.network().status(),
+                )
+            });
+            (threads, counts)
         };
         let (before, heap) = (held(), first_free_heap_address());
         for _ in 0..3 {
             let listener = TcpListener::bind(PORT).await?;
             assert!(timeout(millis(5), listener.accept()).await.is_err());
-            assert_eq!(
-                kind(net::lookup_host("nobody.test:1").await),
-                ErrorKind::NotFound
-            );
-            assert!(model.network().status().is_started);
+            if is_on_model() {
+                assert_eq!(
+                    kind(net::lookup_host("nobody.test:1").await),
+                    ErrorKind::NotFound
+                );
+            }
+            if_on_model(|model| assert!(model.network().status().is_started));
             assert_eq!(first_free_heap_address(), heap + 0x10_0000);
             mem::forget(listener);
 
@@ -46,9 +49,9 @@ leveret::tests!(
     }
 
     async fn shutdown_wakes_waiters_and_old_sockets_never_reach_new_ones() -> Result<()> {
-        let model = Model::connect()?;
+        let peers = Peers::new();
         let listener = TcpListener::bind(PORT).await?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
         {
             let mut byte = [0];
             let mut both = pin!(join(listener.accept(), stream.read(&mut byte)));
@@ -56,13 +59,14 @@ leveret::tests!(
             leveret::shutdown()?;
             let (accepted, read) = within(SLACK, both).await;
             assert_eq!([kind(accepted), kind(read)], [ErrorKind::Closed; 2]);
-            assert_eq!(peer.status().state, PeerState::Ended);
+            // A peer on loopback was closed too.
+            if_on_model(|_| assert_eq!(peer.status().state, PeerState::Ended));
         }
         let new = UdpSocket::bind(PORT).await?;
         assert_eq!(kind(stream.write(b"x").await), ErrorKind::Closed);
         drop((listener, stream));
         assert_eq!(new.local_addr()?.port(), PORT);
-        assert_eq!(model.network().status().sockets, 1);
+        if_on_model(|model| assert_eq!(model.network().status().sockets, 1));
         Ok(())
     }
 

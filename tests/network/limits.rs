@@ -78,21 +78,21 @@ leveret::tests!(
         let model = Model::connect()?;
         model.set(Switch::NoLoopback, true);
         net::set_poll_interval(millis(100))?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
-        assert!(timeout(millis(150), stream.read(&mut [0])).await.is_err());
-        drop(stream);
-        assert_eq!(peer.status().state, PeerState::Open);
+        let socket = UdpSocket::bind(PORT).await?;
+        assert!(timeout(millis(150), socket.readable()).await.is_err());
+        drop(socket);
+        assert_eq!(model.network().status().sockets, 1);
         sleep(millis(100)).await;
-        assert_eq!(peer.status().state, PeerState::Ended);
+        assert_eq!(model.network().status().sockets, 0);
         Ok(())
     }
 
     async fn a_port_can_be_bound_again_as_soon_as_its_listener_is_dropped() -> Result<()> {
-        under_each_switch(async |model, _| {
+        with_any_peers(async |peers, _| {
             let mut connections = heapless::Vec::<_, 3>::new();
             while !connections.is_full() {
                 let listener = within(INTERVAL + SLACK, TcpListener::bind(PORT)).await?;
-                model.network().connect(PORT, Behaviour::Manual);
+                peers.connect(PORT, Behaviour::Manual).await?;
                 connections.push(listener.accept().await?).unwrap();
                 assert!(timeout(millis(20), listener.accept()).await.is_err());
             }

@@ -4,7 +4,7 @@ use core::fmt::Debug;
 
 use leveret::Result;
 use leveret::net::{TcpListener, TcpStream, UdpSocket};
-use leveret::test::{Behaviour, Model, Network};
+use leveret::test::{Behaviour, Model};
 
 use crate::rig::*;
 
@@ -43,22 +43,22 @@ leveret::tests!(
     }
 
     async fn a_failure_on_a_connection_names_the_peer() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
+        let address = peer.address();
+        let says = |verb| {
+            heapless::format!(99; "cannot {verb} {address}: the peer reset the connection").unwrap()
+        };
         peer.reset();
-        assert_says(
-            stream.read(&mut [0]).await,
-            "cannot read from 192.0.2.1:7: the peer reset the connection",
-        );
-        assert_says(
-            stream.write_all(b"x").await,
-            "cannot write to 192.0.2.1:7: the peer reset the connection",
-        );
+        assert_says(stream.read(&mut [0]).await, &says("read from"));
+        let refused = stream.write_all(b"x").await;
+        assert_eq!(kind(refused), kind_after_reset());
+        if_on_model(|_| assert_says(refused, &says("write to")));
         Ok(())
     }
 
     async fn a_failure_on_a_port_names_it() -> Result<()> {
-        let model = Model::connect()?;
+        let peers = Peers::new();
         let (listener, socket) = (TcpListener::bind(PORT).await?, UdpSocket::bind(PORT).await?);
         assert_says(
             TcpListener::bind(PORT).await,
@@ -68,11 +68,12 @@ leveret::tests!(
             UdpSocket::bind(SERVER).await,
             "cannot open a UDP socket on 192.0.2.1:7: the address is not one of the console's",
         );
-        let peer = model.network().bind(SERVER, Behaviour::Manual);
-        peer.send_to(b"long", (Network::CONSOLE, PORT))?;
+        let peer = peers.bind(Behaviour::Manual).await?;
+        let sender = peer.address();
+        peer.send_to(b"long", (peers.console(), PORT))?;
         assert_says(
             socket.recv(&mut [0]).await,
-            "cannot receive a datagram from 192.0.2.1:7: it is longer than the buffer",
+            &heapless::format!(99; "cannot receive a datagram from {sender}: it is longer than the buffer").unwrap(),
         );
         leveret::shutdown()?;
         assert_says(

@@ -6,9 +6,9 @@ use core::pin::pin;
 
 use leveret::future::{join, join_array, select};
 use leveret::horizon::Resource;
-use leveret::net::{self, TcpListener, TcpStream};
+use leveret::net::{self, TcpListener, TcpSocket, TcpStream};
 use leveret::task::yield_now;
-use leveret::test::{Behaviour, Model, Peer, Service, Switch};
+use leveret::test::{Behaviour, Model, Service, Switch, require_own_process};
 use leveret::time::{Duration, Instant, sleep, timeout};
 use leveret::{ErrorKind, Result};
 
@@ -26,8 +26,9 @@ async fn time_to_notice(stream: &mut TcpStream, peer: &Peer<'_>) -> Result<Durat
 }
 
 /// The longest of several such times, each after some `quiet` beside a parked accept.
-async fn worst_time_to_notice(model: &Model, quiet: Duration) -> Result<Duration> {
-    let (mut stream, peer) = connection(model, Behaviour::Manual).await?;
+async fn worst_time_to_notice(quiet: Duration) -> Result<Duration> {
+    let peers = Peers::new();
+    let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
     let listener = TcpListener::bind(0).await?;
     let mut accept = pin!(listener.accept());
     stays_pending(accept.as_mut(), quiet).await;
@@ -45,7 +46,7 @@ leveret::tests!(
     async fn no_call_is_made_while_nobody_waits() -> Result<()> {
         under_each_switch(async |model, _| {
             let (mut stream, peer) = connection(model, Behaviour::Manual).await?;
-            time_to_notice(&mut stream, &peer).await?;
+            time_to_notice(&mut stream, &Peer::Scripted(peer)).await?;
             assert!(timeout(millis(20), stream.read(&mut [0])).await.is_err());
             sleep(INTERVAL + SLACK).await;
 
@@ -76,22 +77,23 @@ leveret::tests!(
     async fn without_loopback_the_delay_follows_the_traffic_and_the_interval() -> Result<()> {
         let model = Model::connect()?;
         model.set(Switch::NoLoopback, true);
-        let busy = worst_time_to_notice(&model, Duration::from_micros(600)).await?;
+        let busy = worst_time_to_notice(Duration::from_micros(600)).await?;
         assert!(busy <= millis(2), "{busy:?}");
-        let quiet = worst_time_to_notice(&model, millis(50)).await?;
+        let quiet = worst_time_to_notice(millis(50)).await?;
         assert!((millis(6)..INTERVAL + SLACK).contains(&quiet), "{quiet:?}");
 
         net::set_poll_interval(millis(2))?;
-        let tuned = worst_time_to_notice(&model, millis(50)).await?;
+        let tuned = worst_time_to_notice(millis(50)).await?;
         assert!(tuned <= millis(2) + SLACK, "{tuned:?}");
         Ok(())
     }
 
     async fn with_loopback_a_new_waiter_cuts_the_poll_short() -> Result<()> {
-        let model = Model::connect()?;
+        require_own_process()?;
         net::set_poll_interval(millis(1000))?;
-        let worst = worst_time_to_notice(&model, millis(300)).await?;
-        assert!(worst <= SLACK, "{worst:?}");
+        let worst = worst_time_to_notice(millis(300)).await?;
+        let bound = if is_on_model() { SLACK } else { millis(100) };
+        assert!(worst <= bound, "{worst:?}");
         Ok(())
     }
 
@@ -99,7 +101,7 @@ leveret::tests!(
         let model = Model::connect()?;
         net::set_poll_interval(millis(100))?;
         let _keeps_the_poll_thread_s_socket_open = TcpListener::bind(PORT).await?;
-        worst_time_to_notice(&model, millis(300)).await?;
+        worst_time_to_notice(millis(300)).await?;
         model.network().set_wifi(false);
         model.network().set_wifi(true);
 
@@ -108,7 +110,7 @@ leveret::tests!(
         stays_pending(pin!(listener.accept()), millis(11_000)).await;
         let polls = model.requests_of(Service::Sockets, POLL) - before;
         assert!(polls < 130, "a dead socket ended {polls} polls");
-        assert!(worst_time_to_notice(&model, millis(300)).await? <= SLACK);
+        assert!(worst_time_to_notice(millis(300)).await? <= SLACK);
         Ok(())
     }
 
@@ -136,9 +138,9 @@ leveret::tests!(
     }
 
     async fn a_waiter_is_polled_only_when_its_own_socket_is_ready() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut quiet, quiet_peer) = connection(&model, Behaviour::Manual).await?;
-        let (mut busy, busy_peer) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (mut quiet, quiet_peer) = peers.connection(Behaviour::Manual).await?;
+        let (mut busy, busy_peer) = peers.connection(Behaviour::Manual).await?;
         let (mut byte, wakes) = ([0], crate::threads::CountingWaker::new());
         let mut read = pin!(quiet.read(&mut byte));
         assert!(wakes.poll(read.as_mut()).is_pending());
@@ -148,14 +150,14 @@ leveret::tests!(
         assert_eq!(wakes.count(), 0);
 
         quiet_peer.try_write(b"x")?;
-        sleep(SLACK).await;
+        settle().await;
         assert_eq!(wakes.count(), 1);
         assert_eq!(read.await?, 1);
         Ok(())
     }
 
     async fn many_acceptors_take_turns_at_two_calls_a_client() -> Result<()> {
-        let model = Model::connect()?;
+        let peers = Peers::new();
         let listener = TcpListener::bind(PORT).await?;
         let served = Cell::new(0);
         let acceptors = [0, 1, 2, 3, 4, 5, 6, 7].map(async |place| {
@@ -165,32 +167,33 @@ leveret::tests!(
         let clients = async {
             for _ in 0..8 {
                 sleep(millis(5)).await;
-                model.network().connect(PORT, Behaviour::Manual);
+                peers.connect(PORT, Behaviour::Manual).await.unwrap();
             }
         };
         join(join_array(acceptors), clients).await;
-        assert_eq!(model.requests_of(Service::Sockets, ACCEPT), 16);
+        if_on_model(|model| assert_eq!(model.requests_of(Service::Sockets, ACCEPT), 16));
         Ok(())
     }
 
     async fn an_accept_that_is_not_polled_holds_up_no_other() -> Result<()> {
-        under_each_switch(async |model, _| {
+        with_any_peers(async |peers, _| {
             let listener = TcpListener::bind(PORT).await?;
             let mut neglected = pin!(listener.accept());
             stays_pending(neglected.as_mut(), millis(1)).await;
             for _ in 0..3 {
-                model.network().connect(PORT, Behaviour::Manual);
+                peers.connect(PORT, Behaviour::Manual).await?;
                 within(2 * INTERVAL + SLACK, listener.accept()).await?;
             }
-            model.network().connect(PORT, Behaviour::Manual);
+            peers.connect(PORT, Behaviour::Manual).await?;
             neglected.await.map(drop)
         })
         .await
     }
 
     async fn a_socket_that_is_always_ready_starves_nobody() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, _) = connection(&model, Behaviour::Source(u32::MAX)).await?;
+        let peers = Peers::new();
+        let (mut stream, _) = peers.connection(Behaviour::Source(u32::MAX)).await?;
+        settle().await;
         let (reads, longest_streak) = (Cell::new(0), Cell::new(0));
         let download = async {
             while stream.read(&mut [0; 64]).await.is_ok() {
@@ -210,7 +213,7 @@ leveret::tests!(
     }
 
     async fn every_socket_shares_one_thread_and_two_sessions() -> Result<()> {
-        let model = Model::connect()?;
+        require_own_process()?;
         let used = || {
             [
                 Resource::Threads,
@@ -223,14 +226,14 @@ leveret::tests!(
         let [threads, semaphores, events, timers] = used();
         let mut listeners = heapless::Vec::<_, 32>::new();
         while !listeners.is_full() {
-            listeners.push(TcpListener::bind(0).await?).unwrap();
+            listeners.push(TcpSocket::new_v4()?.listen(1)?).unwrap();
         }
         assert_eq!(used(), [threads, semaphores, events, timers]);
 
         let accepts: [_; 32] = core::array::from_fn(|index| listeners[index].accept());
         stays_pending(pin!(join_array(accepts)), millis(20)).await;
         assert_eq!(used(), [threads + 1, semaphores, events, timers]);
-        assert_eq!(model.sessions(Service::Sockets), 2);
+        if_on_model(|model| assert_eq!(model.sessions(Service::Sockets), 2));
         Ok(())
     }
 );

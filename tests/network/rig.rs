@@ -4,9 +4,12 @@ use core::fmt::Debug;
 use core::pin::Pin;
 
 use leveret::net::{Ipv4Addr, SocketAddrV4, TcpStream};
-use leveret::test::{Behaviour, Model, Peer, Switch};
-use leveret::time::{Duration, Instant, timeout};
+use leveret::test::{self, Behaviour, Model, Switch};
+use leveret::time::{Duration, Instant, sleep, timeout};
 use leveret::{Error, ErrorKind, Result, println};
+
+pub use crate::peers::{Peer, Peers};
+pub use crate::support::{if_on_model, millis};
 
 pub const SERVER: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::new(192, 0, 2, 1), 7);
 pub const PORT: u16 = 3027;
@@ -22,10 +25,6 @@ pub const FINALISE: u16 = 0x19;
 pub const INTERVAL: Duration = millis(10);
 /// What the calls themselves, and the model's noise, may add to a bound.
 pub const SLACK: Duration = millis(2);
-
-pub const fn millis(count: u64) -> Duration {
-    Duration::from_millis(count)
-}
 
 /// The doubts that change when a waiter is woken.
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +57,8 @@ pub async fn under_each_switch(case: impl AsyncFn(&Model, Doubts) -> Result<()>)
             Switch::PartialWrites,
             Switch::AcceptedSocketsBlock,
             Switch::UnboundSocketCannotSend,
+            Switch::ClosingDiscardsUnsent,
+            Switch::EarlyConnectFails,
         ];
         for (bit, switch) in others.into_iter().enumerate() {
             let flips = u64::from(mix.count_ones());
@@ -75,8 +76,41 @@ pub async fn under_each_switch(case: impl AsyncFn(&Model, Doubts) -> Result<()>)
     Ok(())
 }
 
+/// As [`under_each_switch`]. Where there is no model, it runs `case` once, over loopback.
+pub async fn with_any_peers(case: impl AsyncFn(&Peers, Doubts) -> Result<()>) -> Result<()> {
+    if is_on_model() {
+        return under_each_switch(async |_, doubts| case(&Peers::new(), doubts).await).await;
+    }
+    let doubts = Doubts {
+        has_loopback: true,
+        poll_waits_out: true,
+        failure_is_silent: true,
+    };
+    case(&Peers::new(), doubts).await
+}
+
+/// Lets a waiter learn that its socket is ready.
+pub async fn settle() {
+    sleep(if is_on_model() { SLACK } else { millis(50) }).await;
+}
+
+/// What a write gives after a read has reported the reset. A host reports it only once.
+pub fn kind_after_reset() -> ErrorKind {
+    match is_on_model() {
+        true => ErrorKind::ConnectionReset,
+        false => ErrorKind::BrokenPipe,
+    }
+}
+
+pub fn is_on_model() -> bool {
+    if_on_model(|_| ()).is_some()
+}
+
 /// Both ends of a new connection.
-pub async fn connection(model: &Model, behaviour: Behaviour) -> Result<(TcpStream, Peer<'_>)> {
+pub async fn connection(
+    model: &Model,
+    behaviour: Behaviour,
+) -> Result<(TcpStream, test::Peer<'_>)> {
     let server = model.network().listen(SERVER, behaviour);
     let stream = TcpStream::connect(SERVER).await?;
     Ok((stream, server.try_accept()?))
@@ -87,8 +121,9 @@ pub async fn stays_pending<F: Future + ?Sized>(future: Pin<&mut F>, time: Durati
     assert!(timeout(time, future).await.is_err(), "it did not wait");
 }
 
-/// Awaits `future`, which must finish within `bound`.
+/// Awaits `future`, which must finish within `bound` on the model. Elsewhere, calls take longer.
 pub async fn within<F: Future>(bound: Duration, future: F) -> F::Output {
+    let bound = bound + millis(if is_on_model() { 0 } else { 500 });
     let start = Instant::now();
     // Far beyond the bound, since the last poll of a timeout would make up for a lost wake.
     let output = timeout(bound + millis(5000), future).await;
@@ -129,6 +164,10 @@ pub fn pattern<const BYTES: usize>() -> &'static [u8] {
 
 /// As a peer hashes what it reads.
 pub fn hash(bytes: &[u8]) -> u32 {
+    hash_onto(0, bytes)
+}
+
+pub fn hash_onto(so_far: u32, bytes: &[u8]) -> u32 {
     let mix = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
-    bytes.iter().fold(0, mix)
+    bytes.iter().fold(so_far, mix)
 }

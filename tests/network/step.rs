@@ -4,7 +4,7 @@ use core::mem::ManuallyDrop;
 use core::pin::{Pin, pin};
 
 use leveret::net::{Shutdown, TcpStream};
-use leveret::test::{Behaviour, Model, Peer};
+use leveret::test::{Behaviour, Model};
 use leveret::time::timeout;
 use leveret::{ErrorKind, Result};
 
@@ -19,8 +19,8 @@ async fn cancel_after(stream: &mut TcpStream, peer: &Peer<'_>, part: &[u8]) -> R
 
 leveret::tests!(
     async fn a_read_exact_that_times_out_loses_nothing() -> Result<()> {
-        under_each_switch(async |model, _| {
-            let (mut stream, peer) = connection(model, Behaviour::Manual).await?;
+        with_any_peers(async |peers, _| {
+            let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
             let mut message = [0; 8];
             for piece in [&b"AAAA"[..], b"", b"aa"] {
                 peer.write_all(piece).await?;
@@ -38,8 +38,8 @@ leveret::tests!(
     }
 
     async fn every_way_to_read_finds_what_was_given_back() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
         cancel_after(&mut stream, &peer, b"abcdefgh").await?;
         let mut pair = [0; 2];
         within(SLACK, stream.readable()).await?;
@@ -54,11 +54,11 @@ leveret::tests!(
     }
 
     async fn streams_share_the_store_and_one_that_finds_it_full_fails() -> Result<()> {
-        let model = Model::connect()?;
+        let peers = Peers::new();
         let part = |number: usize| &pattern::<4000>()[number..][..3000];
         let mut streams = heapless::Vec::<_, 4>::new();
         for number in 0..4 {
-            let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+            let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
             if number == 3 {
                 // That frees the start of the store.
                 drop(streams.remove(0));
@@ -82,8 +82,8 @@ leveret::tests!(
     }
 
     async fn a_write_all_that_is_cut_short_fails_every_later_write() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
         {
             let (_, mut writer) = stream.split();
             stays_pending(pin!(writer.write_all(pattern::<200_000>())), millis(30)).await;
@@ -97,14 +97,14 @@ leveret::tests!(
 
         // The next socket in its place starts afresh.
         drop(stream);
-        let (mut stream, _) = connection(&model, Behaviour::Sink).await?;
+        let (mut stream, _) = peers.connection(Behaviour::Sink).await?;
         stream.write_all(pattern::<200_000>()).await?;
         stream.write_all(b"next").await
     }
 
     async fn a_write_all_that_is_dropped_before_its_first_byte_does_no_harm() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
         fill_up(&stream);
         stays_pending(pin!(stream.write_all(b"first")), millis(30)).await;
         while peer.try_recv_from(&mut [0; 10_000]).is_ok() {}
@@ -114,8 +114,8 @@ leveret::tests!(
     }
 
     async fn a_leaked_transfer_fails_the_later_ones() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
         peer.write_all(b"AAAA").await?;
         let mut message = [0; 8];
         let (mut reader, mut writer) = stream.split();

@@ -60,16 +60,19 @@ leveret::tests!(
     async fn an_echo_server_serves_eight_and_the_ninth_waits_its_turn(
         spawner: Spawner,
     ) -> Result<()> {
-        let model = Model::connect()?;
+        let peers = Peers::new();
         let mut server = pin!(front_page::app(spawner));
         stays_pending(server.as_mut(), millis(1)).await;
-        let clients: [_; 9] =
-            core::array::from_fn(|_| model.network().connect(3027, Behaviour::Manual));
+        let mut clients = heapless::Vec::<_, 9>::new();
+        while !clients.is_full() {
+            clients.extend([peers.connect(3027, Behaviour::Manual).await?]);
+            stays_pending(server.as_mut(), millis(30)).await;
+        }
         for client in &clients {
             client.try_write(b"hello")?;
         }
         stays_pending(server.as_mut(), millis(50)).await;
-        let echoed = || clients.each_ref().map(|client| client.status().unread);
+        let echoed = || core::array::from_fn(|index| clients[index].status().unread);
         assert_eq!(echoed(), [5, 5, 5, 5, 5, 5, 5, 5, 0]);
 
         clients[2].shutdown();
@@ -80,8 +83,8 @@ leveret::tests!(
     }
 
     async fn two_tasks_use_the_halves_at_once(spawner: Spawner) -> Result<()> {
-        let model = Model::connect()?;
-        let (stream, _) = connection(&model, Behaviour::Echo).await?;
+        let peers = Peers::new();
+        let (stream, _) = peers.connection(Behaviour::Echo).await?;
         // More than all the buffers hold, so neither task can finish alone.
         let (reader, writer) = stream.into_split();
         let sending = UPLOAD.spawn(spawner, || upload(writer))?;
@@ -92,13 +95,13 @@ leveret::tests!(
         sending.await??;
         assert_eq!(receiving.await??, 200_000);
         sleep(INTERVAL + SLACK).await;
-        assert_eq!(model.network().status().sockets, 0);
+        if_on_model(|model| assert_eq!(model.network().status().sockets, 0));
         Ok(())
     }
 
     async fn borrowed_halves_leave_the_stream_open() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, peer) = connection(&model, Behaviour::Echo).await?;
+        let peers = Peers::new();
+        let (mut stream, peer) = peers.connection(Behaviour::Echo).await?;
         let mut answer = [0; 4];
         let (mut reader, mut writer) = stream.split();
         let (read, written) = join(reader.read_exact(&mut answer), writer.write_all(b"ping")).await;
@@ -109,8 +112,8 @@ leveret::tests!(
     }
 
     async fn every_size_around_the_two_forms_arrives_whole() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, _) = connection(&model, Behaviour::Echo).await?;
+        let peers = Peers::new();
+        let (mut stream, _) = peers.connection(Behaviour::Echo).await?;
         let mut buffer = [0; 0x9001];
         for size in [1, 0x1FFF, 0x2000, 0x2001, 0x9000] {
             buffer.fill(0xFF);
@@ -132,8 +135,8 @@ leveret::tests!(
     }
 
     async fn peeking_and_empty_buffers_take_nothing() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
         assert_eq!(
             (stream.read(&mut []).await?, stream.write(&[]).await?),
             (0, 0)
@@ -152,8 +155,8 @@ leveret::tests!(
     }
 
     async fn each_direction_closes_on_its_own() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
         stream.shutdown(Shutdown::Write)?;
         assert_eq!(peer.status().state, PeerState::Ended);
         assert_eq!(kind(stream.write(b"x").await), ErrorKind::BrokenPipe);
@@ -166,7 +169,7 @@ leveret::tests!(
         );
         assert_eq!(stream.read(&mut [0]).await?, 0);
 
-        let (mut stream, peer) = connection(&model, Behaviour::Sink).await?;
+        let (mut stream, peer) = peers.connection(Behaviour::Sink).await?;
         stream.shutdown(Shutdown::Read)?;
         assert_eq!(stream.read(&mut [0]).await?, 0);
         stream.write_all(b"x").await?;
@@ -175,9 +178,9 @@ leveret::tests!(
     }
 
     async fn dropping_ends_the_stream_and_aborting_resets_it() -> Result<()> {
-        let model = Model::connect()?;
-        let (dropped, told) = connection(&model, Behaviour::Manual).await?;
-        let (aborted, reset) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (dropped, told) = peers.connection(Behaviour::Manual).await?;
+        let (aborted, reset) = peers.connection(Behaviour::Manual).await?;
         drop(dropped);
         aborted.abort();
         assert_eq!(told.status().state, PeerState::Ended);
@@ -189,8 +192,8 @@ leveret::tests!(
     }
 
     async fn reads_that_are_cancelled_again_and_again_lose_nothing() -> Result<()> {
-        under_each_switch(async |model, _| {
-            let (mut stream, peer) = connection(model, Behaviour::Manual).await?;
+        with_any_peers(async |peers, _| {
+            let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
             let (mut received, mut cancelled) = ([0; 120], 0);
             let reader = async {
                 let mut rest = &mut received[..];
@@ -216,8 +219,8 @@ leveret::tests!(
     }
 
     async fn writes_that_are_cancelled_again_and_again_send_each_byte_once() -> Result<()> {
-        let model = Model::connect()?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
         let (mut rest, mut cancelled) = (pattern::<200_000>(), 0);
         while timeout(millis(1), stream.write_all_buf(&mut rest))
             .await
@@ -226,7 +229,11 @@ leveret::tests!(
             cancelled += 1;
             peer.try_recv_from(&mut [0; 10_000])?;
         }
-        while peer.try_recv_from(&mut [0; 10_000]).is_ok() {}
+        while peer.status().received < 200_000 {
+            settle().await;
+            peer.try_recv_from(&mut [0; 10_000])?;
+        }
+        assert_eq!(peer.status().unread, 0);
         let status = peer.status();
         assert_eq!(
             (status.received, status.hash),
@@ -250,23 +257,26 @@ leveret::tests!(
     }
 
     async fn options_are_kept_and_checked() -> Result<()> {
-        let model = Model::connect()?;
+        let peers = Peers::new();
         let listener = TcpListener::bind(PORT).await?;
         listener.set_recv_buffer_size(0x8000)?;
-        model.network().connect(PORT, Behaviour::Manual);
+        // Linux doubles each size.
+        let scale = listener.recv_buffer_size()? / 0x8000;
+        assert!(scale == 1 || !is_on_model());
+        peers.connect(PORT, Behaviour::Manual).await?;
         let (stream, _) = listener.try_accept()?;
         assert_eq!(kind(listener.try_accept()), ErrorKind::WouldBlock);
         assert_eq!(
             (stream.recv_buffer_size()?, stream.nodelay()?),
-            (0x8000, false)
+            (scale * 0x8000, false)
         );
 
         stream.set_nodelay(true)?;
-        stream.set_send_buffer_size(1234)?;
+        stream.set_send_buffer_size(4321)?;
         stream.set_ttl(9)?;
         assert_eq!(
             (stream.nodelay()?, stream.send_buffer_size()?, stream.ttl()?),
-            (true, 1234, 9)
+            (true, scale * 4321, 9)
         );
         for refused in [
             stream.set_send_buffer_size(0),

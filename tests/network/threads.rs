@@ -6,12 +6,13 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::task::{Context, Poll, RawWaker, RawWakerVTable, Waker};
 
 use leveret::net::{TcpStream, UdpSocket};
-use leveret::test::{Behaviour, Model, Network, Switch};
-use leveret::thread::{self, Builder, Core, Priority, Stack};
+use leveret::test::{Behaviour, Model, Switch};
+use leveret::thread::{self, Builder, Priority, Stack};
 use leveret::time::{Duration, sleep, timeout};
 use leveret::{Result, block_on};
 
 use crate::rig::*;
+use crate::support::other_core;
 
 static WAKES: AtomicU32 = AtomicU32::new(0);
 /// The most of its stack that the thread which woke it had used.
@@ -70,8 +71,7 @@ leveret::tests!(
             model.set(Switch::NoLoopback, !has_loopback);
             let high = Builder::new().priority(Priority::HIGH);
             let high = high.spawn(&STACKS[0], || block_on(churn(1)))?;
-            let far = Builder::new().core(Core::Extra);
-            let far = far.spawn(&STACKS[1], || block_on(churn(2)))?;
+            let far = other_core().spawn(&STACKS[1], || block_on(churn(2)))?;
             // Nothing here may need the retry that comes once a second.
             within(millis(500), async {
                 churn(3).await?;
@@ -87,8 +87,8 @@ leveret::tests!(
     }
 
     async fn the_latest_waker_is_woken_and_has_stack_to_spare() -> Result<()> {
-        let model = Model::connect()?;
-        let peer = model.network().bind(SERVER, Behaviour::Manual);
+        let peers = Peers::new();
+        let peer = peers.bind(Behaviour::Manual).await?;
         let (other, socket) = (UdpSocket::bind(0).await?, UdpSocket::bind(PORT).await?);
         // The second waiter has the poll thread open its own socket, which is its deepest call.
         let (mut first, mut second) = (pin!(other.readable()), pin!(socket.readable()));
@@ -97,8 +97,8 @@ leveret::tests!(
         let wakes = CountingWaker::new();
         assert!(wakes.poll(second.as_mut()).is_pending());
 
-        peer.send_to(b"x", (Network::CONSOLE, PORT))?;
-        sleep(SLACK).await;
+        peer.send_to(b"x", (peers.console(), PORT))?;
+        settle().await;
         assert_eq!(wakes.count(), 1);
         assert_eq!(wakes.poll(second), Poll::Ready(Ok(())));
         assert!(PEAK.load(Relaxed) <= 5120, "{PEAK:?} of 6144 bytes");

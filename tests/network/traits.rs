@@ -4,14 +4,13 @@ use core::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use embedded_io_async::{Read, Write};
 use leveret::net::Stack;
-use leveret::test::{Behaviour, Model};
+use leveret::test::Behaviour;
 use leveret::time::{Duration, timeout};
 use leveret::{ErrorKind, Result};
 
 use crate::rig::*;
 
 const ANY: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::UNSPECIFIED), PORT);
-const THERE: SocketAddr = SocketAddr::V4(SERVER);
 
 async fn ping(mut reader: impl Read, mut writer: impl Write) {
     let mut answer = [0; 4];
@@ -21,12 +20,16 @@ async fn ping(mut reader: impl Read, mut writer: impl Write) {
     assert_eq!(&answer, b"ping");
 }
 
-fn echoing_network() -> Result<Model> {
-    let model = Model::connect()?;
-    model.network().listen(SERVER, Behaviour::Echo);
-    model.network().bind(SERVER, Behaviour::Echo);
-    (model.network()).add_name("echo.test", &[*SERVER.ip()], Duration::ZERO);
-    Ok(model)
+/// Starts a server that echoes, and gives its name and port.
+async fn named_echo_server(peers: &Peers) -> Result<(&'static str, u16)> {
+    let name = if_on_model(|model| {
+        (model.network()).add_name("echo.test", &[*SERVER.ip()], Duration::ZERO);
+        "echo.test"
+    });
+    Ok((
+        name.unwrap_or("localhost"),
+        peers.echo_server().await?.port(),
+    ))
 }
 
 leveret::tests!(
@@ -40,8 +43,8 @@ leveret::tests!(
             let flood = writer.write_all(pattern::<200_000>());
             timeout(millis(30), flood).await.is_ok()
         }
-        let model = Model::connect()?;
-        let (mut stream, peer) = connection(&model, Behaviour::Manual).await?;
+        let peers = Peers::new();
+        let (mut stream, peer) = peers.connection(Behaviour::Manual).await?;
         peer.try_write(b"a")?;
         assert_eq!(read(&mut stream).await, None);
         peer.try_write(b"b")?;
@@ -59,40 +62,39 @@ leveret::tests!(
 #[cfg(feature = "embedded-nal-async")]
 mod nal {
     use embedded_nal_async::{AddrType, ConnectedUdp, Dns, TcpConnect, UdpStack, UnconnectedUdp};
-    use leveret::test::Network;
 
     use super::*;
 
     leveret::tests!(
         async fn a_client_looks_up_connects_and_talks() -> Result<()> {
-            let _model = echoing_network()?;
-            let host = Stack
-                .get_host_by_name("echo.test", AddrType::Either)
-                .await?;
-            let mut stream = TcpConnect::connect(&Stack, (host, 7).into()).await?;
+            let peers = Peers::new();
+            let (name, port) = named_echo_server(&peers).await?;
+            let host = Stack.get_host_by_name(name, AddrType::Either).await?;
+            let mut stream = TcpConnect::connect(&Stack, (host, port).into()).await?;
             let (reader, writer) = stream.split();
             ping(reader, writer).await;
 
-            let ipv6 = Stack.get_host_by_name("echo.test", AddrType::IPv6).await;
+            let ipv6 = Stack.get_host_by_name(name, AddrType::IPv6).await;
             let name = Stack.get_host_by_address(host, &mut [0; 255]).await;
             assert_eq!([kind(ipv6), kind(name)], [ErrorKind::Unsupported; 2]);
             Ok(())
         }
 
         async fn datagrams_name_both_ends() -> Result<()> {
-            let _model = echoing_network()?;
+            let peers = Peers::new();
+            let there = peers.bind(Behaviour::Echo).await?.address();
             let mut byte = [0];
-            let (local, mut connected) = UdpStack::connect(&Stack, THERE).await?;
-            assert!(local.ip() == Network::CONSOLE && local.port() != 0);
+            let (local, mut connected) = UdpStack::connect(&Stack, there).await?;
+            assert!(local.ip() == peers.console() && local.port() != 0);
             ConnectedUdp::send(&mut connected, b"c").await?;
             let count = ConnectedUdp::receive_into(&mut connected, &mut byte).await?;
             assert_eq!((count, &byte), (1, b"c"));
 
             let (local, mut bound) = Stack.bind_single(ANY).await?;
-            assert_eq!(local, (Network::CONSOLE, PORT).into());
-            UnconnectedUdp::send(&mut bound, local, THERE, b"u").await?;
+            assert_eq!(local, (peers.console(), PORT).into());
+            UnconnectedUdp::send(&mut bound, local, there, b"u").await?;
             let received = UnconnectedUdp::receive_into(&mut bound, &mut byte).await?;
-            assert_eq!((received, &byte), ((1, local, THERE), b"u"));
+            assert_eq!((received, &byte), ((1, local, there), b"u"));
             Ok(())
         }
     );
@@ -109,18 +111,20 @@ mod edge {
 
     leveret::tests!(
         async fn a_client_looks_up_connects_and_talks() -> Result<()> {
-            let _model = echoing_network()?;
-            let host = Stack.get_host_by_name("echo.test", AddrType::IPv4).await?;
-            let mut stream = TcpConnect::connect(&Stack, (host, 7).into()).await?;
+            let peers = Peers::new();
+            let (name, port) = named_echo_server(&peers).await?;
+            let host = Stack.get_host_by_name(name, AddrType::IPv4).await?;
+            let mut stream = TcpConnect::connect(&Stack, (host, port).into()).await?;
             let (reader, writer) = TcpSplit::split(&mut stream);
             ping(reader, writer).await;
             Ok(())
         }
 
         async fn closing_waits_for_the_peer_and_aborting_loses_no_response() -> Result<()> {
-            let model = Model::connect()?;
+            let peers = Peers::new();
             let listener = TcpBind::bind(&Stack, ANY).await?;
-            let clients = [(); 2].map(|()| model.network().connect(PORT, Behaviour::Manual));
+            let connect = || peers.connect(PORT, Behaviour::Manual);
+            let clients = [connect().await?, connect().await?];
             let (address, mut stream) = TcpAccept::accept(&listener).await?;
             assert_eq!(address, clients[0].status().address);
             clients[0].try_write(&[0; 1000])?;
@@ -140,15 +144,16 @@ mod edge {
         }
 
         async fn only_a_connected_socket_ignores_the_target() -> Result<()> {
-            let _model = echoing_network()?;
+            let peers = Peers::new();
+            let there = peers.bind(Behaviour::Echo).await?.address();
             let nobody = SocketAddr::from(([192, 0, 2, 99], 1));
-            let connected = UdpConnect::connect(&Stack, ANY, THERE).await?;
+            let connected = UdpConnect::connect(&Stack, ANY, there).await?;
             let bound = UdpBind::bind(&Stack, (ANY.ip(), 0).into()).await?;
-            for (mut socket, target) in [(connected, nobody), (bound, THERE)] {
+            for (mut socket, target) in [(connected, nobody), (bound, there)] {
                 let (mut receiver, mut sender) = UdpSplit::split(&mut socket);
                 UdpSend::send(&mut sender, target, b"x").await?;
                 within(SLACK, Readable::readable(&mut receiver)).await?;
-                assert_eq!(receiver.receive(&mut [0; 4]).await?, (1, THERE));
+                assert_eq!(receiver.receive(&mut [0; 4]).await?, (1, there));
             }
             Ok(())
         }
@@ -188,11 +193,12 @@ mod http_server {
 
     leveret::tests!(
         async fn two_handlers_serve_three_clients() -> Result<()> {
-            let model = Model::connect()?;
+            let peers = Peers::new();
             let listener = TcpBind::bind(&Stack, ANY).await?;
             let mut server = Server::<2, 256, 4>::new();
             let clients = async {
-                for client in [(); 3].map(|()| model.network().connect(PORT, Behaviour::Manual)) {
+                let connect = || peers.connect(PORT, Behaviour::Manual);
+                for client in [connect().await?, connect().await?, connect().await?] {
                     client.write_all(b"GET / HTTP/1.0\r\n\r\n").await?;
                     let expected = b"HTTP/1.0 200 OK\r\nConnection: Close\r\n\r\nhello";
                     let mut response = expected.map(|_| 0);

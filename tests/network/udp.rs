@@ -5,49 +5,49 @@ use core::pin::pin;
 use leveret::future::join;
 use leveret::horizon::Resource;
 use leveret::net::{Ipv4Addr, UdpSocket};
-use leveret::test::{Behaviour, Model, Network};
+use leveret::test::{Behaviour, Model};
+use leveret::time::sleep;
 use leveret::{ErrorKind, Result};
 
 use crate::rig::*;
 
-const US: (Ipv4Addr, u16) = (Network::CONSOLE, PORT);
 const GROUP: Ipv4Addr = Ipv4Addr::new(239, 1, 2, 3);
 
 leveret::tests!(
     async fn datagrams_of_every_size_keep_their_bounds() -> Result<()> {
-        let model = Model::connect()?;
-        model.network().bind(SERVER, Behaviour::Echo);
+        let peers = Peers::new();
+        let echo = peers.bind(Behaviour::Echo).await?.address();
         let socket = UdpSocket::bind(0).await?;
         socket.set_send_buffer_size(0x1_0000)?;
         socket.set_recv_buffer_size(0x1_0000)?;
         let mut buffer = [0; 0x1_0000];
         for size in [0, 1, 0x1FFF, 0x2000, 65_507] {
             let datagram = &pattern::<65_508>()[..size];
-            assert_eq!(socket.send_to(datagram, SERVER).await?, size);
-            assert_eq!(socket.recv_from(&mut buffer).await?, (size, SERVER.into()));
+            assert_eq!(socket.send_to(datagram, echo).await?, size);
+            assert_eq!(socket.recv_from(&mut buffer).await?, (size, echo));
             assert!(&buffer[..size] == datagram);
         }
-        let too_long = socket.send_to(pattern::<65_508>(), SERVER).await;
+        let too_long = socket.send_to(pattern::<65_508>(), echo).await;
         assert_eq!(kind(too_long), ErrorKind::InvalidInput);
         socket.set_send_buffer_size(100)?;
         assert_eq!(
-            kind(socket.try_send_to(&[0; 101], SERVER)),
+            kind(socket.try_send_to(&[0; 101], echo)),
             ErrorKind::InvalidInput
         );
         Ok(())
     }
 
     async fn a_peek_keeps_the_datagram_and_a_short_buffer_is_an_error() -> Result<()> {
-        let model = Model::connect()?;
-        let peer = model.network().bind(SERVER, Behaviour::Manual);
+        let peers = Peers::new();
+        let peer = peers.bind(Behaviour::Manual).await?;
         let socket = UdpSocket::bind(PORT).await?;
         stays_pending(pin!(socket.readable()), millis(3)).await;
         for datagram in [&b"first"[..], b"fit", b"four"] {
-            peer.send_to(datagram, US)?;
+            peer.send_to(datagram, (peers.console(), PORT))?;
         }
         socket.readable().await?;
         let mut buffer = [0; 3];
-        assert_eq!(socket.peek_from(&mut buffer).await?, (3, SERVER.into()));
+        assert_eq!(socket.peek_from(&mut buffer).await?, (3, peer.address()));
         assert_eq!(kind(socket.recv(&mut buffer).await), ErrorKind::InvalidData);
         assert_eq!(&buffer, b"fir");
         assert_eq!((socket.recv(&mut buffer).await?, &buffer), (3, b"fit"));
@@ -57,7 +57,7 @@ leveret::tests!(
         let mut buffer = [0; 0x2000];
         for room in [0, 0x1FFF, 0x2000] {
             for (size, expected) in [(room, Ok(room)), (room + 1, Err(ErrorKind::InvalidData))] {
-                peer.send_to(&pattern::<0x2001>()[..size], US)?;
+                peer.send_to(&pattern::<0x2001>()[..size], (peers.console(), PORT))?;
                 let received = socket.recv(&mut buffer[..room]).await;
                 assert_eq!(received.map_err(|error| error.kind()), expected);
                 assert!(buffer[..room] == pattern::<0x2001>()[..room]);
@@ -67,19 +67,19 @@ leveret::tests!(
     }
 
     async fn a_connected_socket_talks_to_its_peer_alone() -> Result<()> {
-        under_each_switch(async |model, _| {
-            let friend = model.network().bind(SERVER, Behaviour::Echo);
-            let stranger = model.network().bind(([192, 0, 2, 2], 7), Behaviour::Manual);
+        with_any_peers(async |peers, _| {
+            let friend = peers.bind(Behaviour::Echo).await?;
+            let stranger = peers.bind(Behaviour::Manual).await?;
             let socket = UdpSocket::bind(PORT).await?;
             assert_eq!(kind(socket.send(b"x").await), ErrorKind::NotConnected);
-            socket.connect(SERVER).await?;
-            assert_eq!(socket.peer_addr()?, SERVER.into());
+            socket.connect(friend.address()).await?;
+            assert_eq!(socket.peer_addr()?, friend.address());
             assert_eq!(
-                kind(socket.try_send_to(b"x", SERVER)),
+                kind(socket.try_send_to(b"x", friend.address())),
                 ErrorKind::InvalidInput
             );
 
-            stranger.send_to(b"s", US)?;
+            stranger.send_to(b"s", (peers.console(), PORT))?;
             let mut byte = [0];
             let (received, sent) = join(socket.recv(&mut byte), socket.send(b"f")).await;
             assert_eq!((received?, sent?, &byte), (1, 1, b"f"));
@@ -91,28 +91,29 @@ leveret::tests!(
     }
 
     async fn a_frame_loop_needs_no_poll_thread() -> Result<()> {
-        let model = Model::connect()?;
-        model.network().bind(SERVER, Behaviour::Echo);
+        let peers = Peers::new();
+        let echo = peers.bind(Behaviour::Echo).await?.address();
         let threads = Resource::Threads.usage()?.used;
         let socket = UdpSocket::bind(0).await?;
         let mut byte = [0];
         assert_eq!(kind(socket.try_recv_from(&mut byte)), ErrorKind::WouldBlock);
-        socket.try_send_to(b"x", SERVER)?;
+        socket.try_send_to(b"x", echo)?;
+        sleep(SLACK).await;
         assert_eq!((socket.try_recv(&mut byte)?, &byte), (1, b"x"));
         assert_eq!(Resource::Threads.usage()?.used, threads);
         Ok(())
     }
 
     async fn two_receivers_get_a_datagram_each() -> Result<()> {
-        let model = Model::connect()?;
-        let peer = model.network().bind(SERVER, Behaviour::Manual);
+        let peers = Peers::new();
+        let peer = peers.bind(Behaviour::Manual).await?;
         let socket = UdpSocket::bind(PORT).await?;
         let (mut first, mut second) = ([0], [0]);
         {
             let mut both = pin!(join(socket.recv(&mut first), socket.recv(&mut second)));
             for datagram in [b"1", b"2"] {
                 stays_pending(both.as_mut(), millis(20)).await;
-                peer.send_to(datagram, US)?;
+                peer.send_to(datagram, (peers.console(), PORT))?;
             }
             assert_eq!(within(SLACK, both).await, (Ok(1), Ok(1)));
         }

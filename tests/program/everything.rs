@@ -18,7 +18,7 @@ use leveret::worker::{SERVICES, spawn_blocking};
 use leveret::{Executor, Result, Spawner, block_on, println, task_pool, thread};
 
 use crate::plan;
-use crate::support::{Counter, millis, poll_once};
+use crate::support::{Counter, if_on_model, millis, poll_once};
 
 const PORT: u16 = 3027;
 
@@ -194,13 +194,13 @@ leveret::tests!(
     }
 
     fn a_frame_loop_misses_no_frame_while_it_loads() -> Result<()> {
+        const LEVEL: &str = "leveret-test-level";
         const BYTES: usize = 1 << 20;
-        Model::connect()?.set_card_delays(CardDelays::Random);
+        if_on_model(|model| model.set_card_delays(CardDelays::Random));
         with_life_cycle(|| -> Result<()> {
             let (mut executor, mut top) = (Executor::new()?, Screen::top()?);
-            executor
-                .block_on(async { File::create("level").await?.set_len(BYTES as u64).await })?;
-            let level = executor.block_on(File::open("level"))?;
+            executor.block_on(async { File::create(LEVEL).await?.set_len(BYTES as u64).await })?;
+            let level = executor.block_on(File::open(LEVEL))?;
             let loading = LOAD.spawn(executor.spawner(), || load(level))?;
 
             let (mut last, mut frames) = (executor.block_on(top.vblank()), 0);
@@ -215,7 +215,7 @@ leveret::tests!(
             }
             assert_eq!(executor.block_on(loading)??, BYTES);
             assert!(frames > 10);
-            Ok(())
+            executor.block_on(fs::remove_file(LEVEL))
         })
     }
 );

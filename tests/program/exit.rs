@@ -6,13 +6,13 @@ use leveret::app::{LifeCycle, State};
 use leveret::horizon::{Platform, Resource};
 use leveret::input::Input;
 use leveret::screen::Screen;
-use leveret::test::Action::{Close, Home, OpenLid, Resume, ShutLid, Shutdown};
+use leveret::test::Action::{Close, Home, OpenLid, Power, Resume, ShutLid, Shutdown};
 use leveret::test::{Exit, Model, Switch, with_life_cycle};
 use leveret::time::{Duration, Instant, sleep};
 use leveret::{Error, ErrorKind, Result, Spawner, task_pool, thread};
 
 use crate::plan;
-use crate::support::{Counter, Log, STACKS, millis};
+use crate::support::{Counter, Log, STACKS, if_on_model, millis};
 
 static DROPS: Counter = Counter::new();
 static STEPS: Log<&str> = Log::new();
@@ -65,6 +65,22 @@ leveret::tests!(
         Ok(())
     }
 
+    fn without_a_home_menu_home_is_declined_and_power_ends_the_program() -> Result<()> {
+        let model = plan(&[(100, Home), (300, Power)])?;
+        model.set(Switch::NoHomeMenu, true);
+        with_life_cycle(async || -> Result<()> {
+            sleep(millis(200)).await;
+            assert_eq!(LifeCycle::get()?.state(), State::Running);
+            STEPS.push("went on");
+            pending().await
+        })?;
+        assert_eq!(STEPS.take(), ["went on"]);
+        let life = model.life();
+        assert_eq!((life.homes_declined, life.menu_visits), (1, 0));
+        assert!(life.exit.is_some());
+        Ok(())
+    }
+
     fn the_exit_gives_everything_back_and_the_program_can_run_again() -> Result<()> {
         let model = Model::connect()?;
         let resources = [Resource::Threads, Resource::Events, Resource::Semaphores];
@@ -83,10 +99,10 @@ leveret::tests!(
     }
 
     fn an_error_from_main_fails_the_program_which_still_leaves_in_order() -> Result<()> {
-        let model = Model::connect()?;
+        leveret::test::require_own_process()?;
         let failure = || Err::<(), _>(Error::new(ErrorKind::Other, "no carrots"));
         assert!(with_life_cycle(failure).is_err());
-        assert!(model.life().exit.is_some());
+        if_on_model(|model| assert!(model.life().exit.is_some()));
         Ok(())
     }
 

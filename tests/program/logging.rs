@@ -93,7 +93,7 @@ leveret::tests!(
 
     #[should_panic(expected = "INFO  last words")]
     fn a_panic_prints_what_is_queued() -> Result<()> {
-        Model::connect()?;
+        leveret::test::require_own_process()?;
         logger::init(LevelFilter::Info)?;
         log::info!("last words");
         panic!("as asked");
@@ -125,7 +125,7 @@ leveret::tests!(
 
     fn a_flush_ends_while_another_thread_keeps_logging() -> Result<()> {
         static IS_DONE: Counter = Counter::new();
-        Model::connect()?;
+        leveret::test::require_own_process()?;
         with_life_cycle(|| -> Result<()> {
             logger::init(LevelFilter::Info)?;
             let deadline = Instant::now() + millis(300);

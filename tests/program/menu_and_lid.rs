@@ -8,7 +8,7 @@ use leveret::time::{Duration, Instant, sleep, timeout};
 use leveret::{ErrorKind, Result, println};
 
 use crate::plan;
-use crate::support::{compute_for, millis};
+use crate::support::{compute_for, millis, model_if_any};
 
 leveret::tests!(
     fn home_suspends_the_program_until_it_is_resumed() -> Result<()> {
@@ -198,8 +198,10 @@ leveret::tests!(
     }
 
     fn without_the_life_cycle_everything_refuses() -> Result<()> {
-        let model = Model::connect()?;
-        let calls = model.kernel_calls();
+        leveret::test::require_own_process()?;
+        let model = model_if_any();
+        let count_calls = || model.as_ref().map(Model::kernel_calls);
+        let calls = count_calls();
         let errors = [
             LifeCycle::get().unwrap_err(),
             Screen::top().unwrap_err(),
@@ -210,7 +212,7 @@ leveret::tests!(
             errors.map(|error| error.kind()),
             [ErrorKind::Unsupported; 4]
         );
-        assert_eq!(model.kernel_calls(), calls);
+        assert_eq!(count_calls(), calls);
         Ok(())
     }
 );

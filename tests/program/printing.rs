@@ -74,7 +74,7 @@ leveret::tests!(
 
     #[should_panic(expected = "from a display")]
     fn a_display_may_panic_within_a_long_line() -> Result<()> {
-        Model::connect()?;
+        leveret::test::require_own_process()?;
         let panics = fmt::from_fn(|_| panic!("from a display"));
         with_life_cycle(move || println!("{:300}{panics}", ""))
     }

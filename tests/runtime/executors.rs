@@ -73,8 +73,7 @@ leveret::tests!(
 
     fn stopping_while_another_core_spawns_and_wakes_leaks_nothing() -> Result<()> {
         static DROPS: Counter = Counter::new();
-        let model = Model::connect()?;
-        let handles = model.open_handles();
+        let handles = if_on_model(Model::open_handles);
         for round in 0..20 {
             let mut executor = Executor::new()?;
             let spawner = executor.spawner().make_send();
@@ -96,7 +95,7 @@ leveret::tests!(
             assert_eq!(TASKS.available(), 4);
         }
         leveret::shutdown()?;
-        assert_eq!(model.open_handles(), handles);
+        assert_eq!(if_on_model(Model::open_handles), handles);
         Ok(())
     }
 

@@ -56,20 +56,30 @@ leveret::tests!(
     }
 
     fn a_core_that_cannot_be_had_says_why() -> Result<()> {
-        Model::connect()?.set(Switch::Old3ds, true);
-        for (core, hint) in [
-            (Core::Extra, "New 3DS"),
-            (Core::System, "set_system_core_share"),
-        ] {
-            let refused = Builder::new()
+        let model = Model::connect()?;
+        model.set(Switch::Old3ds, true);
+        let refusal = |core| {
+            Builder::new()
                 .core(core)
                 .spawn(&STACKS[0], || ())
-                .unwrap_err();
-            let text: heapless::String<256> = heapless::format!("{refused}").unwrap();
-            let code = refused.error().code().unwrap();
-            let decoded: heapless::String<128> = heapless::format!("{code}").unwrap();
-            assert!(text.contains(hint) && text.ends_with(&*decoded), "{text}");
-        }
+                .unwrap_err()
+        };
+
+        let refused = refusal(Core::Extra);
+        let text: heapless::String<256> = heapless::format!("{refused}").unwrap();
+        assert_eq!(refused.kind(), ErrorKind::InvalidInput);
+        assert!(text.contains("New 3DS"), "{text}");
+        // The call would crash Azahar.
+        assert_eq!(model.kernel_calls_of(svc::CREATE_THREAD), 0);
+
+        let refused = refusal(Core::System);
+        let text: heapless::String<256> = heapless::format!("{refused}").unwrap();
+        let code = refused.error().code().unwrap();
+        let decoded: heapless::String<128> = heapless::format!("{code}").unwrap();
+        assert!(
+            text.contains("set_system_core_share") && text.ends_with(&*decoded),
+            "{text}"
+        );
         Ok(())
     }
 
@@ -102,6 +112,8 @@ leveret::tests!(
     #[cfg(target_os = "horizon")]
     #[should_panic(expected = "thread 'greedy' overflowed its stack of 16384 bytes")]
     fn an_overflow_names_the_thread() -> Result<()> {
+        // Azahar goes on after a bad access.
+        Model::connect()?;
         let settings = Builder::new().name("greedy");
         settings.spawn(&STACKS[1], use_stack::<17000>)?.join();
         Ok(())
@@ -110,6 +122,8 @@ leveret::tests!(
     #[cfg(target_os = "horizon")]
     #[should_panic(expected = "task 'GREEDY' on thread 'same core' overflowed its stack")]
     fn an_overflow_in_a_task_names_the_task() -> Result<()> {
+        // Azahar goes on after a bad access.
+        Model::connect()?;
         leveret::task_pool!(static GREEDY: [8 bytes; 1]);
         let executor = executor_at(Priority::HIGH, &STACKS[1])?;
         GREEDY.spawn_on(executor.spawner(), || async { use_stack::<17000>() })?;

@@ -228,7 +228,8 @@ leveret::tests!(
     }
 
     #[should_panic(expected = "eadlock")]
-    async fn a_deadlock_is_reported() {
+    async fn a_deadlock_is_reported() -> Result<()> {
+        Model::connect()?;
         pending().await
     }
 );

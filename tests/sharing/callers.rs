@@ -22,7 +22,7 @@ commands! {
 /// Adds 1, and has `next` add the rest.
 async fn serve(mut connection: Connection, next: Option<Client>) {
     let count = async |Count { from }| -> Result<u32, ResultCode> {
-        lookup_host("hare.test:80").await.unwrap();
+        look_up().await.unwrap();
         spawn_blocking(|| ()).await.unwrap();
         let from = SERVICES.run(move || from + 1).await.unwrap();
         match &next {
@@ -50,11 +50,17 @@ task_pool! {
     static LISTEN: [listen; 1];
 }
 
-fn model_with_a_name() -> Result<Model> {
-    let model = Model::connect()?;
+/// Only the model has a name server for tests to ask.
+async fn look_up() -> Result<()> {
+    if model_if_any().is_none() {
+        return Ok(SERVICES.run(|| leveret::thread::sleep(millis(2))).await?);
+    }
+    lookup_host("hare.test:80").await.map(drop)
+}
+
+fn add_name() {
     let address = Ipv4Addr::new(192, 0, 2, 1);
-    model.network().add_name("hare.test", &[address], millis(2));
-    Ok(model)
+    if_on_model(|model| model.network().add_name("hare.test", &[address], millis(2)));
 }
 
 /// The first of `length` servers, each of which calls the next.
@@ -67,7 +73,7 @@ fn chain(spawner: Spawner, length: u32) -> Result<Client> {
 
 leveret::tests!(
     async fn two_callers_of_a_handler_that_looks_a_name_up(spawner: Spawner) -> Result<()> {
-        model_with_a_name()?;
+        add_name();
         let (one, other) = (chain(spawner, 1)?, chain(spawner, 1)?);
         let calls = join(one.call(Count { from: 0 }), other.call(Count { from: 5 }));
         assert_eq!(calls.await, (Ok(1), Ok(6)));
@@ -75,7 +81,7 @@ leveret::tests!(
     }
 
     async fn more_callers_than_slots_of_servers_that_call_servers(spawner: Spawner) -> Result<()> {
-        model_with_a_name()?;
+        add_name();
         let client = chain(spawner, 4)?;
         let calls: [_; 20] = array::from_fn(|from| client.call(Count { from: from as u32 }));
         let sums: [_; 20] = array::from_fn(|from| Ok(from as u32 + 4));
@@ -94,7 +100,9 @@ leveret::tests!(
             }
         }
         task_pool!(static ASK: [ask_twice; 20]);
-        model_with_a_name()?;
+        // Azahar accepts the newest client first.
+        Model::connect()?;
+        add_name();
         let ((listener, connector), last) = (ipc::port(20)?, chain(spawner, 1)?);
         LISTEN.spawn(spawner, || listen(spawner, listener, last))?;
         // Those at the end of the line call first.
@@ -128,11 +136,11 @@ leveret::tests!(
     async fn calls_and_look_ups_that_are_not_polled_hold_up_no_other(
         spawner: Spawner,
     ) -> Result<()> {
-        model_with_a_name()?;
+        add_name();
         let client = chain(spawner, 1)?;
         let call = || client.call(Count { from: 0 });
         let mut calls = pin!(join_array([(); 3].map(|()| call())));
-        let mut look_ups = pin!(join_array([(); 3].map(|()| lookup_host("hare.test:80"))));
+        let mut look_ups = pin!(join_array([(); 3].map(|()| look_up())));
         assert!(poll_once(calls.as_mut()).is_pending());
         assert!(poll_once(look_ups.as_mut()).is_pending());
         for _ in 0..10 {

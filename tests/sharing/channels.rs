@@ -152,6 +152,7 @@ leveret::tests!(
         };
 
         let keeps_it_open = CHANNEL.closing_sender();
+        require_core_2()?;
         let other = executor_on_other_core(&STACKS[0])?;
         TASKS.spawn(spawner, sending_task(0))?;
         TASKS.spawn_on(other.spawner(), sending_task(1))?;

@@ -6,7 +6,6 @@ use core::pin::{Pin, pin};
 
 use embassy_time::{Duration, Instant, Timer, with_timeout};
 use leveret::task::Group;
-use leveret::test::Model;
 use leveret::time::sleep;
 use leveret::{Result, Spawner, task_pool};
 
@@ -74,8 +73,7 @@ leveret::tests!(
     async fn dropped_timers_give_way_to_those_that_wait() -> Result<()> {
         static DROPPED: [Counter; 200] = [const { Counter::new() }; _];
         static WAITING: Counter = Counter::new();
-        // An emulator's next test would find the table full.
-        Model::connect()?;
+        leveret::test::require_own_process()?;
         for wakes in &DROPPED {
             assert!(poll_with(&wakes.waker(), pin!(Timer::after_secs(3600))).is_pending());
         }
@@ -91,7 +89,7 @@ leveret::tests!(
 
     fn too_many_foreign_wakers_all_end_and_do_not_spin() -> Result<()> {
         static WAKES: [Counter; 70] = [const { Counter::new() }; _];
-        let model = Model::connect()?;
+        leveret::test::require_own_process()?;
         let deadline = Instant::now() + Duration::from_millis(500);
         let mut timers: [_; 70] = array::from_fn(|_| Some(Timer::at(deadline)));
         WAKES.iter().for_each(Counter::add);
@@ -115,7 +113,7 @@ leveret::tests!(
         }
         // Two for each timer, the burst, and one a millisecond.
         assert!(polls <= 2 * 70 + 64 + 500, "{polls} polls");
-        assert_eq!(model.times_printed("LEVERET_EMBASSY_TIMERS"), 1);
+        if_on_model(|model| assert_eq!(model.times_printed("LEVERET_EMBASSY_TIMERS"), 1));
         Ok(())
     }
 );

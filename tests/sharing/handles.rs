@@ -7,7 +7,6 @@ use leveret::future::{Either, select};
 use leveret::horizon::{Event, Handle, RawHandle, Reset, Resource, Semaphore, Timer};
 use leveret::reactor::Watcher;
 use leveret::task::yield_now;
-use leveret::test::Model;
 use leveret::thread::{self, Priority};
 use leveret::time::{Instant, sleep, timeout};
 use leveret::{ErrorKind, Result, Spawner, task_pool};
@@ -179,7 +178,7 @@ leveret::tests!(
     }
 
     async fn the_reactor_starts_on_first_use_and_again_after_a_shutdown() -> Result<()> {
-        Model::connect()?;
+        leveret::test::require_own_process()?;
         let threads = || Resource::Threads.usage().unwrap().used;
         let event = Event::new(Reset::OneShot)?;
         assert_eq!(threads(), 1);
@@ -193,8 +192,7 @@ leveret::tests!(
     }
 
     async fn a_wait_that_is_under_way_outlasts_a_shutdown() -> Result<()> {
-        // On an emulator, the shutdown would reach what other tests use.
-        Model::connect()?;
+        leveret::test::require_own_process()?;
         let event = Event::new(Reset::OneShot)?;
         let watcher = Watcher::new(&event)?;
         let mut waiting = pin!(watcher.wait());

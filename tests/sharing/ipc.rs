@@ -3,12 +3,13 @@
 use core::pin::pin;
 
 use leveret::future::join;
+use leveret::horizon::Platform;
 use leveret::horizon::{Event, Handle, Reset, Resource, ResultCode};
 use leveret::ipc::{
     self, Client, Command, Connection, Mapped, MappedMut, ProcessId, Static, StaticMut,
 };
 use leveret::sync::Notify;
-use leveret::test::Model;
+use leveret::test::{Model, Switch};
 use leveret::time::{sleep, timeout};
 use leveret::worker::spawn_blocking;
 use leveret::{ErrorKind, Result, Spawner, commands, task_pool};
@@ -181,6 +182,21 @@ leveret::tests!(
         let (_, client) = ipc::session()?;
         let called = client.call(Refuse {}).await;
         assert_eq!(called.unwrap_err().kind(), ErrorKind::Closed);
+        Ok(())
+    }
+
+    fn services_are_reached_on_emulators_that_cannot_say_which_exist() -> Result<()> {
+        let model = Model::connect()?;
+        for (switch, platform) in [
+            (Switch::PosesAsCitra, Platform::Citra),
+            (Switch::PosesAsPanda, Platform::OtherEmulator),
+        ] {
+            model.set(switch, true);
+            assert_eq!(Platform::current(), platform);
+            // SAFETY: no command is sent.
+            unsafe { ipc::Client::connect("fs:USER") }?;
+            model.set(switch, false);
+        }
         Ok(())
     }
 

@@ -45,23 +45,26 @@ leveret::tests!(
         }
         task_pool!(static WAITERS: [wait; 1000]);
 
-        let model = Model::connect()?;
+        leveret::test::require_own_process()?;
         WAITERS.spawn(spawner, || wait(0))?;
         sleep(millis(1)).await;
-        let with_one = (model.open_handles(), used(Resource::Threads));
+        let with_one = (if_on_model(Model::open_handles), used(Resource::Threads));
         for index in 1..1000 {
             WAITERS.spawn(spawner, || wait(index))?;
         }
         yield_now().await;
         sleep(millis(1)).await;
         assert_eq!(WAITING.get(), 1000);
-        assert_eq!((model.open_handles(), used(Resource::Threads)), with_one);
+        assert_eq!(
+            (if_on_model(Model::open_handles), used(Resource::Threads)),
+            with_one
+        );
         Ok(())
     }
 
     fn everything_takes_few_objects_and_gives_all_back() -> Result<()> {
-        let model = Model::connect()?;
-        let handles = model.open_handles();
+        leveret::test::require_own_process()?;
+        let handles = if_on_model(Model::open_handles);
         for _ in 0..2 {
             leveret::block_on(async {
                 start_everything().await?;
@@ -71,7 +74,7 @@ leveret::tests!(
             })??;
             leveret::shutdown()?;
             assert_eq!(
-                (model.open_handles(), used(Resource::Threads)),
+                (if_on_model(Model::open_handles), used(Resource::Threads)),
                 (handles, 1)
             );
             let kinds = [

@@ -61,6 +61,7 @@ leveret::tests!(
             }
         }
 
+        require_core_2()?;
         let other = executor_on_other_core(&STACKS[0])?;
         for _ in 0..2 {
             TASKS.spawn(spawner.in_group(&ALL), add_in_a_task)?;

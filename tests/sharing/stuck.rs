@@ -5,10 +5,9 @@ use core::ptr;
 use core::task::{RawWaker, RawWakerVTable, Waker};
 
 use leveret::horizon::{Event, Reset};
-use leveret::net::UdpSocket;
+use leveret::net::{Ipv4Addr, UdpSocket};
 use leveret::reactor::Watcher;
 use leveret::sync::Semaphore;
-use leveret::test::{Behaviour, Model, Network};
 use leveret::time::{Instant, sleep, timeout};
 use leveret::{Result, thread};
 
@@ -53,7 +52,7 @@ fn shut_down_without(name: &str) {
 
 leveret::tests!(
     fn sleeps_end_while_the_timekeeper_is_stuck_and_after() -> Result<()> {
-        Model::connect()?;
+        leveret::test::require_own_process()?;
         let (mut culprit, mut other) = (pin!(sleep(millis(100))), pin!(sleep(millis(3600))));
         assert!(poll_with(&blocking_waker(), culprit.as_mut()).is_pending());
         assert!(poll_with(&WAKES.waker(), other.as_mut()).is_pending());
@@ -70,7 +69,7 @@ leveret::tests!(
     }
 
     fn watchers_are_served_once_the_reactor_is_free_again() -> Result<()> {
-        Model::connect()?;
+        leveret::test::require_own_process()?;
         let (first, second) = (Event::new(Reset::OneShot)?, Event::new(Reset::OneShot)?);
         let watchers = (Watcher::new(&first)?, Watcher::new(&second)?);
         let (mut culprit, mut other) = (pin!(watchers.0.wait()), pin!(watchers.1.wait()));
@@ -88,20 +87,19 @@ leveret::tests!(
     }
 
     async fn new_sockets_are_served_once_the_poll_thread_is_free_again() -> Result<()> {
-        let model = Model::connect()?;
-        let peer = model.network().bind(([192, 0, 2, 1], 7), Behaviour::Manual);
-        let (old, mut byte) = (UdpSocket::bind(7).await?, [0]);
+        leveret::test::require_own_process()?;
+        let (old, mut byte) = (UdpSocket::bind(3027).await?, [0]);
         let mut culprit = pin!(old.readable());
         assert!(poll_with(&blocking_waker(), culprit.as_mut()).is_pending());
-        peer.send_to(b"x", (Network::CONSOLE, 7))?;
+        old.try_send_to(b"x", (Ipv4Addr::LOCALHOST, 3027))?;
         shut_down_without("leveret sockets");
 
-        let new = UdpSocket::bind(8).await?;
+        let new = UdpSocket::bind(3028).await?;
         let mut other = pin!(new.recv(&mut byte));
         assert!(timeout(millis(50), other.as_mut()).await.is_err());
         assert!(poll_with(&WAKES.waker(), other.as_mut()).is_pending());
         GATE.add_permits(1)?;
-        peer.send_to(b"x", (Network::CONSOLE, 8))?;
+        new.try_send_to(b"x", (Ipv4Addr::LOCALHOST, 3028))?;
         assert_eq!(follow_wakes(other).0?, 1);
         Ok(leveret::shutdown()?)
     }

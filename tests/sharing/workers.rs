@@ -133,7 +133,7 @@ leveret::tests!(
 
     async fn jobs_dropped_while_another_core_takes_them_are_dropped_once() -> Result<()> {
         static DROPS: Counter = Counter::new();
-        BLOCKING.add_thread(Builder::new().core(Core::Extra), &STACKS[7])?;
+        BLOCKING.add_thread(other_core(), &STACKS[7])?;
         for round in 0..60 {
             let token = DROPS.token();
             let mut job = pin!(spawn_blocking(move || token));
@@ -209,7 +209,7 @@ leveret::tests!(
 
     async fn jobs_do_not_wait_for_a_worker_that_a_shutdown_left_behind() -> Result<()> {
         static WAKES: Counter = Counter::new();
-        Model::connect()?;
+        leveret::test::require_own_process()?;
         only_one_worker()?;
         let mut stuck = pin!(spawn_blocking(pass_the_gate));
         let mut queued = pin!(spawn_blocking(|| 1));
@@ -261,8 +261,7 @@ leveret::tests!(
     }
 
     async fn a_shutdown_names_a_stuck_worker_and_leaves() -> Result<()> {
-        // The workers would still be finishing when an emulator's next test starts.
-        Model::connect()?;
+        leveret::test::require_own_process()?;
         only_one_worker()?;
         let mut stuck = pin!(spawn_blocking(pass_the_gate));
         assert!(poll_once(stuck.as_mut()).is_pending());

@@ -1,7 +1,7 @@
 //! What the suites use to count, record and provoke.
 #![allow(dead_code, reason = "each suite uses its own share")]
 
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
 use core::future::poll_fn;
 use core::pin::{Pin, pin};
 use core::ptr;
@@ -11,10 +11,12 @@ use core::task::{Context, Poll, RawWaker, RawWakerVTable, Waker};
 
 use critical_section::Mutex;
 use heapless::Vec;
+use leveret::horizon::Platform;
 use leveret::task::yield_now;
+use leveret::test::{Model, skip};
 use leveret::thread::{self, Builder, Core, JoinHandle, Priority, Stack};
 use leveret::time::{Duration, Instant};
-use leveret::{ExecutorThread, Result};
+use leveret::{ErrorKind, ExecutorThread, Result};
 
 leveret::install_critical_section!();
 
@@ -29,6 +31,20 @@ pub const fn millis(count: u64) -> Duration {
 
 pub const fn micros(count: u64) -> Duration {
     Duration::from_micros(count)
+}
+
+/// The model, for a test that can do without.
+pub fn model_if_any() -> Option<Model> {
+    let is_model = matches!(
+        Platform::current(),
+        Platform::NativeModel | Platform::ArmModel
+    );
+    is_model.then(|| Model::connect().unwrap())
+}
+
+/// Does what only the model can: counting calls, or a delay that widens a race.
+pub fn if_on_model<T>(extra: impl FnOnce(&Model) -> T) -> Option<T> {
+    model_if_any().map(|model| extra(&model))
 }
 
 pub struct Counter(AtomicU32);
@@ -164,13 +180,41 @@ pub fn compute_for(duration: Duration) {
     while Instant::now() < end {}
 }
 
-/// Runs `body` in parallel with the main thread. This needs a New 3DS.
+/// The settings of a thread that runs in parallel with the main thread. An Old 3DS has only core 1
+/// for that, and may admit only one thread there.
+pub fn other_core() -> Builder {
+    let settings = Builder::new().name("other core");
+    if has_core_2() {
+        return settings.core(Core::Extra);
+    }
+    thread::set_system_core_share(80).unwrap();
+    settings.core(Core::System)
+}
+
+fn has_core_2() -> bool {
+    static STACK: Stack<4096> = Stack::new();
+    static ANSWER: Mutex<Cell<Option<bool>>> = Mutex::new(Cell::new(None));
+    let known = critical_section::with(|cs| ANSWER.borrow(cs).get());
+    let answer = known.unwrap_or_else(|| {
+        let probe = Builder::new().core(Core::Extra).spawn(&STACK, || ());
+        let refusal = probe.map(JoinHandle::join).err();
+        refusal.is_none_or(|refusal| refusal.kind() != ErrorKind::InvalidInput)
+    });
+    critical_section::with(|cs| ANSWER.borrow(cs).set(Some(answer)));
+    answer
+}
+
+/// Skips the test on an Old 3DS.
+pub fn require_core_2() -> Result<()> {
+    let reason = "this needs several threads on another core, which takes a New 3DS";
+    has_core_2().then_some(()).ok_or_else(|| skip(reason))
+}
+
 pub fn on_other_core<T: Send + 'static>(
     stack: &'static TestStack,
     body: impl FnOnce() -> T + Send + 'static,
 ) -> JoinHandle<T> {
-    let settings = Builder::new().name("other core").core(Core::Extra);
-    settings.spawn(stack, body).unwrap()
+    other_core().spawn(stack, body).unwrap()
 }
 
 /// Runs `body` on the main thread's core.
@@ -184,7 +228,7 @@ pub fn at_priority<T: Send + 'static>(
 }
 
 pub fn executor_on_other_core(stack: &'static TestStack) -> Result<ExecutorThread> {
-    ExecutorThread::start(Builder::new().name("other core").core(Core::Extra), stack)
+    ExecutorThread::start(other_core(), stack)
 }
 
 pub fn executor_at(priority: Priority, stack: &'static TestStack) -> Result<ExecutorThread> {
@@ -214,6 +258,7 @@ pub fn check_that_the_latest_waker_is_woken<F: Future>(
 
 /// The numbers of kernel calls.
 pub mod svc {
+    pub const CREATE_THREAD: u8 = 0x08;
     pub const RELEASE_SEMAPHORE: u8 = 0x16;
     pub const CREATE_TIMER: u8 = 0x1A;
     pub const WAIT: u8 = 0x24;

@@ -6,10 +6,12 @@ mod results;
 mod rows;
 mod table;
 
+use std::path::{self, PathBuf};
+
 use anyhow::Result;
 use clap::Parser;
 
-use crate::programs::Programs;
+use crate::programs::{CALIBRATION_VARIABLE, Programs};
 
 /// Measures Leveret beside Embassy and beside raw kernel calls, on the ARM model.
 #[derive(Parser)]
@@ -23,11 +25,28 @@ struct Args {
     /// Write the rows to recorded.json
     #[arg(long)]
     record: bool,
+    /// Use the costs and switches of the console that wrote this latency.csv
+    #[arg(long, value_name = "FILE", env = CALIBRATION_VARIABLE)]
+    #[arg(conflicts_with_all = ["check", "record"])]
+    calibration: Option<PathBuf>,
 }
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let figures = Programs::build()?.measure()?.into_figures()?;
+    let calibration = args
+        .calibration
+        .as_deref()
+        .map(path::absolute)
+        .transpose()?;
+    let figures = Programs::build()?
+        .measure(calibration.as_deref())?
+        .into_figures()?;
+    if let Some(path) = calibration {
+        eprintln!(
+            "These figures are from the model, calibrated by {}",
+            path.display()
+        );
+    }
     if args.json {
         println!("{}", serde_json::to_string_pretty(&figures)?);
     } else {

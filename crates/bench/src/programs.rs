@@ -10,6 +10,7 @@ use leveret_elf::{Elf, stack_records};
 use crate::results::{Results, Side};
 use crate::rows::{HELLO_BUDGET, STACKS_BUDGET};
 
+pub const CALIBRATION_VARIABLE: &str = "LEVERET_CALIBRATION";
 const PACKAGE: [&str; 2] = ["--package", "leveret-bench-programs"];
 
 /// The programs that print results.
@@ -53,11 +54,13 @@ impl Programs {
         Ok(Self { folder })
     }
 
-    pub fn measure(&self) -> Result<Results> {
+    pub fn measure(&self, calibration: Option<&Path>) -> Result<Results> {
         let mut results = Results::default();
         for program in MEASURING {
             eprintln!("Running {program} on the ARM model");
-            let printed = output_of(cli().args(["run", "--bin", program]).args(PACKAGE))?;
+            let mut command = cli();
+            command.envs(calibration.map(|path| (CALIBRATION_VARIABLE, path)));
+            let printed = output_of(command.args(["run", "--bin", program]).args(PACKAGE))?;
             results.add_printed(&printed)?;
         }
 

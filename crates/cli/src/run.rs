@@ -29,8 +29,10 @@ pub fn command(args: &RunArgs) -> Result<ExitCode> {
     if let Some(address) = &args.console {
         let console = Console::find(address.as_ref())?;
         let printout = console.start(&program.packed, &args.arguments)?;
-        printout.copy_to(&mut Decoding::new(io::stdout(), &program.elf))?;
-        return Ok(ExitCode::SUCCESS);
+        let status = printout.copy_to(&mut Decoding::new(io::stdout(), &program.elf))?;
+        let cut_off = "the connection ended before the program did; \
+                       check whether the console has crashed or gone to sleep";
+        return Ok(status.context(cut_off)?.into());
     }
 
     let mut command = match &args.runner {

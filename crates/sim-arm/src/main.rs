@@ -39,6 +39,7 @@ use crate::timeline::TraceFile;
 Environment:
   LEVERET_SEED     0 (the default) is quiet; any other number adds repeatable noise
   LEVERET_OLD_3DS  1 for a console with two cores
+  LEVERET_CALIBRATION  A latency.csv, whose console's costs and switches are used
   LEVERET_SDMC     The folder that is the SD card; the default is target/sdmc
   LEVERET_TEST     1 for a test: the card is temporary and the network stays in memory
 

@@ -3,7 +3,7 @@
 //! A turn can be put down and taken up again without the kernel's knowing. So a breakpoint or a
 //! single step changes nothing about the run.
 
-use leveret_sim::driver::{Kernel, Stop, ThreadId, Ticks, Turn, call_cost};
+use leveret_sim::driver::{Kernel, Stop, ThreadId, Ticks, Turn};
 
 use crate::machine::Arm;
 use crate::meter::{Exit, Trap};
@@ -13,7 +13,8 @@ pub struct Run {
     pub kernel: Kernel<Arm>,
     max_instructions: u64,
     trace: Option<TraceFile>,
-    /// The turn that is under way, and how much of it has been spent.
+    /// The turn that is under way, and how much of it has been spent. Both count the processor's
+    /// cycles, which are ticks unless the clock is fast.
     turn: Option<(Turn, Ticks)>,
 }
 
@@ -24,6 +25,10 @@ pub enum Pause {
     Breakpoint,
     /// It goes on with [`Run::raise`].
     Trap(Trap),
+}
+
+fn in_ticks(kernel: &Kernel<Arm>, cycles: Ticks) -> Ticks {
+    Ticks(cycles.0.div_ceil(kernel.calibration.cycles_per_tick()))
 }
 
 impl Run {
@@ -66,8 +71,12 @@ impl Run {
             let reason = format!("the limit of {limit} instructions was reached");
             return Err(self.kernel.fault(turn.thread, &reason));
         }
-        // No instruction takes less than a tick, so this cannot overshoot the limit.
-        turn.length = turn.length.min(Ticks(instructions_left));
+        let cycles = turn
+            .length
+            .0
+            .saturating_mul(self.kernel.calibration.cycles_per_tick());
+        // No instruction takes less than a cycle, so this cannot overshoot the limit.
+        turn.length = Ticks(cycles.min(instructions_left));
         self.kernel.machine().begin_turn(turn);
         Ok(*self.turn.insert((turn, Ticks(0))))
     }
@@ -78,15 +87,17 @@ impl Run {
         let (kernel, thread) = (&mut self.kernel, turn.thread);
         let (exit, spent) = kernel.machine().run(thread, most.min(turn.length - before));
         for (moment, probe) in kernel.machine().take_observations() {
-            kernel.observe(thread, before + moment, probe);
+            kernel.observe(thread, in_ticks(kernel, before + moment), probe);
         }
         let spent = before + spent;
         self.turn = Some((turn, spent));
         self.write_trace(false);
+        let has_time_left = spent < turn.length;
+        let spent = in_ticks(&self.kernel, spent);
         match exit {
             Exit::Breakpoint => return Ok(Pause::Breakpoint),
             Exit::Trap(trap) => return Ok(Pause::Trap(trap)),
-            Exit::TimeUp if spent < turn.length => return Ok(Pause::Passing),
+            Exit::TimeUp if has_time_left => return Ok(Pause::Passing),
             Exit::TimeUp | Exit::Hint => self.kernel.end_turn(thread, spent),
             Exit::Call(number) => self.call(thread, spent, number)?,
         }
@@ -98,7 +109,10 @@ impl Run {
         let arguments = self.kernel.machine().call_registers();
         match self.kernel.call(thread, spent, number, arguments)? {
             Some(results) => self.kernel.machine().return_from_call(results),
-            None => self.kernel.machine().profile_call(call_cost(number)),
+            None => {
+                let cost = self.kernel.calibration.call_cost(number);
+                self.kernel.machine().profile_call(cost);
+            }
         }
         Ok(())
     }
@@ -107,7 +121,7 @@ impl Run {
     pub fn raise(&mut self, trap: Trap) -> Result<(), Stop> {
         let (turn, spent) = self.turn.take().expect("a trap leaves its turn under way");
         let (kernel, thread) = (&mut self.kernel, turn.thread);
-        kernel.end_turn(thread, spent);
+        kernel.end_turn(thread, in_ticks(kernel, spent));
         let reason = kernel.machine().explain(trap);
         let Some((exception, registers)) = kernel.machine().exception_of(thread, trap) else {
             return Err(kernel.fault(thread, &reason));

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::calibration::Calibration;
 use crate::card_folder::CardFolder;
 
 pub(crate) const SEED_VARIABLE: &str = "LEVERET_SEED";
@@ -15,6 +16,8 @@ pub struct Config {
     pub seed: u64,
     /// Two cores in place of four.
     pub old_3ds: bool,
+    /// The costs and the switches of one console.
+    pub calibration: Calibration,
     /// The folder that is the SD card.
     pub card: CardFolder,
     /// How the program was started, which decides where it finds its RomFS.
@@ -88,9 +91,12 @@ impl Config {
 
     /// As [`from_env`](Self::from_env) would with `LEVERET_TEST=1`.
     pub(crate) fn for_test() -> Result<Self, String> {
+        let calibration = path_from_env("LEVERET_CALIBRATION").map(|path| Calibration::load(&path));
+        let calibration = calibration.transpose()?.unwrap_or_default();
         Ok(Self {
             seed: number_from_env(SEED_VARIABLE)?.unwrap_or(0),
-            old_3ds: flag_from_env("LEVERET_OLD_3DS")?,
+            old_3ds: flag_from_env("LEVERET_OLD_3DS")? || calibration.is_old_3ds(),
+            calibration,
             launch: Launch::Native(romfs_folder()?),
             ..Self::default()
         })

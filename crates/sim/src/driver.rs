@@ -9,6 +9,7 @@
 
 use std::fmt;
 
+pub use crate::calibration::Calibration;
 pub use crate::card_folder::CardFolder;
 pub use crate::config::{Config, Launch, Reach};
 pub use crate::kernel::Kernel;
@@ -17,8 +18,6 @@ pub use crate::kernel::timeline::{Event, Happening, Track};
 pub use crate::stop::Stop;
 pub use crate::tasks::{Pending, Pool, Probe};
 pub use crate::time::Ticks;
-
-use crate::kernel::calls::Svc;
 
 /// The size in bytes of each thread's own block.
 pub const THREAD_BLOCK_SIZE: u32 = 0x200;
@@ -117,11 +116,6 @@ pub enum ProfileMark<'a> {
     Stop,
     /// Forget all that was counted.
     Reset,
-}
-
-/// What the kernel charges for the supervisor call of this number, if it knows it.
-pub fn call_cost(number: u8) -> Ticks {
-    Svc::from_number(number).map_or(Ticks(0), Svc::cost)
 }
 
 /// The kernel's order to run one thread.

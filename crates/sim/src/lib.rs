@@ -14,6 +14,7 @@ pub mod driver;
 pub mod native;
 pub mod testing;
 
+mod calibration;
 mod card_folder;
 mod config;
 mod ipc;

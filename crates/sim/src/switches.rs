@@ -30,10 +30,15 @@ pub(crate) enum Switch {
     FirstGspClient = 23,
     NoHomeMenu = 24,
     VblankNeedsNoRight = 25,
+    ClosingDiscardsUnsent = 26,
+    EndedSocketKeepsItsPeer = 27,
+    EarlyConnectFails = 28,
+    PosesAsCitra = 29,
+    PosesAsPanda = 30,
 }
 
 impl Switch {
-    const CHOSEN_BY_SEED: [Self; 14] = [
+    const CHOSEN_BY_SEED: [Self; 16] = [
         Self::WokenArbitrationTimesOut,
         Self::OneThreadOnSystemCore,
         Self::ZeroedThreadBlocks,
@@ -48,18 +53,22 @@ impl Switch {
         Self::AcceptedSocketsBlock,
         Self::UnboundSocketCannotSend,
         Self::VblankNeedsNoRight,
+        Self::ClosingDiscardsUnsent,
+        Self::EarlyConnectFails,
     ];
 
     /// On under seed 0, since off would be kinder than a console is, or may be.
-    const USUALLY_ON: [Self; 4] = [
+    const USUALLY_ON: [Self; 6] = [
         Self::NoErrorBits,
         Self::StaleErrorOption,
         Self::AcceptedSocketsBlock,
         Self::UnboundSocketCannotSend,
+        Self::ClosingDiscardsUnsent,
+        Self::EarlyConnectFails,
     ];
 
     /// These change what a correct program observes, so a test has to ask for them.
-    const ON_REQUEST: [Self; 11] = [
+    const ON_REQUEST: [Self; 14] = [
         Self::Old3ds,
         Self::WokenThreadQueuesFirst,
         Self::LongSystemCoreCycle,
@@ -71,6 +80,9 @@ impl Switch {
         Self::WifiSurvivesSleep,
         Self::FirstGspClient,
         Self::NoHomeMenu,
+        Self::EndedSocketKeepsItsPeer,
+        Self::PosesAsCitra,
+        Self::PosesAsPanda,
     ];
 
     pub fn from_id(id: u32) -> Option<Self> {

@@ -10,7 +10,7 @@ pub use result_code::ResultCode;
 
 pub(crate) use crate::kernel::{self as seam, self as svc};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct RawHandle(pub u32);
 

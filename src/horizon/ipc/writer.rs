@@ -4,6 +4,9 @@ use super::message::{Descriptor, Message, NO_REPLY_ID, ReceiveSlots, make_header
 use crate::horizon::seam::address_of;
 use crate::horizon::{RawHandle, ResultCode, svc};
 
+/// Nothing is mapped below it.
+const LOWEST_ADDRESS: usize = 0x1000;
+
 /// A message being written. Plain and translated words each have a cursor, so a command may list
 /// its fields in any order.
 pub struct Writer {
@@ -86,7 +89,11 @@ impl Writer {
 
     pub(crate) fn send_static(&mut self, slot: usize, buffer: *const [u8]) {
         let bytes = self.count_static(buffer.len());
-        let address = address_of(buffer.cast::<u8>());
+        // Rust gives an empty slice an address such as 1, where libctru sends none.
+        let address = match buffer.addr() < LOWEST_ADDRESS {
+            true => 0,
+            false => address_of(buffer.cast::<u8>()),
+        };
         self.translated(Descriptor::Static { slot, bytes }, &[address]);
     }
 

@@ -18,6 +18,8 @@ commands! {
         percent: u32,
     };
 
+    pub(crate) struct CheckNew3ds = 0x0102_0000, "cannot tell which console this is" {} -> bool;
+
     pub(crate) struct Initialize = 0x0002_0080, "cannot register the program with APT" {
         applet: u32,
         attributes: u32,
@@ -27,15 +29,15 @@ commands! {
     };
     pub(crate) struct Finalize = 0x0004_0040 { applet: u32 };
     /// Gives a position, then the requested applet, the HOME Menu and the active applet.
-    pub(crate) struct GetAppletManInfo = 0x0005_0040 { position: i32 } -> [u32; 4];
+    pub(crate) struct GetAppletManInfo = 0x0005_0040 { position: i32 } -> (u8, u16, u16, u16);
     pub(crate) struct IsRegistered = 0x0009_0040 { applet: u32 } -> bool;
-    pub(crate) struct InquireNotification = 0x000B_0040 { applet: u32 } -> u32;
+    pub(crate) struct InquireNotification = 0x000B_0040 { applet: u32 } -> u8;
     pub(crate) struct NotifyToWait = 0x0043_0040 { applet: u32 };
 
     pub(crate) struct SendParameter<'a> = 0x000C_0104 {
         sender: u32,
         receiver: u32,
-        command: u32,
+        command: u8,
         size: u32,
         handle: Option<&'a Handle>,
         contents: Static<'a, 0>,
@@ -45,13 +47,13 @@ commands! {
         applet: u32,
         size: u32,
         contents: StaticMut<'a, 0>,
-    } -> (u32, u32);
+    } -> (u16, u8);
     /// The same, but leaves the parameter where it is.
     pub(crate) struct GlanceParameter<'a> = 0x000E_0080 {
         applet: u32,
         size: u32,
         contents: StaticMut<'a, 0>,
-    } -> (u32, u32);
+    } -> (u16, u8);
     pub(crate) struct CancelParameter = 0x000F_0100 {
         checks_sender: bool,
         sender: u32,
@@ -99,30 +101,30 @@ commands! {
 
 /// What a notification says.
 pub(crate) mod signal {
-    pub(crate) const HOME: u32 = 1;
-    pub(crate) const HOME_TWICE: u32 = 2;
-    pub(crate) const SLEEP_QUERY: u32 = 3;
-    pub(crate) const SLEEP_BEGINS: u32 = 5;
-    pub(crate) const AWAKE: u32 = 6;
-    pub(crate) const SHUTDOWN: u32 = 7;
-    pub(crate) const POWER: u32 = 8;
-    pub(crate) const POWER_WITHDRAWN: u32 = 9;
-    pub(crate) const TRY_SLEEP: u32 = 10;
-    pub(crate) const ORDER_TO_CLOSE: u32 = 11;
+    pub(crate) const HOME: u8 = 1;
+    pub(crate) const HOME_TWICE: u8 = 2;
+    pub(crate) const SLEEP_QUERY: u8 = 3;
+    pub(crate) const SLEEP_BEGINS: u8 = 5;
+    pub(crate) const AWAKE: u8 = 6;
+    pub(crate) const SHUTDOWN: u8 = 7;
+    pub(crate) const POWER: u8 = 8;
+    pub(crate) const POWER_WITHDRAWN: u8 = 9;
+    pub(crate) const TRY_SLEEP: u8 = 10;
+    pub(crate) const ORDER_TO_CLOSE: u8 = 11;
 }
 
 /// What a parameter says.
 pub(crate) mod parameter {
-    pub(crate) const WAKE_UP: u32 = 1;
-    pub(crate) const RESPONSE: u32 = 3;
-    pub(crate) const DSP_SLEEP: u32 = 8;
-    pub(crate) const DSP_WAKE_UP: u32 = 9;
-    pub(crate) const WAKE_UP_AFTER_PAUSE: u32 = 11;
-    pub(crate) const WAKE_UP_TO_CLOSE: u32 = 12;
-    pub(crate) const WAKE_UP_TO_JUMP: u32 = 15;
-    pub(crate) const CAPTURE_REQUEST: u32 = 16;
+    pub(crate) const WAKE_UP: u8 = 1;
+    pub(crate) const RESPONSE: u8 = 3;
+    pub(crate) const DSP_SLEEP: u8 = 8;
+    pub(crate) const DSP_WAKE_UP: u8 = 9;
+    pub(crate) const WAKE_UP_AFTER_PAUSE: u8 = 11;
+    pub(crate) const WAKE_UP_TO_CLOSE: u8 = 12;
+    pub(crate) const WAKE_UP_TO_JUMP: u8 = 15;
+    pub(crate) const CAPTURE_REQUEST: u8 = 16;
 
-    pub(crate) fn is_wake_up(command: u32) -> bool {
+    pub(crate) fn is_wake_up(command: u8) -> bool {
         matches!(command, 1 | 10..=15 | 17)
     }
 }

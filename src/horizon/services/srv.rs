@@ -50,9 +50,9 @@ impl Manager {
     }
 
     pub(crate) fn open(&self, name: &str, if_full: IfFull) -> Result<Client> {
-        // Azahar cannot be asked, but refuses an unknown name where a console would wait.
+        // An emulator cannot be asked, but refuses an unknown name where a console would wait.
         let may_exist = match Platform::current() {
-            Platform::Azahar => Ok(true),
+            Platform::Azahar | Platform::Citra | Platform::OtherEmulator => Ok(true),
             _ => self.is_registered(name),
         };
         let session = may_exist.and_then(|may_exist| match may_exist {

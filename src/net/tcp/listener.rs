@@ -1,21 +1,22 @@
 //! Taking connections.
 
 use core::fmt;
-use core::net::{SocketAddr, SocketAddrV4};
+use core::net::SocketAddr;
 
-use super::TcpStream;
-use crate::horizon::services::soc::{Protocol, SocketOption};
+use super::{TcpSocket, TcpStream};
+use crate::horizon::services::soc::SocketOption;
 use crate::net::options::common_methods;
-use crate::net::socket::{NO_CLIENT, Socket};
+use crate::net::socket::{NO_CLIENT, Socket, make_room, with_room_now};
 use crate::net::table::Direction;
 use crate::net::waiting::Closings;
-use crate::net::{ToSocketAddrs, bell, failure};
+use crate::net::{ToSocketAddrs, failure};
 use crate::{ErrorKind, Result};
 
-/// The most that is known to work.
-const BACKLOG: u32 = 20;
+/// The system may have no more than 37 for all listeners.
+const BACKLOG: u32 = 8;
 
-/// A socket that takes TCP connections. Up to 20 clients wait in its backlog.
+/// A socket that takes TCP connections. Up to 8 clients wait in its backlog, and others try again.
+/// [`TcpSocket`] makes one with another backlog.
 ///
 /// Connections inherit its buffer sizes. Once Wi-Fi has been lost it fails for good: drop it,
 /// [wait](crate::net::wait_for_wifi), and bind another.
@@ -36,19 +37,14 @@ impl TcpListener {
     /// Dropping the future leaves nothing open.
     pub async fn bind(address: impl ToSocketAddrs) -> Result<Self> {
         let address = address.resolve().await?.first()?;
-        let listener = Self::bind_to(address).await;
-        listener.map_err(|error| failure::at(address, "listen on", error))
+        let bound = TcpSocket::open().await;
+        let bound = bound.and_then(|socket| socket.bind_to(address).map(|_| socket));
+        let bound = bound.map_err(|error| failure::at(address, "listen on", error))?;
+        bound.listen(BACKLOG)
     }
 
-    async fn bind_to(address: SocketAddrV4) -> Result<Self> {
-        let socket = Socket::open(Protocol::Tcp).await?;
-        // Or the connections of an earlier listener would keep the port for minutes.
-        socket.set_option(SocketOption::REUSE_ADDRESS, 1)?;
-        let address = socket.bind(address)?;
-        socket.call(|session, socket| session.listen(socket, BACKLOG))?;
-        Ok(Self {
-            socket: socket.known_as(address),
-        })
+    pub(super) fn new(socket: Socket) -> Self {
+        Self { socket }
     }
 
     /// Waits for a client, and gives its connection and address. Several tasks take turns.
@@ -62,12 +58,12 @@ impl TcpListener {
     ///
     /// Dropping the future loses no client.
     pub async fn accept(&self) -> Result<(TcpStream, SocketAddr)> {
-        let mut has_made_room = false;
+        let mut may_retry = true;
         loop {
             // Or each client would cost a call for every task that accepts.
             let attempt = || match self.socket.is_awaited(Direction::Read) {
                 true => Err(NO_CLIENT),
-                false => self.try_accept(),
+                false => self.accept_now(),
             };
             let error = match self.socket.when_ready(Direction::Read, attempt).await {
                 Ok(accepted) => return Ok(accepted),
@@ -76,8 +72,8 @@ impl TcpListener {
             match error.kind() {
                 // That client gave up while it was in the backlog.
                 ErrorKind::ConnectionAborted => {}
-                ErrorKind::LimitReached if !has_made_room => {
-                    has_made_room = true;
+                ErrorKind::LimitReached if may_retry => {
+                    may_retry = make_room();
                     Closings::wait().await;
                 }
                 _ => return Err(error),
@@ -88,13 +84,14 @@ impl TcpListener {
     /// As [`accept`](Self::accept), but gives [`WouldBlock`](ErrorKind::WouldBlock) instead of
     /// waiting.
     pub fn try_accept(&self) -> Result<(TcpStream, SocketAddr)> {
-        let (socket, peer) = self.socket.accept_now().map_err(|error| {
-            if error.kind() == ErrorKind::LimitReached {
-                bell::dismiss();
-            }
-            self.socket.failed("accept a client on", error)
-        })?;
-        Ok((TcpStream { socket }, peer.into()))
+        with_room_now(|| self.accept_now())
+    }
+
+    fn accept_now(&self) -> Result<(TcpStream, SocketAddr)> {
+        let accepted = self.socket.accept_now();
+        let (socket, peer) =
+            accepted.map_err(|error| self.socket.failed("accept a client on", error))?;
+        Ok((TcpStream::new(socket, peer), peer.into()))
     }
 
     common_methods!();

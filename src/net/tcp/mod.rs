@@ -2,6 +2,7 @@
 
 mod halves;
 mod listener;
+mod socket;
 mod stream;
 mod transfer;
 mod unread;
@@ -9,5 +10,6 @@ mod whole;
 
 pub use halves::{ReadHalf, WriteHalf};
 pub use listener::TcpListener;
+pub use socket::TcpSocket;
 pub use stream::TcpStream;
 pub(super) use unread::Store;

@@ -1,24 +1,21 @@
 //! One connection.
 
 use core::net::{SocketAddr, SocketAddrV4};
-use core::time::Duration;
 
+use super::socket::NO_ANSWER;
 use super::transfer::{reading_methods, writing_methods};
-use super::{ReadHalf, WriteHalf};
-use crate::horizon::clock::Instant;
-use crate::horizon::services::soc::{Protocol, SocketOption};
+use super::{ReadHalf, TcpSocket, WriteHalf};
+use crate::Result;
+use crate::horizon::services::soc::SocketOption;
 use crate::net::options::common_methods;
 use crate::net::socket::Socket;
-use crate::net::table::Direction;
-use crate::net::{CONNECT_MILLIS, Shutdown, ToSocketAddrs, address, failure};
-use crate::{Error, ErrorKind, Result};
-
-const NO_ANSWER: Error = Error::new(ErrorKind::TimedOut, "the peer did not answer in time");
+use crate::net::{Shutdown, ToSocketAddrs, address, failure, poller};
 
 /// A TCP connection.
 ///
-/// Dropping it closes the connection, and the service still sends what has been written. If there
-/// are bytes that have not been read, TCP resets the connection instead.
+/// Dropping it ends the stream, after all that has been written. The socket lingers for that in the
+/// background, and throws away what it has not read. It is closed after 30 s at the latest, or when
+/// the program has no other socket to spare. The exit waits up to 3 s for it.
 #[derive(Debug)]
 pub struct TcpStream {
     pub(in crate::net) socket: Socket,
@@ -29,9 +26,9 @@ impl TcpStream {
     ///
     /// # Errors
     ///
-    /// [`ConnectionRefused`](ErrorKind::ConnectionRefused), [`TimedOut`](ErrorKind::TimedOut)
-    /// after 30 s, [`NetworkDown`](ErrorKind::NetworkDown),
-    /// [`LimitReached`](ErrorKind::LimitReached) if there is no socket to spare, and those of
+    /// [`ConnectionRefused`](crate::ErrorKind::ConnectionRefused), [`TimedOut`](crate::ErrorKind::TimedOut)
+    /// after 30 s, [`NetworkDown`](crate::ErrorKind::NetworkDown),
+    /// [`LimitReached`](crate::ErrorKind::LimitReached) if there is no socket to spare, and those of
     /// [`lookup_host`](crate::net::lookup_host). For less patience, use a
     /// [`timeout`](crate::time::timeout).
     ///
@@ -52,19 +49,15 @@ impl TcpStream {
 
     async fn connect_to(peer: SocketAddrV4) -> Result<Self> {
         let peer = address::remote(peer)?;
-        let socket = Socket::open(Protocol::Tcp).await?;
-        // Every waiter tries again once a second, so the deadline needs no timer.
-        let deadline = Instant::now() + Duration::from_millis(CONNECT_MILLIS as u64);
-        let attempt = || match socket.call(|session, socket| session.connect(socket, peer)) {
-            Err(error) if error.kind() == ErrorKind::WouldBlock && Instant::now() >= deadline => {
-                Err(NO_ANSWER)
-            }
-            outcome => outcome,
-        };
-        socket.when_ready(Direction::Write, attempt).await?;
-        Ok(Self {
-            socket: socket.known_as(peer),
-        })
+        TcpSocket::open().await?.connect_to(peer).await
+    }
+
+    pub(super) fn new(socket: Socket, peer: SocketAddrV4) -> Self {
+        socket.set_address(peer);
+        socket.set_lingers(true);
+        // It does the lingering. If it cannot start, the socket stays until its place is needed.
+        let _ = poller::start();
+        Self { socket }
     }
 
     reading_methods!();
@@ -78,6 +71,7 @@ impl TcpStream {
     /// Resets the connection. What has not been sent is lost, and the peer gets an error in place
     /// of the end of the stream.
     pub fn abort(self) {
+        self.socket.set_lingers(false);
         // If it fails, the connection is broken already.
         let _ = (self.socket).set_pair(SocketOption::LINGER, [1_u32, 0].map(u32::to_le_bytes));
     }

@@ -42,6 +42,14 @@ pub fn report_panic<const IN_FULL: bool>(info: &PanicInfo<'_>) -> ! {
 }
 
 impl Crash<'_> {
+    /// As the model's.
+    pub(crate) fn exit_status(&self) -> u8 {
+        match self.cause {
+            Cause::Panic(_) => 101,
+            Cause::Fault(_) => 70,
+        }
+    }
+
     fn end_program<const IN_FULL: bool>(&self) -> ! {
         let stack = stack_area::allocate(STACK_BYTES);
         let top = stack.as_ref().ok().map(|stack| stack.end());

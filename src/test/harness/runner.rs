@@ -1,10 +1,12 @@
 //! The `main` of a `.3dsx` of tests.
 
+use core::ffi::CStr;
 use core::slice;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::Case;
-use super::outcome::SKIPPED;
-use crate::app::program;
+use super::outcome::{IS_ALONE_ON_EMULATOR, SHARES_PROCESS, SKIPPED, WANTS_OWN_PROCESS};
+use crate::app::{LifeCycle, program};
 use crate::rt::options::Options;
 use crate::{env, println, screen};
 
@@ -12,7 +14,28 @@ const OPTIONS: Options = Options::DEFAULT.stack(crate::config::TEST_STACK);
 
 crate::__start!(main, OPTIONS);
 
+/// An emulator passes no arguments, so the tool writes a test's name into a copy of the file,
+/// after the marker.
+#[repr(C)]
+struct Choice {
+    marker: [u8; 24],
+    name: [u8; 256],
+}
+
+static CHOICE: Choice = Choice {
+    marker: *b"leveret runs this test: ",
+    name: [0; _],
+};
+
 fn main() -> u8 {
+    // SAFETY: it is a static. The read is volatile since the file may have been changed.
+    let choice = unsafe { (&raw const CHOICE).read_volatile() };
+    let name = CStr::from_bytes_until_nul(&choice.name).map(CStr::to_str);
+    if let Ok(Ok(name)) = name
+        && !name.is_empty()
+    {
+        return run_alone(name);
+    }
     let mut arguments = env::args().skip(1);
     match (arguments.next(), arguments.next()) {
         // A console or an emulator, which needs the life cycle. The model runs one test at a time.
@@ -46,14 +69,18 @@ impl Case {
             .split_once("::")
             .map_or(self.path, |(_, name)| name)
     }
+
+    fn describe(&self, heading: &str) {
+        match self.failure {
+            Some(text) => println!("{heading} {} fails with {text}", self.name()),
+            None => println!("{heading} {}", self.name()),
+        }
+    }
 }
 
 fn list() -> u8 {
     for case in cases() {
-        match case.failure {
-            Some(text) => println!("test {} fails with {text}", case.name()),
-            None => println!("test {}", case.name()),
-        }
+        case.describe("test");
     }
     0
 }
@@ -69,21 +96,62 @@ fn run_one(name: &str) -> u8 {
     }
 }
 
-/// A panic ends the run, so tests that should panic are skipped.
+fn run_alone(name: &str) -> u8 {
+    IS_ALONE_ON_EMULATOR.store(true, Relaxed);
+    let mut tally = Tally::default();
+    tally.count(name, run_one(name));
+    let status = tally.finish();
+    match LifeCycle::get() {
+        Ok(_) => program::finish(status),
+        Err(_) => status,
+    }
+}
+
 fn run_all() -> u8 {
-    let (mut passed, mut failed, mut skipped) = (0, 0, 0);
+    SHARES_PROCESS.store(true, Relaxed);
+    let mut tally = Tally::default();
     for case in cases() {
         println!("running {}", case.name());
-        let can_run = !case.is_ignored && case.failure.is_none();
-        let (count, verdict) = match if can_run { (case.run)() } else { SKIPPED } {
-            0 => (&mut passed, "ok"),
-            SKIPPED => (&mut skipped, "skipped"),
-            _ => (&mut failed, "FAILED"),
+        let status = match case {
+            _ if case.is_ignored => SKIPPED,
+            // Its panic would end the run.
+            _ if case.failure.is_some() => WANTS_OWN_PROCESS,
+            _ => (case.run)(),
+        };
+        if status == WANTS_OWN_PROCESS {
+            case.describe("to run alone:");
+        }
+        tally.count(case.name(), status);
+    }
+    tally.finish()
+}
+
+#[derive(Default)]
+struct Tally {
+    passed: u32,
+    failed: u32,
+    skipped: u32,
+}
+
+impl Tally {
+    fn count(&mut self, name: &str, status: u8) {
+        let (count, verdict) = match status {
+            0 => (&mut self.passed, "ok"),
+            SKIPPED | WANTS_OWN_PROCESS => (&mut self.skipped, "skipped"),
+            _ => (&mut self.failed, "FAILED"),
         };
         *count += 1;
-        println!("test {} ... {verdict}", case.name());
+        println!("test {name} ... {verdict}");
     }
-    let verdict = if failed == 0 { "ok" } else { "FAILED" };
-    println!("test result: {verdict}. {passed} passed; {failed} failed; {skipped} skipped");
-    u8::from(failed > 0)
+
+    fn finish(self) -> u8 {
+        let Self {
+            passed,
+            failed,
+            skipped,
+        } = self;
+        let verdict = if failed == 0 { "ok" } else { "FAILED" };
+        println!("test result: {verdict}. {passed} passed; {failed} failed; {skipped} skipped");
+        u8::from(failed > 0)
+    }
 }

@@ -1,7 +1,7 @@
 //! Runs a program on a console, by the 3dslink protocol of the Homebrew Menu.
 //!
 //! The menu saves the file, starts it, and tells it the sender's address. The program then
-//! connects back and writes its output. Nothing carries an exit status.
+//! connects back and writes its output. Its last line gives its exit status.
 
 mod address;
 mod find;

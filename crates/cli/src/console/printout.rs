@@ -9,6 +9,28 @@ use anyhow::{Context, Result, bail};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
+/// The program's last line is this, its exit status, and a line feed.
+const LAST_LINE: &[u8] = b"\x04exit status ";
+
+/// The end of `bytes`, as far as it could be or become that line.
+fn possible_last_line(bytes: &[u8]) -> &[u8] {
+    let start = bytes.iter().rposition(|&byte| byte == LAST_LINE[0]);
+    let tail = &bytes[start.unwrap_or(bytes.len())..];
+    let is_alike = tail
+        .iter()
+        .zip(LAST_LINE)
+        .all(|(found, wanted)| found == wanted);
+    match is_alike && tail.len() <= LAST_LINE.len() + "255\n".len() {
+        true => tail,
+        false => &[],
+    }
+}
+
+fn status_in(line: &[u8]) -> Option<u8> {
+    let digits = line.strip_prefix(LAST_LINE)?.strip_suffix(b"\n")?;
+    str::from_utf8(digits).ok()?.parse().ok()
+}
+
 pub struct Printout {
     stream: TcpStream,
 }
@@ -42,18 +64,24 @@ impl Printout {
         )
     }
 
-    /// Passes each byte on as it comes, until the program ends.
-    pub fn copy_to(mut self, sink: &mut impl io::Write) -> Result<()> {
-        let mut bytes = [0; 4096];
+    /// Passes each byte on as it comes, until the program ends. Gives its status, if it said so.
+    pub fn copy_to(mut self, sink: &mut impl io::Write) -> Result<Option<u8>> {
+        let (mut bytes, mut pending) = ([0; 4096], Vec::new());
         loop {
             let length = self
                 .read(&mut bytes)
                 .context("lost the connection to the console")?;
-            if length == 0 {
-                return Ok(());
-            }
-            sink.write_all(&bytes[..length])?;
+            pending.extend(&bytes[..length]);
+            let status = status_in(&pending).filter(|_| length == 0);
+            let kept = match length {
+                0 if status.is_none() => 0,
+                _ => possible_last_line(&pending).len(),
+            };
+            sink.write_all(pending.drain(..pending.len() - kept).as_slice())?;
             sink.flush()?;
+            if length == 0 {
+                return Ok(status);
+            }
         }
     }
 

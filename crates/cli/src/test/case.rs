@@ -19,7 +19,7 @@ pub struct Case<'a> {
     pub suite: &'a Suite,
     pub name: String,
     /// If set, the test must fail and print this.
-    fails_with: Option<String>,
+    pub fails_with: Option<String>,
 }
 
 pub enum Outcome {
@@ -118,7 +118,7 @@ impl Rig {
 
 impl<'a> Case<'a> {
     /// Reads `NAME` or `NAME fails with TEXT`, where the text may be empty.
-    fn parse(suite: &'a Suite, entry: &str) -> Self {
+    pub fn parse(suite: &'a Suite, entry: &str) -> Self {
         let (name, fails_with) = match entry.split_once(" fails with") {
             Some((name, text)) => (name, Some(text.strip_prefix(' ').unwrap_or(text))),
             None => (entry, None),

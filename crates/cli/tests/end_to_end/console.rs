@@ -26,16 +26,25 @@ fn a_program_and_a_test_file_run_on_a_console() {
     // First, so that the mock does not wait for the compiler, or for Cargo's lock.
     PROBE.leveret("build").succeeds();
     TESTED.leveret("test --no-run").succeeds();
-    let panic = saved_panic();
+    let panic = saved_panic() + "\x04exit status 101\n";
     let _ports = crate::program::FIXED_PORTS.lock();
-    let (ran, received) = exchange(&PROBE, "run --console 127.0.0.2 -- 'a b'", "hop\nhop\n", 0);
+    let (ran, received) = exchange(
+        &PROBE,
+        "run --console 127.0.0.2 -- 'a b'",
+        "hop\nhop\n\x04exit status 0\n",
+        0,
+    );
     assert_eq!(ran.stdout, "hop\nhop\n");
     assert_eq!(received.name, "fixture-probe.3dsx");
     assert_eq!(received.arguments, ["sdmc:/3ds/fixture-probe.3dsx", "a b"]);
     assert!(received.contents == fs::read(output("fixture-probe.3dsx")).unwrap());
 
-    let (ran, _) = exchange(&ACCIDENTS, "run --console 127.0.0.2", panic.leak(), 0);
+    let (ran, _) = exchange(&ACCIDENTS, "run --console 127.0.0.2", panic.leak(), 101);
     ran.prints(&format!("add_enemy at {}", place_of("Adds")));
+
+    let cut_off = "\x04exit status 0\nwas only text\n\x04exit";
+    let (ran, _) = exchange(&PROBE, "run --console 127.0.0.2", cut_off, 1);
+    assert_eq!(ran.prints("ended before the program did").stdout, cut_off);
 
     for (printed, status, phrase) in [
         (

@@ -3,6 +3,7 @@
 //! The sources of those projects are in `programs/`.
 
 mod building;
+mod calibration;
 mod checking;
 // Elsewhere, loopback has only one address, and the two sides need the same port.
 #[cfg(target_os = "linux")]

@@ -129,10 +129,11 @@ fn output_goes_back_to_the_computer_that_sent_the_program() {
     let _ports = FIXED_PORTS.lock();
     assert_eq!(
         printed_back("shutdown", 0),
-        "started with 2 arguments\nended\n"
+        "started with 2 arguments\nended\n\x04exit status 0\n"
     );
     let text = printed_back("task", 101);
     assert!(text.contains("3 carrots are too few\n"), "{text}");
+    assert!(text.ends_with("\x04exit status 101\n"), "{text}");
 }
 
 #[test]
@@ -203,13 +204,12 @@ fn latency_draws_and_saves_its_figures() {
 }
 
 #[test]
-fn chat_does_not_ask_an_old_3ds_for_core_2() {
+fn chat_draws_on_core_0_of_an_old_3ds() {
     let console = Console::new();
     let mut command = console.example("run --example chat --input '0.3s close'");
     run(command.env("LEVERET_OLD_3DS", "1"))
         .succeeds()
-        .prints("There is no core 2")
-        .omits("cannot start");
+        .prints("only a New 3DS has, so core 0 draws");
 }
 
 #[test]

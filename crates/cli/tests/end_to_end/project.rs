@@ -22,6 +22,12 @@ pub fn output(name: &str) -> PathBuf {
     target_dir().join("3dsx").join(name)
 }
 
+/// The ARM model, which is built beside the tool.
+pub fn arm_model() -> PathBuf {
+    let name = format!("leveret-sim-arm{}", std::env::consts::EXE_SUFFIX);
+    Path::new(env!("CARGO_BIN_EXE_cargo-leveret")).with_file_name(name)
+}
+
 /// `cargo leveret WORDS` in `dir`, called as Cargo calls an installed subcommand.
 pub fn leveret_in(dir: &Path, words: &str) -> Command {
     let mut command = command_in(dir, env!("CARGO_BIN_EXE_cargo-leveret"));

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::building::{Attached, romfs_with};
-use crate::project::Project;
+use crate::project::{Project, arm_model};
 use crate::ran::Ran;
 
 /// Its tests are named for whether they should pass.
@@ -68,6 +68,23 @@ fn a_test_file_carries_the_romfs() {
     TESTED.leveret("test --no-run").succeeds();
     let attached = Attached::to("tests/fixture_suite.3dsx");
     assert_eq!(attached.romfs, romfs_with("note", "for tests too"));
+}
+
+/// The model stands for an emulator: it passes no arguments, and the whole file shares a process.
+#[test]
+fn a_runner_runs_again_alone_each_test_that_needs_it() {
+    let project = Project::new("fixture-alone");
+    project.write("tests/fixture_alone.rs", include_str!("programs/alone.rs"));
+    let model = arm_model();
+    let ran = project.leveret(&format!("test --runner '{}'", model.display()));
+    ran.exits_with(1)
+        .prints("ok. 1 passed; 0 failed; 6 skipped")
+        .prints("there are no carrots here")
+        .prints("test first_to_count ... ok, alone")
+        .prints("test second_to_count ... ok, alone")
+        .prints("test right_panic ... ok, alone")
+        .prints("test wrong_panic ... FAILED, alone")
+        .prints("test missing_panic ... FAILED, alone");
 }
 
 #[test]

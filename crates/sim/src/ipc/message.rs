@@ -1,7 +1,7 @@
 //! Taking a message from one thread and giving it to another.
 
 use super::layout::{self, COMMAND_BUFFER_WORDS, Descriptor, Layout, Rights};
-use crate::driver::{Access, Address, Buffer, Machine, ThreadId};
+use crate::driver::{Access, Address, Buffer, Machine, PAGE_SIZE, ThreadId};
 use crate::kernel::objects::{Handle, ObjectId};
 use crate::kernel::{Kernel, PROCESS_ID};
 use crate::result::{ResultCode, stop_run};
@@ -151,6 +151,13 @@ impl<M: Machine> Kernel<M> {
         let layout = Layout::decode(&words)?;
         for descriptor in &layout.descriptors {
             match *descriptor {
+                // No source shows that the kernel ignores the address of an empty one.
+                Descriptor::Static { buffer, .. } if (1..PAGE_SIZE).contains(&buffer.address.0) => {
+                    stop_run!(
+                        "a static buffer at {} is neither memory nor null",
+                        buffer.address
+                    )
+                }
                 Descriptor::Static { buffer, .. } => self.require_access(buffer, Access::Read)?,
                 Descriptor::Mapped { rights, buffer } => {
                     self.require_access(buffer, rights.access())?;

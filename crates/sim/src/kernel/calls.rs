@@ -28,7 +28,7 @@ macro_rules! supervisor_calls {
                 }
             }
 
-            pub fn cost(self) -> Ticks {
+            pub fn usual_cost(self) -> Ticks {
                 match self {
                     $(Self::$name => Ticks($cost),)+
                 }
@@ -188,7 +188,7 @@ impl<M: Machine> Kernel<M> {
             Svc::Break => Err(self.break_report(caller, r0).into()),
             Svc::OutputDebugString => self.output_debug_string(caller, buffer(r0, r1), r2, r3),
             Svc::GetProcessId => self.get_process_id(caller, Handle(r1)),
-            Svc::GetSystemInfo => Self::get_system_info(r1, r2),
+            Svc::GetSystemInfo => self.get_system_info(r1, r2),
             Svc::GetSystemTick => {
                 let tick = self.now.0.wrapping_add(self.tick_offset);
                 Ok(Outcome::Returns(Outputs::bare(&split_words(tick))))

@@ -33,7 +33,7 @@ use self::pages::Pages;
 use self::scheduler::Cores;
 use self::thread::{CoreId, Priority, Threads};
 use self::timeline::Timeline;
-use crate::driver::{Config, Machine, Stop, ThreadId, ThreadStart, Ticks};
+use crate::driver::{Calibration, Config, Machine, Stop, ThreadId, ThreadStart, Ticks};
 use crate::ipc::Connections;
 use crate::noise::Noise;
 use crate::services::Services;
@@ -50,6 +50,8 @@ pub struct Kernel<M> {
     pub(crate) machine: M,
     pub(crate) seed: u64,
     pub(crate) switches: Switches,
+    /// The costs that it charges.
+    pub calibration: Calibration,
     pub(crate) noise: Noise,
     /// Fills whatever a program may not rely on.
     garbage: Rng,
@@ -93,6 +95,7 @@ impl<M: Machine> Kernel<M> {
         } else {
             (Switches::usual(), 0)
         };
+        config.calibration.settle(&mut switches);
         switches.set(Switch::Old3ds, config.old_3ds);
 
         let mut objects = Objects::default();
@@ -100,6 +103,7 @@ impl<M: Machine> Kernel<M> {
             machine,
             seed: config.seed,
             switches,
+            calibration: config.calibration.clone(),
             noise: Noise::new(noisy, rng.fork()),
             garbage: rng,
             now: Ticks(0),

@@ -5,10 +5,12 @@ use super::objects::Handle;
 use super::{Kernel, PROCESS_ID};
 use crate::driver::{Access, Buffer, Machine, Stop, ThreadId};
 use crate::result::{ResultCode, stop_run};
+use crate::switches::Switch;
 
 /// Horizon has no exit status. ExitProcess gives the host one if r0 holds this above its low byte.
 const EXIT_STATUS_TAG: u32 = 0x4C_5600;
 const EMULATOR_INFO: u32 = 0x2_0000;
+const PANDA_INFO: u32 = 0x2_0001;
 
 pub(super) fn exit_process(r0: u32) -> Stop {
     let tagged = r0 >> 8 == EXIT_STATUS_TAG;
@@ -32,11 +34,16 @@ impl<M: Machine> Kernel<M> {
         Ok(Outcome::success(&[PROCESS_ID]))
     }
 
-    pub(super) fn get_system_info(kind: u32, parameter: u32) -> CallResult {
-        if (kind, parameter) != (EMULATOR_INFO, 0) {
-            stop_run!("type {kind:#x} with parameter {parameter} is not modelled");
-        }
-        Ok(Outcome::success(&[M::ID, 0]))
+    pub(super) fn get_system_info(&self, kind: u32, parameter: u32) -> CallResult {
+        let is_panda = self.switches.is_on(Switch::PosesAsPanda);
+        let answer = match (kind, parameter) {
+            (EMULATOR_INFO, 0) if is_panda => 0,
+            (EMULATOR_INFO, 0) if self.switches.is_on(Switch::PosesAsCitra) => 1,
+            (EMULATOR_INFO, 0) => M::ID,
+            (PANDA_INFO, 0) if is_panda => 1,
+            _ => stop_run!("type {kind:#x} with parameter {parameter} is not modelled"),
+        };
+        Ok(Outcome::success(&[answer, 0]))
     }
 
     pub(super) fn duplicate_handle(&mut self, caller: ThreadId, handle: Handle) -> CallResult {

@@ -192,7 +192,7 @@ impl<M: Machine> Kernel<M> {
 
         let thread = self.choose_thread(core);
         if let Some(svc) = self.threads[thread].next_call.take() {
-            self.charge(thread, svc.cost());
+            self.charge(thread, self.calibration.call_cost(svc as u8));
             self.cores[core].call_in_progress = Some((thread, svc));
             self.cores[core].undisturbed = None;
             return Ok(None);

@@ -3,18 +3,22 @@
 use std::collections::VecDeque;
 use std::net::{Ipv4Addr, SocketAddrV4};
 
-use super::Network;
 use super::socket::{Attempt, Errno, Listener, Owner, Protocol, Socket, SocketId, State, Stream};
+use super::{Network, ROUND_TRIP};
 use crate::driver::Ticks;
 use crate::switches::Switch;
 
-/// The most that is known to work.
-const LARGEST_BACKLOG: u32 = 20;
-const HANDSHAKE: Ticks = Ticks::from_micros(1000);
+/// The most that is reported to work. It may be for all listeners together, so here it is.
+const ALL_BACKLOGS: usize = 37;
 const PATIENCE: Ticks = Ticks::from_micros(75_000_000);
 
 impl Network {
     pub fn listen(&mut self, id: SocketId, backlog: u32) -> Result<(), Errno> {
+        let backlogs = self.sockets.values().map(|socket| match &socket.state {
+            State::Listening(listener) if socket.owner == Owner::Program => listener.backlog,
+            _ => 0,
+        });
+        let (taken, backlog) = (backlogs.sum::<usize>(), backlog.max(1) as usize);
         let socket = &mut self[id];
         socket.require_alive()?;
         if socket.protocol != Protocol::Tcp {
@@ -23,11 +27,11 @@ impl Network {
         if socket.local.is_none() || !matches!(socket.state, State::Idle) {
             return Err(Errno::INVALID);
         }
-        if backlog > LARGEST_BACKLOG {
+        if backlog > ALL_BACKLOGS - taken {
             return Err(Errno::NO_BUFFERS);
         }
         socket.state = State::Listening(Listener {
-            backlog: backlog.max(1) as usize,
+            backlog,
             unaccepted: VecDeque::new(),
         });
         Ok(())
@@ -51,11 +55,16 @@ impl Network {
 
     /// Begins an attempt, or tells how the one begun earlier stands.
     pub fn connect(&mut self, id: SocketId, target: SocketAddrV4) -> Result<(), Errno> {
+        let fails_early = self.switches.is_on(Switch::EarlyConnectFails);
         let socket = &mut self[id];
         let was_awaited = socket.awaits_connection;
         match socket.state {
             State::Failed(error) => Err(error),
             State::Listening(_) => Err(Errno::INVALID),
+            State::Connecting(_) if !socket.blocks && fails_early => {
+                self.break_off(id, State::Failed(Errno::CONNECTION_ABORTED));
+                Err(Errno::CONNECTION_ABORTED)
+            }
             State::Connecting(_) => Err(Errno::ALREADY),
             State::Connected(_) => {
                 socket.awaits_connection = false;
@@ -90,7 +99,7 @@ impl Network {
         socket.awaits_connection = true;
         socket.has_deferred_connecting = !socket.blocks;
         socket.state = State::Connecting(Attempt {
-            arrives: now + HANDSHAKE,
+            arrives: now + ROUND_TRIP,
             gives_up: now + PATIENCE,
         });
         Ok(())

@@ -20,11 +20,12 @@ use self::bridge::Bridge;
 use self::names::Names;
 use self::socket::{Errno, Owner, Protocol, Socket, SocketId, State};
 use crate::driver::{Reach, Ticks};
-use crate::switches::Switches;
+use crate::switches::{Switch, Switches};
 
 /// From a range that is kept for documentation, so that it is nobody's.
 const CONSOLE_ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 10);
 const FIRST_AUTOMATIC_PORT: u16 = 49_152;
+const ROUND_TRIP: Ticks = Ticks::from_micros(1000);
 const SYSTEM_SOCKET_LIMIT: usize = 64;
 
 pub(crate) struct Network {
@@ -130,8 +131,14 @@ impl Network {
 
     pub fn close(&mut self, id: SocketId) {
         let is_abrupt = self[id].options.aborts_on_close() || self[id].unread() > 0;
-        match self[id].state {
-            State::Connected(_) if !is_abrupt => self.leave_connection(id),
+        let discards =
+            self[id].owner == Owner::Program && self.switches.is_on(Switch::ClosingDiscardsUnsent);
+        match &self[id].state {
+            State::Connected(stream)
+                if !is_abrupt && (!discards || self.has_delivered_all(stream)) =>
+            {
+                self.leave_connection(id);
+            }
             _ => self.break_off(id, State::Idle),
         }
         self.sockets.remove(&id);

@@ -23,6 +23,7 @@ impl Errno {
     pub const BAD_FAMILY: Self = Self(5);
     pub const AGAIN: Self = Self(6);
     pub const ALREADY: Self = Self(7);
+    pub const CONNECTION_ABORTED: Self = Self(13);
     pub const CONNECTION_REFUSED: Self = Self(14);
     pub const CONNECTION_RESET: Self = Self(15);
     pub const NO_DESTINATION: Self = Self(17);
@@ -92,6 +93,8 @@ pub(crate) struct Stream {
     /// Nothing will follow what is in the inbox.
     pub has_ended: bool,
     pub has_stopped_sending: bool,
+    /// What was last sent, or the end, counts as unsent until then.
+    pub acknowledged_at: Ticks,
 }
 
 /// A level and a name.

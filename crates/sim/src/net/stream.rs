@@ -1,20 +1,43 @@
 //! Moving bytes over a TCP connection. What is sent is in the other end's inbox at once.
 
-use super::Network;
-use super::socket::{Errno, Options, Protocol, SocketId, State};
+use super::socket::{Errno, Options, Protocol, SocketId, State, Stream};
+use super::{Network, ROUND_TRIP};
+use crate::switches::Switch;
 
 impl Network {
     /// How many bytes a send would take now.
     pub(super) fn room_to_send(&self, id: SocketId) -> usize {
         let own_buffer = self[id].options.number(Options::SEND_BUFFER);
-        let State::Connected(stream) = &self[id].state else {
-            return 0;
-        };
-        let backed_up = stream.other.map_or(0, |other| {
+        match &self[id].state {
+            State::Connected(stream) => own_buffer.saturating_sub(self.backed_up(stream)),
+            _ => 0,
+        }
+    }
+
+    /// The bytes for which the other end has had no room.
+    fn backed_up(&self, stream: &Stream) -> usize {
+        stream.other.map_or(0, |other| {
             let window = self[other].options.number(Options::RECEIVE_BUFFER);
             self[other].unread().saturating_sub(window)
-        });
-        own_buffer.saturating_sub(backed_up)
+        })
+    }
+
+    /// Whether the other end has all that was sent, and the end of the stream.
+    pub(super) fn has_delivered_all(&self, stream: &Stream) -> bool {
+        let is_acknowledged = stream.acknowledged_at <= self.now && self.backed_up(stream) == 0;
+        stream.has_stopped_sending && is_acknowledged
+    }
+
+    /// A connection that has ended both ways has none.
+    pub fn has_peer(&self, id: SocketId) -> bool {
+        let State::Connected(stream) = &self[id].state else {
+            return self[id].protocol == Protocol::Udp;
+        };
+        let other = stream.other.map(|other| &self[other].state);
+        let is_sent_to = matches!(other, Some(State::Connected(it)) if !it.has_stopped_sending);
+        is_sent_to
+            || !self.has_delivered_all(stream)
+            || self.switches.is_on(Switch::EndedSocketKeepsItsPeer)
     }
 
     pub fn is_writable(&self, id: SocketId) -> bool {
@@ -28,6 +51,7 @@ impl Network {
 
     pub fn send(&mut self, id: SocketId, bytes: &[u8]) -> Result<usize, Errno> {
         let count = bytes.len().min(self.room_to_send(id));
+        let acknowledged_at = self.now + ROUND_TRIP;
         let stream = self[id].stream()?;
         if stream.has_stopped_sending {
             return Err(Errno::BROKEN_PIPE);
@@ -35,6 +59,7 @@ impl Network {
         if count == 0 {
             return bytes.is_empty().then_some(0).ok_or(Errno::AGAIN);
         }
+        stream.acknowledged_at = acknowledged_at;
         match stream.other {
             Some(other) => self[other].stream()?.inbox.extend(&bytes[..count]),
             // Only the answer to these bytes tells the sender that nobody is there.
@@ -70,8 +95,11 @@ impl Network {
     }
 
     pub fn stop_sending(&mut self, id: SocketId) -> Result<(), Errno> {
+        let acknowledged_at = self.now + ROUND_TRIP;
         let stream = self[id].stream()?;
-        stream.has_stopped_sending = true;
+        if !std::mem::replace(&mut stream.has_stopped_sending, true) {
+            stream.acknowledged_at = acknowledged_at;
+        }
         if let Some(other) = stream.other {
             self[other].stream()?.has_ended = true;
         }

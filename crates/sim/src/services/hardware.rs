@@ -20,6 +20,11 @@ pub(super) fn low_byte(value: impl Into<u8>) -> u32 {
     0xA5A5_A500 | u32::from(value.into())
 }
 
+/// A reply word of which only the low 16 bits are the answer.
+pub(super) fn low_half(value: u32) -> u32 {
+    0xA5A5_0000 | value
+}
+
 impl<M: Machine> Kernel<M> {
     pub(super) fn is_new_3ds(&self) -> bool {
         !self.switches.is_on(Switch::Old3ds)

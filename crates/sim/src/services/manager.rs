@@ -11,6 +11,7 @@ use crate::kernel::calls::flag;
 use crate::kernel::objects::{Object, ObjectId, Objects};
 use crate::kernel::sync::Semaphore;
 use crate::result::{ResultCode, stop_run};
+use crate::switches::Switch;
 
 const REGISTER_CLIENT: u32 = 0x0001_0002;
 const ENABLE_NOTIFICATION: u32 = 0x0002_0000;
@@ -95,10 +96,15 @@ impl<M: Machine> Kernel<M> {
         if request.is_first_on_session && message.header() != REGISTER_CLIENT {
             stop_run!("the first request on a session must be RegisterClient");
         }
+        let emulators = [Switch::PosesAsCitra, Switch::PosesAsPanda];
+        let is_emulator = emulators.into_iter().any(|it| self.switches.is_on(it));
         let manager = &mut self.services.manager;
         let reply = match (message.header(), &message.items[..]) {
             (REGISTER_CLIENT, [Item::ProcessId]) => message.reply(ResultCode::SUCCESS, &[]),
             (GET_SERVICE_HANDLE, _) => return self.get_service_handle(message),
+            (IS_SERVICE_REGISTERED, _) if is_emulator => {
+                stop_run!("an emulator does not have IsServiceRegistered")
+            }
             (IS_SERVICE_REGISTERED, _) => match service_name(&message.words) {
                 Ok(name) => {
                     let exists = Service::registered_as(&name).is_some();

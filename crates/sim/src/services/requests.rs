@@ -9,9 +9,6 @@ use crate::ipc::message::Message;
 use crate::ipc::session::{Progress, Server};
 use crate::kernel::Kernel;
 
-/// What Azahar charges for a request to a service that does no real work.
-pub(super) const SERVICE_DELAY: Ticks = Ticks::from_micros(39);
-
 /// A request, as a service sees it.
 pub(super) struct Request<'a> {
     pub client: ThreadId,
@@ -24,7 +21,8 @@ pub(super) struct Request<'a> {
 pub(super) enum Answer {
     Reply {
         message: Message,
-        delay: Ticks,
+        /// `None` is that of a request that needs no real work.
+        delay: Option<Ticks>,
     },
     /// Ask again after anything changes, and at `until`. The reason goes into a deadlock report.
     NotYet {
@@ -41,14 +39,14 @@ impl Answer {
 
     /// For a request whose time was charged before it was served.
     pub fn at_once(message: Message) -> Self {
-        let delay = Ticks(0);
+        let delay = Some(Ticks(0));
         Self::Reply { message, delay }
     }
 }
 
 impl From<Message> for Answer {
     fn from(message: Message) -> Self {
-        let delay = SERVICE_DELAY;
+        let delay = None;
         Self::Reply { message, delay }
     }
 }
@@ -139,7 +137,10 @@ impl<M: Machine> Kernel<M> {
             Service::FileSystem | Service::File | Service::Directory => {
                 self.card_time(service, session, request, extra)
             }
-            Service::Sockets => self.services.soc.time_for(request) + extra,
+            Service::Sockets => {
+                let delay = self.calibration.socket_delay(request.command);
+                delay + self.services.soc.lookup_time(request) + extra
+            }
             _ => extra,
         }
     }
@@ -162,8 +163,9 @@ impl<M: Machine> Kernel<M> {
         let (deadline, progress) = match self.serve(service, &request)? {
             Answer::Reply {
                 message: reply,
-                mut delay,
+                delay,
             } => {
+                let mut delay = delay.unwrap_or(self.calibration.service_delay());
                 self.discard_message(message);
                 if delay > Ticks(0) {
                     delay += self.noise.jitter();

@@ -72,6 +72,13 @@ pub fn pixel(screen: u32, x: u32, y: u32) -> u32 {
     control(&[0x030D_00C0, screen, x, y])[0]
 }
 
+/// The value in a reply of fewer than 32 bits, above which the model must have put rubbish.
+#[track_caller]
+fn narrow(word: u32, bits: u32) -> u32 {
+    assert_ne!(word >> bits, 0);
+    word & ((1 << bits) - 1)
+}
+
 pub fn press_home() {
     control(&[0x0304_0040, 0]);
 }
@@ -101,7 +108,7 @@ impl Application {
 
     pub fn signal(self) -> u32 {
         join(self.signals);
-        apt(&[0x000B_0040, APP])[2]
+        narrow(apt(&[0x000B_0040, APP])[2], 8)
     }
 
     pub fn receive(self) -> u32 {
@@ -110,11 +117,12 @@ impl Application {
         receive_into(0, &mut buffer);
         let [glanced, received] = [0x000E_0080, 0x000D_0080].map(|header| {
             let reply = apt(&[header, APP, 0x1000]);
-            assert_eq!(reply[..3], [header + 0x84, 0, MENU]);
+            assert_eq!(reply[..2], [header + 0x84, 0]);
+            assert_eq!(narrow(reply[2], 16), MENU);
             if reply[6] != 0 {
                 close(reply[6]);
             }
-            reply[3]
+            narrow(reply[3], 8)
         });
         assert_eq!(glanced, received);
         received
@@ -133,7 +141,7 @@ impl Application {
         apt(&[0x002B_0000]);
         gsp(0x0019_0000);
         gsp(0x0018_0000);
-        assert_eq!(apt(&[0x0005_0040, u32::MAX])[4], MENU);
+        assert_eq!(narrow(apt(&[0x0005_0040, u32::MAX])[4], 16), MENU);
         assert_eq!(apt(&[0x0009_0040, MENU])[2] as u8, 1);
         self.send_capture_record(CAPTURE_RECORD);
         gsp(0x0017_0000);
@@ -188,6 +196,7 @@ impl Screens {
         else {
             panic!("registering failed");
         };
+        let client = narrow(client, 8);
         ok(0x1F, &[block, SHARED, 3, 0x1000_0000]);
         Self {
             session,

@@ -38,7 +38,7 @@ fn gestures_wait_their_turn() {
         let app = Application::start();
         for command in [11, 12] {
             assert_eq!(app.signal(), 1);
-            assert_eq!(apt(&[0x000B_0040, APP])[2], 0);
+            assert_eq!(apt(&[0x000B_0040, APP])[2] as u8, 0);
             app.jump(None);
             assert_eq!(app.come_back(None), command);
         }
@@ -228,7 +228,7 @@ fn rare_signals_and_stray_parameters_come_on_request() {
         for (command, outlasts_a_glance) in [(8, 0), (8, 0), (11, 1)] {
             control(&[0x0310_0080, 0, command]);
             join(app.parameters);
-            assert_eq!(apt(&[0x000E_0080, APP, 16])[3], command);
+            assert_eq!(u32::from(apt(&[0x000E_0080, APP, 16])[3] as u8), command);
             assert_eq!(
                 apt(&[0x000F_0100, 0, 0, 1, APP])[2] as u8,
                 outlasts_a_glance

@@ -53,11 +53,32 @@ fn a_peer_connects_talks_and_half_closes() {
         assert_eq!(soc.receive(socket).unwrap(), b"ping");
         assert_eq!(soc.receive(socket).unwrap(), b"");
         assert_eq!(soc.send(socket, b"!"), 1);
+        set_switch(26, false);
         soc.close(socket);
         assert_eq!(
             (peer_receive(peer).unwrap(), peer_state(peer)),
             (b"!".to_vec(), 2)
         );
+    });
+}
+
+#[test]
+fn closing_resets_the_peer_if_switched_unless_the_end_has_arrived() {
+    succeeds(|| {
+        set_switch(26, true);
+        let soc = Soc::start();
+        let listener = soc.listener(80, 1);
+        for (is_ended, wait, state) in [(false, 2, -15), (true, 0, -15), (true, 2, 2)] {
+            let peer = peer_connect(80);
+            let socket = soc.accept(listener) as u32;
+            assert_eq!(soc.send(socket, b"!"), 1);
+            if is_ended {
+                assert_eq!(soc.call(&[0x000C_0082, socket, 1], &[]), 0);
+            }
+            assert_eq!(soc.poll(socket, READABLE, wait), 0);
+            soc.close(socket);
+            assert_eq!(peer_state(peer), state);
+        }
     });
 }
 
@@ -202,7 +223,7 @@ fn the_consoles_limits_hold() {
         assert_eq!([first, second, stray].map(peer_state), [1, 0, -14]);
 
         let spare = soc.bound(TCP, 81);
-        assert_eq!(soc.call(&[0x0003_0082, spare, 21], &[]), -42);
+        assert_eq!(soc.call(&[0x0003_0082, spare, 37], &[]), -42);
         let sockets = [0; 62].map(|_| soc.socket(TCP));
         assert_eq!(
             [soc.bind(sockets[0], 0), soc.bind(sockets[0], 80)],

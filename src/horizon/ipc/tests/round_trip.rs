@@ -97,7 +97,11 @@ proptest! {
         };
         let expected = [
             [3 << 16 | 1 << 6 | 8, between],
-            word_pair(sent, 14, 15 << 10 | 2),
+            // As libctru sends an empty one.
+            match word_pair(sent, 14, 15 << 10 | 2) {
+                [descriptor, _] if sent.is_empty() => [descriptor, 0],
+                pair => pair,
+            },
             word_pair(read, 4, 0xA),
             word_pair(written, 4, 0xC),
             word_pair(both, 4, 0xE),

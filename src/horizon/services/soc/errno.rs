@@ -4,6 +4,8 @@ use crate::{Error, ErrorKind, Result};
 
 pub(super) const IS_CONNECTED: i32 = -30;
 
+pub(super) const NOT_READY: Error = Error::new(ErrorKind::WouldBlock, "the socket is not ready");
+
 pub(super) const NO_WIFI: &str = "Wi-Fi is off, not yet up, or was lost";
 pub(super) const UNKNOWN_SOCKET: &str = "the socket service does not know the socket";
 
@@ -28,7 +30,7 @@ fn explain(returned: i32) -> Error {
         2 | 65 => (PermissionDenied, "the socket may not send to that address"),
         3 => (AddrInUse, "another socket has that port"),
         4 => (AddrNotAvailable, "the address is not one of the console's"),
-        6 | 7 | 26 => (WouldBlock, "the socket is not ready"),
+        6 | 7 | 26 => return NOT_READY,
         8 | 59 => (Closed, UNKNOWN_SOCKET),
         11 => (Aborted, "the system cancelled the socket's call"),
         13 => (ConnectionAborted, "the console broke the connection off"),

@@ -171,7 +171,7 @@ impl Session {
     /// Unspecified while the console is offline.
     pub(crate) fn own_address(&self) -> Result<Ipv4Addr> {
         // To answer, Azahar would stop and connect to a public server. Its ports are the host's.
-        if Platform::current() == Platform::Azahar {
+        if Platform::is_like_citra() {
             return Ok(Ipv4Addr::LOCALHOST);
         }
         self.call(GetHostId {}).map(Ipv4Addr::from)
@@ -231,8 +231,22 @@ impl Session {
         Ok((SocketNumber(socket), peer.decode()))
     }
 
-    /// Begins to connect, or tells how the attempt stands. Nothing else does so reliably: the
-    /// error option still says "in progress" after a success.
+    /// Tells how an attempt to connect stands.
+    ///
+    /// The one sequence reported from a console connects again once the socket is writable. The error
+    /// option is no help, as it still says "in progress" after a success.
+    pub(crate) fn finish_connecting(&self, socket: SocketNumber, peer: SocketAddrV4) -> Result<()> {
+        if self.is_writable(socket)? {
+            return self.connect(socket, peer);
+        }
+        // A socket that has failed may never be ready, but a receive tells of the failure.
+        match self.receive(socket, &mut [0], Receive::Peek) {
+            Err(error) if error.kind() != ErrorKind::NotConnected => Err(error),
+            _ => Err(errno::NOT_READY),
+        }
+    }
+
+    /// Begins to connect.
     pub(crate) fn connect(&self, socket: SocketNumber, address: SocketAddrV4) -> Result<()> {
         let address = encode(address);
         let request = Connect {

@@ -25,13 +25,6 @@ pub(crate) struct Events {
     pub(crate) write: bool,
 }
 
-impl Events {
-    pub(crate) const READ: Self = Self {
-        read: true,
-        write: false,
-    };
-}
-
 /// The socket, the events wanted and the events found, as the service reads them.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -85,9 +78,18 @@ impl Session {
 
     /// Whether `socket` has something to read or accept, or gets it within `millis`.
     pub(crate) fn is_readable(&self, socket: SocketNumber, millis: u32) -> Result<bool> {
+        let (read, write) = (true, false);
+        Ok(self.poll_one(socket, Events { read, write }, millis)?.read)
+    }
+
+    pub(super) fn is_writable(&self, socket: SocketNumber) -> Result<bool> {
+        let (read, write) = (false, true);
+        Ok(self.poll_one(socket, Events { read, write }, 0)?.write)
+    }
+
+    fn poll_one(&self, socket: SocketNumber, wanted: Events, millis: u32) -> Result<Events> {
         let mut answers = [PollEntry::UNUSED];
-        let question = PollEntry::new(socket, Events::READ);
-        self.poll(&[question], &mut answers, millis)?;
-        Ok(answers[0].found().read)
+        self.poll(&[PollEntry::new(socket, wanted)], &mut answers, millis)?;
+        Ok(answers[0].found())
     }
 }

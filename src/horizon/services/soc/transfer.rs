@@ -3,9 +3,10 @@
 use core::net::SocketAddrV4;
 
 use super::address::{Storage, encode};
+use super::errno::NOT_READY;
 use super::{CLIENT, Returned, Session, SocketNumber};
 use crate::horizon::ipc::{Mapped, MappedMut, ProcessId, Static, StaticMut};
-use crate::{Error, ErrorKind, Result, commands};
+use crate::{Result, commands};
 
 commands! {
     struct ReceiveMapped<'a> = 0x0007_0104, "cannot receive" {
@@ -114,7 +115,7 @@ impl Session {
     /// Sends at least one byte of `data`, which is not empty, on a connection.
     pub(crate) fn write(&self, socket: SocketNumber, data: &[u8]) -> Result<usize> {
         match self.send(socket, data, None)? {
-            0 => Err(Error::new(ErrorKind::WouldBlock, "the socket is not ready")),
+            0 => Err(NOT_READY),
             count => Ok(count),
         }
     }

@@ -7,7 +7,7 @@ use crate::ipc::message::{Item, Message};
 use crate::kernel::Kernel;
 use crate::kernel::calls::flag;
 use crate::result::{ResultCode, stop_run};
-use crate::services::hardware::low_byte;
+use crate::services::hardware::{low_byte, low_half};
 use crate::services::{Request, unknown_request};
 use crate::switches::Switch;
 
@@ -79,11 +79,16 @@ impl<M: Machine> Kernel<M> {
                 return Ok(reply);
             }
             (GET_APPLET_MAN_INFO, [NO_POSITION | 0xFF]) => {
-                let [position, active] = match apt.life.phase {
-                    Phase::InFront | Phase::Jumping | Phase::Closing => [0, PROGRAM],
-                    _ => [2, MENU],
+                let (position, active) = match apt.life.phase {
+                    Phase::InFront | Phase::Jumping | Phase::Closing => (0, PROGRAM),
+                    _ => (2, MENU),
                 };
-                return Ok(success(&[position, 0, MENU, active]));
+                return Ok(success(&[
+                    low_byte(position),
+                    low_half(0),
+                    low_half(MENU),
+                    low_half(active),
+                ]));
             }
             (IS_REGISTERED, &[id]) => {
                 let is_registered = match id {
@@ -93,7 +98,9 @@ impl<M: Machine> Kernel<M> {
                 };
                 return Ok(success(&[low_byte(is_registered)]));
             }
-            (INQUIRE_NOTIFICATION, [PROGRAM]) => return Ok(success(&[self.read_signal()?])),
+            (INQUIRE_NOTIFICATION, [PROGRAM]) => {
+                return Ok(success(&[low_byte(self.read_signal()?)]));
+            }
             (RECEIVE_PARAMETER | GLANCE_PARAMETER, &[PROGRAM, size @ ..=LARGEST_PARAMETER]) => {
                 return self.read_parameter(request, size);
             }
@@ -205,7 +212,7 @@ impl<M: Machine> Kernel<M> {
         }
     }
 
-    fn read_signal(&mut self) -> Result<u32, String> {
+    fn read_signal(&mut self) -> Result<u8, String> {
         let apt = &mut self.services.apt;
         if apt.life.phase == Phase::NotStarted {
             stop_run!("InquireNotification came before Initialize");
@@ -217,7 +224,7 @@ impl<M: Machine> Kernel<M> {
         apt.sleep.note_read(signal);
         apt.owes_sleep_system |= signal == Signal::TrySleep;
         apt.life.is_told_to_close |= matches!(signal, Signal::Shutdown | Signal::OrderToClose);
-        Ok(signal as u32)
+        Ok(signal as u8)
     }
 
     fn read_parameter(&mut self, request: &Request, size: u32) -> Result<Message, String> {
@@ -235,7 +242,10 @@ impl<M: Machine> Kernel<M> {
         }
         let block = self.services.apt.capture_block;
         let handle = (parameter == Parameter::Response).then(|| self.objects.retain(block));
-        let reply = message.reply(ResultCode::SUCCESS, &[MENU, parameter.command(), 0]);
+        let reply = message.reply(
+            ResultCode::SUCCESS,
+            &[low_half(MENU), low_byte(parameter.command() as u8), 0],
+        );
         let reply = reply.with_handle(handle, true);
         Ok(reply.with_static(0, vec![0; size as usize]))
     }

@@ -3,12 +3,12 @@
 use fastrand::Rng;
 
 use super::file;
+use crate::calibration::USUAL_SERVICE_DELAY;
 use crate::driver::{Machine, Ticks};
 use crate::ipc::SessionId;
 use crate::ipc::message::Message;
 use crate::kernel::Kernel;
 use crate::services::Service;
-use crate::services::requests::SERVICE_DELAY;
 use crate::switches::Switch;
 use crate::time::join_words;
 
@@ -45,12 +45,12 @@ impl Timing {
 
     fn vary(&mut self, measured: Ticks) -> Ticks {
         match self.mode {
-            Mode::None => SERVICE_DELAY,
+            Mode::None => USUAL_SERVICE_DELAY,
             Mode::Measured => measured,
             Mode::Random if self.rng.u32(..HICCUP_ODDS) == 0 => {
                 measured + Ticks(self.rng.u64(..=LONGEST_HICCUP.0))
             }
-            Mode::Random => Ticks(self.rng.u64(SERVICE_DELAY.0..=3 * measured.0)),
+            Mode::Random => Ticks(self.rng.u64(USUAL_SERVICE_DELAY.0..=3 * measured.0)),
         }
     }
 }
@@ -75,7 +75,7 @@ impl<M: Machine> Kernel<M> {
                 transfer(left.min(size.into()))
             }
             (Service::File, file::WRITE, &[_, _, size, _]) => transfer(size.into()),
-            (Service::File, file::GET_SIZE, _) => SERVICE_DELAY,
+            (Service::File, file::GET_SIZE, _) => USUAL_SERVICE_DELAY,
             _ => OPEN,
         };
         let work = fs.timing.vary(measured) + extra;

@@ -199,7 +199,9 @@ impl<M: Machine> Kernel<M> {
         } else {
             ResultCode::SUCCESS
         };
-        let reply = request.message.reply(result, &[index]);
+        let reply = request
+            .message
+            .reply(result, &[super::hardware::low_byte(index as u8)]);
         Ok(reply.with_handle(Some(self.objects.retain(block)), false))
     }
 

@@ -8,7 +8,7 @@ use crate::ipc::message::Message;
 use crate::net::socket::{Errno, Protocol, SocketId};
 use crate::result::Refusal;
 use crate::services::{Answer, unknown_request};
-use crate::switches::Switches;
+use crate::switches::{Switch, Switches};
 
 const SOCKET: u32 = 0x0002_00C2;
 const LISTEN: u32 = 0x0003_0082;
@@ -118,9 +118,11 @@ impl Sockets {
                 naming(Ok(network[id].local.unwrap_or(nowhere)), size)
             }
             (GET_PEER_NAME, &[size]) => {
-                let socket = &mut network[id];
-                let is_connected = socket.protocol == Protocol::Udp || socket.stream().is_ok();
-                let remote = socket.remote.filter(|_| is_connected);
+                let remote = network[id].remote.filter(|_| network.has_peer(id));
+                if remote.is_none() && switches.is_on(Switch::PosesAsCitra) {
+                    let crash = "Citra and Azahar crash when a socket with no peer is asked for it";
+                    return Err(crash.to_owned().into());
+                }
                 naming(remote.ok_or(Errno::NOT_CONNECTED), size)
             }
             (GET_OPTION, &[level, name, size]) => {

@@ -10,7 +10,6 @@ mod wire;
 
 use fastrand::Rng;
 
-use super::requests::SERVICE_DELAY;
 use super::{Answer, Request};
 use crate::driver::{Access, Machine, Reach, Ticks};
 use crate::ipc::message::{Item, Message};
@@ -59,10 +58,10 @@ impl Sockets {
         }
     }
 
-    /// The time that passes before a request is looked at.
-    pub(super) fn time_for(&self, request: &Message) -> Ticks {
+    /// The time that the name server takes, if the request is for it.
+    pub(super) fn lookup_time(&self, request: &Message) -> Ticks {
         let name = lookup::name_in(request).ok();
-        SERVICE_DELAY + name.map_or(Ticks(0), |name| self.network.names.delay(&name))
+        name.map_or(Ticks(0), |name| self.network.names.delay(&name))
     }
 
     /// Keeps a request, and so its session, waiting.

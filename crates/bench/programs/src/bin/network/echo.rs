@@ -7,7 +7,7 @@ use harness::{Side, report};
 use heapless::Vec;
 use leveret::future::{Either, select};
 use leveret::net::{self, TcpListener, TcpStream};
-use leveret::test::{Behaviour, Model, Peer, Switch};
+use leveret::test::{Behaviour, Model, Peer, PeerState, Switch};
 use leveret::thread::{self, Builder, Core, JoinHandle, Stack};
 use leveret::time::{Duration, Instant, sleep};
 use leveret::{Result, Spawner, task_pool};
@@ -50,6 +50,9 @@ fn client(pattern: Pattern) -> Result<u64> {
     };
     let peers: Vec<_, MOST_CONNECTIONS> = (0..count).map(|_| connect()).collect();
     for peer in &peers {
+        while peer.status().state == PeerState::Connecting {
+            thread::sleep(Duration::from_millis(1));
+        }
         round_trip(peer, 0)?;
     }
     let trips = (0..TRIPS).zip(peers.iter().cycle());
@@ -60,6 +63,8 @@ fn client(pattern: Pattern) -> Result<u64> {
 
 fn start_client(pattern: Pattern) -> Result<JoinHandle<Result<u64>>> {
     static STACK: Stack<16384> = Stack::new();
+    // The client stands for another machine, so it gets a core even on an Old 3DS.
+    Model::connect()?.set(Switch::Old3ds, false);
     let settings = Builder::new().core(Core::Extra);
     Ok(settings.spawn(&STACK, move || client(pattern))?)
 }

@@ -24,8 +24,3 @@ pub fn name() -> &'static str {
         _ => "unknown",
     }
 }
-
-/// A console refuses a thread on a core that it lacks, but Azahar crashes.
-pub fn has_core_2() -> bool {
-    name().starts_with("New")
-}
