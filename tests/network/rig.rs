@@ -91,7 +91,7 @@ pub async fn with_any_peers(case: impl AsyncFn(&Peers, Doubts) -> Result<()>) ->
 
 /// Lets a waiter learn that its socket is ready.
 pub async fn settle() {
-    sleep(if is_on_model() { SLACK } else { millis(50) }).await;
+    sleep(if is_on_model() { SLACK } else { millis(200) }).await;
 }
 
 /// What a write gives after a read has reported the reset. A host reports it only once.

@@ -30,10 +30,13 @@ leveret::tests!(
         let too_long = socket.send_to(pattern::<65_508>(), echo).await;
         assert_eq!(kind(too_long), ErrorKind::InvalidInput);
         socket.set_send_buffer_size(100)?;
-        assert_eq!(
-            kind(socket.try_send_to(&[0; 101], echo)),
-            ErrorKind::InvalidInput
-        );
+        // A host has a larger minimum.
+        if_on_model(|_| {
+            assert_eq!(
+                kind(socket.try_send_to(&[0; 101], echo)),
+                ErrorKind::InvalidInput
+            )
+        });
         Ok(())
     }
 
