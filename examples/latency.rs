@@ -14,6 +14,7 @@ mod latency {
     pub mod report;
     pub mod samples;
     pub mod sleeps;
+    pub mod socket_calls;
     pub mod sockets;
     pub mod tasks;
 }

@@ -1,13 +1,13 @@
 //! What each kernel call that Leveret relies on costs, when it has nobody to wake or wait for.
 
 use leveret::Result;
-use leveret::horizon::{Event, Reset, Semaphore, Timer};
+use leveret::horizon::{Event, Handle, Reset, Semaphore, Timer};
 use leveret::time::{Duration, Instant};
 
-use super::raw_kernel::{address_of, create, svc};
+use super::raw_kernel::{address_of, create, request, svc};
 use super::report::{Kind, Report};
 use super::samples::{COUNT, Samples};
-use crate::machine::{self, GetSystemModel};
+use crate::machine;
 
 const THIS_THREAD: u32 = 0xFFFF_8000;
 
@@ -15,7 +15,7 @@ pub fn measure(report: &mut Report) -> Result<()> {
     let mut add = |name, samples| report.call(Kind::KernelCall, name, samples);
     let (event, timer) = (Event::new(Reset::Sticky)?, Timer::new(Reset::OneShot)?);
     let semaphore = Semaphore::new(0, COUNT as u16)?;
-    let service = machine::settings()?;
+    let service = Handle::from(machine::settings()?);
     let new_event = || Event::new(Reset::OneShot);
 
     add("GetSystemTick", Samples::of(Instant::now));
@@ -29,10 +29,9 @@ pub fn measure(report: &mut Report) -> Result<()> {
         "SetTimer",
         Samples::of(|| timer.start(Duration::from_secs(60))),
     );
-    add(
-        "SendSyncRequest",
-        Samples::of(|| service.blocking_call(GetSystemModel {})),
-    );
+    // SAFETY: the request for the console's model names no memory.
+    let ask = || unsafe { request(&service, &[0x0005_0000], &[]) };
+    add("SendSyncRequest", Samples::of(ask));
 
     let handles = [timer.as_raw(), semaphore.as_raw(), event.as_raw()];
     let list = address_of(&handles);

@@ -4,7 +4,7 @@ use leveret::ipc::Client;
 use leveret::{Result, commands};
 
 commands! {
-    pub struct GetSystemModel = 0x0005_0000 {} -> u8;
+    struct GetSystemModel = 0x0005_0000 {} -> u8;
 }
 
 /// A session to the service that knows the console's settings.

@@ -66,3 +66,22 @@ pub fn thread_block() -> *mut u8 {
     #[cfg(not(target_os = "horizon"))]
     leveret_sim::native::thread_block()
 }
+
+/// Sends the request `words`, and gives the third word of the reply. `Client` would add more than
+/// 1,000 ticks of its own to a call that is being timed.
+///
+/// # Safety
+///
+/// The request and the receive `slots` must name only memory that the service may use as they say.
+#[inline(always)]
+pub unsafe fn request(session: &Handle, words: &[u32], slots: &[u32]) -> Result<i32> {
+    let buffer = thread_block().wrapping_add(0x80).cast::<u32>();
+    // SAFETY: the command buffer and the slots lie in this thread's block. The rest is the caller's
+    // promise.
+    unsafe {
+        buffer.copy_from_nonoverlapping(words.as_ptr(), words.len());
+        (buffer.byte_add(0x100)).copy_from_nonoverlapping(slots.as_ptr(), slots.len());
+        svc::<0x32>(&[session.as_raw().0])?;
+        Ok(buffer.add(2).read().cast_signed())
+    }
+}

@@ -8,8 +8,9 @@ use leveret::thread::{self, Builder, Priority, Stack};
 use leveret::time::{Duration, Instant};
 
 use super::raw_socket::{READABLE, Socket, UDP, connect, poll};
-use super::report::{Kind, Report};
-use super::samples::{Micros, Samples};
+use super::report::Report;
+use super::samples::Micros;
+use super::socket_calls;
 
 const POLL_MILLIS: u32 = 300;
 
@@ -41,29 +42,19 @@ pub async fn free_port() -> Result<u16> {
 pub async fn measure(report: &mut Report) -> Result<Loopback> {
     let port = free_port().await?;
     let service = connect()?;
-    let open = || Socket::open(&service, UDP, port);
-    let socket = open()?;
+    let socket = Socket::open(&service, UDP, port)?;
     socket.set_nonblocking()?;
     socket.bind()?;
 
-    let mut add = |name, samples| report.call(Kind::SocketCall, name, samples);
-    add("socket", Samples::of(open));
-    add("close", Samples::of_each(open, drop));
-    add("fcntl", Samples::of(|| socket.set_nonblocking()));
-    add("poll, for 0 ms", Samples::of(|| socket.poll(READABLE, 0)));
-    add("recvfrom, empty", Samples::of(|| socket.receive()));
-
     let loopback = try_loopback(&socket)?;
-    if !matches!(loopback, Loopback::Missing) {
-        add(
-            "sendto, 512 B",
-            Samples::of_each(|| socket.receive(), |_| socket.send_datagram()),
-        );
-        add(
-            "recvfrom, 512 B",
-            Samples::of_each(|| socket.send_datagram(), |_| socket.receive()),
-        );
-    }
+    let has_loopback = !matches!(loopback, Loopback::Missing);
+    let session = service.try_clone()?.into();
+    socket_calls::measure(
+        report,
+        &session,
+        socket.number,
+        has_loopback.then_some(port),
+    );
     Ok(loopback)
 }
 

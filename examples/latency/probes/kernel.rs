@@ -158,17 +158,22 @@ pub fn clock_megahertz() -> Option<u64> {
     const ROUNDS: u64 = 200;
     let time = |_| {
         let start = Instant::now();
-        for _ in 0..ROUNDS {
-            // SAFETY: it only counts in a register of its own.
-            unsafe {
-                core::arch::asm!(".rept 256", "add {0}, {0}, #1", ".endr", inout(reg) 0 => _)
-            };
-        }
+        add_256_times_over(ROUNDS);
         Instant::now().ticks() - start.ticks()
     };
     let fewest_ticks = (0..20).map(time).min()?;
     let hertz = (ROUNDS * 256 * leveret::time::TICKS_PER_SECOND).checked_div(fewest_ticks)?;
     Some(hertz / 1_000_000)
+}
+
+/// Apart, since the compiler misjudges the length of a `.rept`, and so the reach of what is around it.
+#[cfg(target_os = "horizon")]
+#[inline(never)]
+fn add_256_times_over(rounds: u64) {
+    for _ in 0..core::hint::black_box(rounds as u32) {
+        // SAFETY: it only counts in a register of its own.
+        unsafe { core::arch::asm!(".rept 256", "add {0}, {0}, #1", ".endr", inout(reg) 0 => _) };
+    }
 }
 
 /// The desktop's instructions take no virtual time.

@@ -13,10 +13,13 @@ const SWITCHES: [u32; 22] = [
     2, 3, 4, 5, 6, 7, 8, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 24, 26, 27, 28,
 ];
 const NO_LOOPBACK: u32 = 13;
+/// It makes no difference where a failed socket sets no bit at all.
+const NO_ERROR_BITS: u32 = 15;
+const NEVER_READY: u32 = 20;
 /// Their probes talk to the console itself.
 const NEED_LOOPBACK: [u32; 10] = [14, 15, 16, 17, 18, 19, 20, 26, 27, 28];
 /// What the program's own instructions may add to the cost of a call.
-const OWN_TICKS: u64 = 400;
+const OWN_TICKS: u64 = 200;
 
 #[derive(Debug, Default)]
 struct Settings {
@@ -38,10 +41,14 @@ impl Settings {
         });
         let costs = self.costs.iter();
         let costs = costs.map(|(row, usual)| (row.clone(), rng.u64(usual / 2..usual * 2)));
+        let mut costs: BTreeMap<_, _> = costs.collect();
+        // The model has one cost for a receive.
+        let row = |name: &str| ("socket call".to_owned(), name.to_owned());
+        costs.insert(row("recvfrom, empty"), costs[&row("recvfrom, 512 B")]);
         Self {
             facts: facts.map(|(name, it)| (name.into(), it.into())).into(),
             switches: switches.into(),
-            costs: costs.collect(),
+            costs,
         }
     }
 
@@ -108,12 +115,15 @@ fn random_settings_come_back() {
         let given = usual.shuffled(&mut Rng::with_seed(seed));
         let found = measure(Some(&given));
         let lacks_loopback = given.switches[&NO_LOOPBACK] == "on";
-        for (name, value) in &given.facts {
-            assert_eq!(&found.facts[name], value, "seed {seed}");
-        }
+        assert_eq!(found.facts["console"], given.facts["console"]);
+        // The loop that times the clock has a few instructions of its own.
+        let megahertz = |it: &Settings| it.facts["clock MHz"].parse::<u32>().unwrap();
+        let percent = 100 * megahertz(&found) / megahertz(&given);
+        assert!((97..=100).contains(&percent), "seed {seed}: {found:?}");
         for (id, answer) in &found.switches {
-            let is_hidden = lacks_loopback && NEED_LOOPBACK.contains(id) && answer == "unknown";
-            let is_right = is_hidden || *answer == given.switches[id];
+            let is_hidden = lacks_loopback && NEED_LOOPBACK.contains(id)
+                || *id == NO_ERROR_BITS && given.switches[&NEVER_READY] == "on";
+            let is_right = is_hidden && answer == "unknown" || *answer == given.switches[id];
             assert!(
                 is_right,
                 "seed {seed}: switch {id} is {answer} in {given:?}"

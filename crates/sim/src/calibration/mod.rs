@@ -34,7 +34,7 @@ const KERNEL_CALLS: [(&str, Svc); 13] = [
     ("SetThreadPriority", Svc::SetThreadPriority),
 ];
 
-/// With their command ids. Of two rows for one command, the later counts.
+/// With their command ids. A receive that finds nothing counts only if there is no other.
 const SOCKET_CALLS: [(&str, &[u16]); 7] = [
     ("socket", &[0x02]),
     ("close", &[0x0B]),
@@ -92,7 +92,10 @@ impl Calibration {
             "socket call" => {
                 let call = SOCKET_CALLS.iter().find(|call| call.0 == name);
                 for &command in call.ok_or_else(unknown)?.1 {
-                    self.socket_requests.insert(command, cost_in(row)?);
+                    let cost = cost_in(row)?;
+                    if name != "recvfrom, empty" || !self.socket_requests.contains_key(&command) {
+                        self.socket_requests.insert(command, cost);
+                    }
                 }
             }
             // They follow from the costs.
