@@ -27,43 +27,36 @@
 extern crate std;
 
 pub mod app;
-mod config;
-mod const_text;
+mod base;
+mod devices;
 #[cfg(feature = "diagnostics")]
 pub mod diagnostics;
+pub mod env;
 mod error;
 mod executor;
 pub mod fs;
+pub mod future;
 pub mod horizon;
 pub mod host;
-pub mod input;
 pub mod ipc;
 #[cfg(feature = "log")]
 pub mod logger;
 pub mod net;
-mod primitives;
+mod print;
 pub mod reactor;
 mod rt;
-pub mod screen;
 pub mod sync;
 pub mod task;
 pub mod test;
 pub mod thread;
 pub mod time;
+mod wait;
 pub mod worker;
 
+pub use base::shutdown::{StuckThread, shutdown};
+pub use devices::{input, screen};
 pub use error::{Error, ErrorKind, Rejected, Result};
 pub use executor::{Executor, ExecutorThread, SendSpawner, Spawner, block_on};
-pub use horizon::teardown::{StuckThread, shutdown};
-pub use rt::env;
-
-/// Waiting for several futures at once, from `embassy-futures`.
-///
-/// `select` drops the futures that lose, so their rules of cancellation apply.
-pub mod future {
-    pub use embassy_futures::join::*;
-    pub use embassy_futures::select::*;
-}
 
 /// What the macros expand to. It is not part of the public API.
 #[doc(hidden)]
@@ -71,16 +64,16 @@ pub mod __private {
     pub use critical_section;
 
     pub use crate::horizon::ipc::{Reader, Writer, header};
-    pub use crate::rt::critical::CriticalSection;
+    pub use crate::print::print_line;
     pub use crate::rt::entry::bytes_for_entry;
     pub use crate::rt::options::Options;
-    pub use crate::rt::print::print_line;
     pub use crate::rt::start::*;
-    pub use crate::task::layout::{Arena, arena_bytes, bytes_for};
+    pub use crate::sync::critical::CriticalSection;
+    pub use crate::task::layout::{Arena, arena_bytes, bytes_for, probe_for};
     pub use crate::task::pool::pool;
     pub use crate::task::slots::Slots;
-    pub use crate::task::unowned::{Cause, probe_for};
     pub use crate::test::harness::*;
+    pub use crate::thread::unowned::Cause;
 }
 
 /// Compiles and runs the manual's snippets.

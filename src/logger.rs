@@ -22,18 +22,20 @@ use core::sync::atomic::Ordering::Relaxed;
 use heapless::{Deque, String, Vec};
 use log::{Level, LevelFilter, Metadata, Record};
 
-use crate::config::{LOG_BYTES, LOG_STACK};
+use crate::base::primitives::shared_static;
+use crate::base::settings::{LOG_BYTES, LOG_STACK};
+use crate::base::shutdown::{Part, Rank, StuckThread};
 use crate::horizon::clock::KernelTimeout;
-use crate::horizon::lock::{Lock, ReentrantLock};
-use crate::horizon::parker::Parker;
-use crate::horizon::teardown::{self, Stage, Stop};
-use crate::primitives::shared_static;
-use crate::rt::print::{Line, Tone};
+use crate::print::{Line, Tone};
 use crate::thread::{Builder, Daemon, Priority, set_stack};
-use crate::{Error, ErrorKind, Result, StuckThread};
+use crate::wait::lock::{Lock, ReentrantLock};
+use crate::wait::parker::Parker;
+use crate::{Error, ErrorKind, Result};
 
 /// The longest record that is queued, so that its length fits in a byte.
 const RECORD_BYTES: usize = u8::MAX as usize;
+
+static PART: Part = Part::new(Rank::Buffers, stop);
 
 shared_static! {
     static QUEUE: Lock<Queue> = Lock::new(Queue { bytes: Deque::new(), is_closed: false });
@@ -52,7 +54,7 @@ static IS_INSTALLED: AtomicBool = AtomicBool::new(false);
 /// [`InUse`](ErrorKind::InUse) if the program has a logger already. Others if the thread cannot
 /// start.
 pub fn init(level: LevelFilter) -> Result<()> {
-    teardown::register(Stage::Log, &(stop as Stop));
+    PART.join();
     let settings = Builder::new().name("leveret log").priority(Priority::LOW);
     THREAD.start_with(settings, &STACK, || Ok(run))?;
     let taken = Error::new(ErrorKind::InUse, "the program has a logger already");

@@ -7,7 +7,7 @@ tests/setup.sh
 cargo fmt --all --check
 
 cargo clippy --workspace --all-targets --all-features -- -D warnings
-cargo clippy --lib --test runtime -- -D warnings
+cargo clippy --lib --test task -- -D warnings
 
 for_3ds=(--target armv6k-nintendo-3ds -Zbuild-std=core --config 'profile.dev.panic="abort"')
 RUSTC_BOOTSTRAP=1 cargo check "${for_3ds[@]}"

@@ -27,7 +27,8 @@ step() {
 
 features=edge-nal,embassy-time,embedded-nal-async,http-example,log
 
-runtime_suites=$(printf -- '--test %s ' runtime sharing files network program host soundness soak)
+# Those that run on a console too.
+runtime_suites=$(grep -l '^#!\[no_std\]' tests/*/main.rs | cut -d/ -f2 | grep -vx diagnostics | sed 's/^/--test /')
 
 # Always the same packages, or Cargo would choose other features for their dependencies and build
 # those again, Unicorn among them.
@@ -79,9 +80,10 @@ arm_tests() {
 many_seeds() {
     step on_desktop_prebuilt 8
     step on_desktop 100 --test soak
-    step on_arm 32 --test runtime
-    step on_arm 32 --test sharing
-    step on_arm 16 --test network threads::
+    for suite in base executor ipc reactor sync task thread time wait worker; do
+        step on_arm 32 --test $suite
+    done
+    step on_arm 16 --test net threads::
     step on_arm 200 --test soak
     LEVERET_OLD_3DS=1 step on_arm 2
 }

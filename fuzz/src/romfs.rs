@@ -6,7 +6,7 @@ mod format;
 
 use format::{Damaged, Directory, Layout, Name, Node, Storage};
 
-const SAMPLE: &[u8] = include_bytes!("../../tests/files/sample.romfs");
+const SAMPLE: &[u8] = include_bytes!("../../tests/fs/sample.romfs");
 
 libfuzzer_sys::fuzz_target!(init: leveret_fuzz::seed("romfs", [SAMPLE]), |image: &[u8]| {
     let _ = walk_from_root(&mut InMemory(image));

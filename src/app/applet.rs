@@ -1,18 +1,18 @@
 //! The program as APT sees it: its start, and its answers to the system's signals.
 //!
-//! Every sequence here and in `menu` and `leaving` is libctru's, step for step. As there, a step
+//! Every sequence here and in `menu` and `exit_route` is libctru's, step for step. As there, a step
 //! that fails after the start is passed over.
 
+use super::launcher::Launcher;
 use super::status::{self, Veto};
-use super::{State, devices};
+use super::{State, Suspension, participant};
 use crate::Result;
+use crate::base::primitives::shared_static;
 use crate::horizon::clock::KernelTimeout;
 use crate::horizon::ipc::{Command, StaticMut};
-use crate::horizon::lock::Lock;
 use crate::horizon::services::apt::{self, Apt, Transition, parameter, signal};
 use crate::horizon::{Event, RawHandle, Reset, svc};
-use crate::primitives::shared_static;
-use crate::rt::launcher::{self, Launcher};
+use crate::wait::lock::Lock;
 
 const PARAMETER_BYTES: usize = 0x1000;
 
@@ -40,8 +40,7 @@ pub(super) struct Applet {
 
 impl Applet {
     /// Registers the program, and waits until the system lets it run.
-    pub(super) fn start() -> Result<Self> {
-        let launcher = launcher::get().ok_or(super::NOT_LEVERETS)?;
+    pub(super) fn start(launcher: Launcher) -> Result<Self> {
         let apt = Apt::connect()?;
         let events = if launcher.keeps_apt() {
             [Event::new(Reset::OneShot)?, Event::new(Reset::OneShot)?]
@@ -125,7 +124,7 @@ impl Applet {
         match command {
             parameter::WAKE_UP => {}
             parameter::WAKE_UP_TO_CLOSE => order_to_close(),
-            _ => drop(devices::screens().inspect(|screens| screens.restore())),
+            _ => participant::resume(Suspension::Applet),
         }
         if command == parameter::WAKE_UP_TO_JUMP {
             self.is_home_pressed = true;
@@ -221,14 +220,17 @@ impl Applet {
 
     fn fall_asleep(&mut self) {
         self.is_asleep = self.is_active;
+        if self.is_asleep {
+            participant::suspend(Suspension::Sleep);
+        }
         change_state(State::Running, State::Asleep);
         let applet = self.launcher.applet;
         self.send(apt::ReplySleepNotificationComplete { applet });
     }
 
     fn awaken(&mut self) {
-        if core::mem::take(&mut self.is_asleep) && self.is_active {
-            devices::screens().inspect(|screens| screens.turn_on());
+        if core::mem::take(&mut self.is_asleep) {
+            participant::resume(Suspension::Sleep);
         }
         change_state(State::Asleep, State::Running);
     }

@@ -1,8 +1,8 @@
 //! Values that hold sleep, HOME or the exit back.
 
-use super::devices;
+use super::participant;
 use super::status::{self, Status, Veto};
-use crate::sync::block;
+use crate::wait::blocking::block;
 
 /// Holds sleep or HOME back until it is dropped. There can be any number.
 #[derive(Debug)]
@@ -29,7 +29,7 @@ fn count(what: Veto, change: i32) {
     });
     // The system is told of this one. The others are looked at when they matter.
     if let Veto::Sleep = what {
-        devices::ring();
+        participant::wake_thread();
     }
 }
 

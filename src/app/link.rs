@@ -3,14 +3,14 @@
 use core::net::SocketAddrV4;
 use core::time::Duration;
 
-use crate::horizon::lock::Lock;
-use crate::horizon::teardown::{self, Stage};
-use crate::net::blocking::BlockingStream;
-use crate::primitives::shared_static;
-use crate::rt::env;
-use crate::rt::print::{Tone, print_in};
+use heapless::Vec;
+
+use crate::base::shutdown;
+use crate::net::blocking::{BlockingStream, retry};
+use crate::print::{PIECE_BYTES, Tone, print_in};
 use crate::time::Instant;
-use crate::{ErrorKind, Result, thread};
+use crate::wait::lock::Lock;
+use crate::{ErrorKind, Result, env, net, thread};
 
 const PORT: u16 = 17_491;
 /// For Wi-Fi, and for each line.
@@ -18,18 +18,25 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// A firewall may never answer. This leaves time for TCP to ask a second time.
 const TIME_TO_ANSWER: Duration = Duration::from_millis(1200);
 
-shared_static! {
-    static LINK: Lock<Option<BlockingStream>> = Lock::new(None);
+const LAST_LINE_BYTES: usize = 20;
+
+static LINK: Lock<Option<Link>> = Lock::new(None);
+
+struct Link {
+    stream: BlockingStream,
+    /// A piece, a line end before and after it, and the last line.
+    unsent: Vec<u8, { PIECE_BYTES + 2 + LAST_LINE_BYTES }>,
 }
 
-pub(super) fn open() {
+pub(crate) fn open() {
     let Some(sender) = env::sender() else { return };
     let sender = SocketAddrV4::new(sender, PORT);
     match connect(sender) {
         Ok(stream) => {
             // The computer takes one connection, and a file of tests shuts down after each test.
-            teardown::spare(Stage::Network);
-            *LINK.lock() = Some(stream);
+            net::service::PART.spare();
+            let unsent = Vec::new();
+            *LINK.lock() = Some(Link { stream, unsent });
         }
         Err(error) => print_in(
             Tone::Warning,
@@ -50,14 +57,24 @@ fn connect(sender: SocketAddrV4) -> Result<BlockingStream> {
     }
 }
 
+/// Keeps a piece of a line for the next [`flush`], before which there may be one line end too.
+pub(crate) fn queue(piece: &str) {
+    if let Some(link) = &mut *LINK.lock() {
+        // There is room, since each printer waits until it `is_flushed`.
+        let _ = link.unsent.extend_from_slice(piece.as_bytes());
+    }
+}
+
+pub(crate) fn is_flushed() -> bool {
+    (LINK.lock().as_ref()).is_none_or(|link| link.unsent.is_empty())
+}
+
 /// A computer that has gone away, or stopped reading, is given up.
-pub(super) fn send(piece: &str) {
-    let mut link = LINK.lock();
-    let Some(stream) = &*link else { return };
-    if let Err(error) = stream.write_all(piece.as_bytes(), PATIENCE) {
-        let broken = link.take();
-        drop(link);
-        broken.into_iter().for_each(BlockingStream::abandon);
+pub(crate) fn flush() {
+    if let Err(error) = send_unsent()
+        && let Some(broken) = { LINK.lock().take() }
+    {
+        broken.stream.abandon();
         print_in(
             Tone::Warning,
             format_args!("cannot print to the computer any more: {error}"),
@@ -65,16 +82,33 @@ pub(super) fn send(piece: &str) {
     }
 }
 
+/// It holds the lock for one call at a time, and none of them blocks.
+fn send_unsent() -> Result<()> {
+    let send_some = || match &mut *LINK.lock() {
+        Some(link) if !link.unsent.is_empty() => {
+            let count = link.stream.try_write(&link.unsent)?;
+            link.unsent.drain(..count);
+            Ok(link.unsent.is_empty())
+        }
+        _ => Ok(true),
+    };
+    while !retry(PATIENCE, send_some)? {}
+    Ok(())
+}
+
 /// The last line gives the exit status. `cargo leveret` knows it by its first byte.
-pub(super) fn close(status: u8) {
-    let stream = LINK.lock().take();
-    if let Some(stream) = stream {
-        let last_line = heapless::format!(20; "\x04exit status {status}\n").unwrap_or_default();
+pub(crate) fn close(status: u8) {
+    if LINK.lock().is_some() {
+        queue(
+            &heapless::format!(LAST_LINE_BYTES; "\x04exit status {status}\n").unwrap_or_default(),
+        );
         // A computer that has read a verdict need not stay for it.
-        let _ = stream.write_all(last_line.as_bytes(), PATIENCE);
+        let _ = send_unsent();
+        let link = LINK.lock().take();
+        drop(link);
     }
-    if let Err(stuck) = teardown::stop_spared() {
-        crate::println!("{stuck}");
+    if let Err(stuck) = shutdown::stop_spared() {
+        print_in(Tone::Plain, format_args!("{stuck}"));
     }
 }
 

@@ -6,11 +6,10 @@ use core::net::Ipv4Addr;
 use std::vec::Vec;
 use std::{format, iter};
 
-use crate::rt::env;
 use crate::test::{self, Behaviour, Model, Peer, PeerState, Switch, with_life_cycle};
-use crate::thread::{Builder, Core, Stack};
+use crate::thread::{self, Builder, Core, Stack};
 use crate::time::{Duration, Instant};
-use crate::{Result, println, thread};
+use crate::{Result, env, println};
 
 /// Runs `program` as one that a computer has sent, and gives it that computer's end of the link.
 fn with_link(program: fn(&Model, Peer<'_>)) -> Result<()> {

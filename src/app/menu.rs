@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use super::applet::Applet;
-use super::{State, devices, status};
+use super::{State, Suspension, participant, status};
 use crate::horizon::clock::KernelTimeout;
 use crate::horizon::ipc::Static;
 use crate::horizon::services::apt::{self, parameter};
@@ -17,15 +17,15 @@ impl Applet {
         if !self.is_registered(menu) {
             return self.do_without_menu();
         }
-        let screens = devices::screens();
         self.allow_sleep(false);
         self.expects_stray_wake_up = false;
         self.send(apt::PrepareToJumpToHomeMenu {});
         status::update(|status| status.enter(State::InMenu));
 
-        let formats = screens.map_or([0; 2], |screens| screens.save());
+        participant::suspend(Suspension::Applet);
+        let formats = participant::save_picture().unwrap_or_default();
         self.hand_picture_over(menu, &capture_record(formats));
-        screens.inspect(|screens| screens.release());
+        participant::release();
         self.send(apt::JumpToHomeMenu {
             size: 0,
             handle: None,

@@ -29,22 +29,23 @@
 //! ```
 
 mod applet;
-pub(crate) mod devices;
-pub(crate) mod failure;
+mod exit_route;
 mod guards;
-mod leaving;
+pub(crate) mod launcher;
 pub(crate) mod link;
 mod menu;
+pub(crate) mod participant;
 pub(crate) mod program;
 pub(crate) mod status;
-mod thread;
+pub(crate) mod thread;
 
 pub use guards::{ExitGuard, Forbidden};
+pub(crate) use participant::{Demand, Member, Participant, Suspension, join};
 use status::Veto;
 
 use crate::{Error, ErrorKind, Result};
 
-const NOT_LEVERETS: Error = Error::new(
+pub(crate) const NOT_LEVERETS: Error = Error::new(
     ErrorKind::Unsupported,
     "Leveret does not run this program's life cycle, screens or buttons: that takes \
      `leveret::main!` without `life_cycle = false`, or in a test `leveret::test::with_life_cycle`",
@@ -115,7 +116,7 @@ impl LifeCycle {
     /// Begins the exit, as the player does by closing the program.
     pub fn exit(self) {
         status::update(status::Status::ask_for_exit);
-        devices::ring();
+        participant::wake_thread();
     }
 
     /// Whether the exit has begun. A `main` that is not `async` must then return.

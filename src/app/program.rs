@@ -6,56 +6,18 @@ use core::time::Duration;
 use embassy_futures::select::{Either, select};
 
 use super::applet::Applet;
-use super::devices::{self, Screens};
+use super::launcher::Launcher;
 use super::status::{self, Exit, Progress, Status};
-use super::{LifeCycle, failure, link, thread};
-use crate::horizon::notes;
+use super::{LifeCycle, link, participant, thread};
+use crate::base::shutdown::shutdown;
 use crate::horizon::{Event, Reset};
-use crate::rt::entry::Termination;
-use crate::rt::panicking;
-use crate::rt::print::{self, Mirror, Tone};
-use crate::rt::start::shut_down;
-use crate::sync::block_for;
+use crate::print::print_error;
+use crate::wait::blocking::block_for;
 use crate::{Error, ErrorKind, Result};
 
-/// Runs `main` under the life cycle, and gives its exit status.
-pub(crate) fn run(main: impl FnOnce() -> u8) -> u8 {
-    match start() {
-        Ok(()) => finish(main()),
-        error => error.report(),
-    }
-}
-
-/// Not an `Option` for [`run`]: the optimiser keeps the vtable even in a `None`, and so links it.
-pub(crate) fn run_with_screens(screens: &'static dyn Screens, main: impl FnOnce() -> u8) -> u8 {
-    devices::set_screens(screens);
-    run(main)
-}
-
-/// Starts the life cycle, for the caller to [`finish`].
-#[cfg(target_os = "horizon")]
-pub(crate) fn start_with_screens(screens: &'static dyn Screens) -> Result<()> {
-    devices::set_screens(screens);
-    start()
-}
-
-/// As [`run_with_screens`], inside a program whose life cycle may be running already.
-pub(crate) fn run_nested(screens: &'static dyn Screens, main: impl FnOnce() -> u8) -> u8 {
-    if LifeCycle::get().is_err() {
-        return run_with_screens(screens, main);
-    }
-    let exit_status = main();
-    wait_for_guards();
-    status::update(|status| {
-        if !status.is_ordered_to_close {
-            status.exit = Exit::NotAsked;
-        }
-    });
-    devices::ring();
-    exit_status
-}
-
-fn start() -> Result<()> {
+/// Registers with APT, has `open_devices` called, and starts the thread. If it fails, the program has
+/// left APT again.
+pub(crate) fn start(launcher: Launcher, open_devices: impl FnOnce() -> Result<()>) -> Result<()> {
     // Guards may have outlived an earlier run.
     status::update(|status| {
         *status = Status {
@@ -63,61 +25,47 @@ fn start() -> Result<()> {
             ..Status::NEW
         }
     });
-    let bell = Event::new(Reset::OneShot)?;
-    let applet = Applet::start()?;
-    let raw_bell = bell.as_raw();
-    devices::set_bell(bell);
+    let wake_event = Event::new(Reset::OneShot)?;
+    let applet = Applet::start(launcher)?;
+    let raw_event = wake_event.as_raw();
+    participant::set_wake_event(wake_event);
     let opened = if status::get().is_ordered_to_close {
         let message = "the system closed the program as it started";
         Err(Error::new(ErrorKind::Closed, message))
     } else {
-        devices::screens().map_or(Ok(()), Screens::open)
+        open_devices()
     };
     if opened.is_err() {
         thread::leave(applet).take();
         return opened;
     }
     status::update(|status| status.is_started = true);
-    thread::start(applet, raw_bell)?;
-    notes::target!(Print, mirror, notes::threads::ANY);
-    print::set_mirror(&(mirror as Mirror));
-    link::open();
-    Ok(())
+    thread::start(applet, raw_event)
 }
 
-fn mirror(line: &str, tone: Tone) {
-    if panicking::silences_this_thread() {
-        return;
-    }
-    if matches!(tone, Tone::Error) {
-        failure::note_error();
-    }
-    if let Some(screens) = devices::screens().filter(|_| tone != Tone::OffScreen) {
-        notes::dispatch!(Screen);
-        screens.print(line, tone);
-    }
-    link::send(line);
+/// For a program inside a test: waits for its guards, and lets the life cycle go on.
+pub(crate) fn end_nested() {
+    wait_for_guards();
+    status::update(|status| {
+        if !status.is_ordered_to_close {
+            status.exit = Exit::NotAsked;
+        }
+    });
+    participant::wake_thread();
 }
 
-pub(crate) fn finish(exit_status: u8) -> u8 {
-    panicking::yield_to_panic();
+/// What follows `main`, up to leaving APT.
+pub(crate) fn wind_up(exit_status: u8) {
     status::update(|status| status.progress = Progress::ShuttingDown);
     wait_for_guards();
     shut_down();
     link::close(exit_status);
-    if failure::take_error_at_exit() || exit_status != 0 {
-        failure::show();
+}
+
+pub(crate) fn shut_down() {
+    if let Err(stuck) = shutdown() {
+        print_error(&stuck);
     }
-    panicking::yield_to_panic();
-    match thread::stop() {
-        Some(parting) => {
-            // The life cycle's own waits may have opened the shared kernel objects again.
-            crate::horizon::shared_objects::close_unused();
-            parting.take();
-        }
-        None => panicking::yield_to_panic(),
-    }
-    exit_status
 }
 
 /// For the guards of threads, after a `main` that is not `async`. Their time is limited.

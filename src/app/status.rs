@@ -1,9 +1,9 @@
 //! What the program's tasks and the life cycle's thread know of each other.
 
 use super::State;
-use crate::horizon::lock::Lock;
-use crate::primitives::shared_static;
+use crate::base::primitives::shared_static;
 use crate::sync::Watch;
+use crate::wait::lock::Lock;
 
 shared_static! {
     static STATUS: Lock<Status> = Lock::new(Status::NEW);
@@ -102,7 +102,7 @@ pub(super) fn update(change: impl FnOnce(&mut Status)) {
 
 /// Allows sleep and HOME, whatever guards there are.
 #[cfg(target_os = "horizon")]
-pub(super) fn lift_vetoes() {
+pub(crate) fn lift_vetoes() {
     let vetoes = &mut STATUS.lock().vetoes;
     vetoes[Veto::Sleep as usize] = 0;
     vetoes[Veto::Home as usize] = 0;

@@ -1,36 +1,38 @@
-//! The thread that answers the system, and serves those who wait on the screens or the buttons.
+//! The thread that answers the system, and serves the participants.
 
 use core::time::Duration;
 
+use heapless::Vec;
+
 use super::applet::{self, Applet};
-use super::devices::{self, KINDS, Kind};
-use super::leaving::Parting;
+use super::exit_route::LastStep;
 use super::link;
+use super::participant::{self, MOST_MEMBERS};
 use super::status::{self, Exit, Progress, Status, Veto};
-use crate::config::{EXIT_MILLIS, LIFE_CYCLE_STACK};
+use crate::Result;
+use crate::base::primitives::shared_static;
+use crate::base::settings::{EXIT_MILLIS, LIFE_CYCLE_STACK};
+use crate::base::shutdown::StuckThread;
 use crate::horizon::clock::{Instant, KernelTimeout};
 use crate::horizon::exit_limit::ExitLimit;
-use crate::horizon::lock::Lock;
 use crate::horizon::{RawHandle, svc};
-use crate::primitives::shared_static;
-use crate::rt::entry::print_error;
-use crate::screen::FRAME;
+use crate::print::print_error;
 use crate::thread::{Builder, JoinHandle, Priority, set_stack};
-use crate::{Result, StuckThread};
+use crate::wait::lock::Lock;
 
 const GRACE: Duration = Duration::from_millis(EXIT_MILLIS as u64);
 
 shared_static! {
-    static THREAD: Lock<Option<JoinHandle<Parting>>> = Lock::new(None);
+    static THREAD: Lock<Option<JoinHandle<LastStep>>> = Lock::new(None);
 }
 set_stack!(static STACK: LIFE_CYCLE_STACK);
 
 /// Takes the applet. If the thread cannot start, the program has left APT.
-pub(super) fn start(applet: Applet, bell: RawHandle) -> Result<()> {
+pub(super) fn start(applet: Applet, wake_event: RawHandle) -> Result<()> {
     let settings = Builder::new()
         .name("leveret life cycle")
         .priority(Priority::WAITING);
-    match settings.spawn_on(&STACK, move || run(applet, bell)) {
+    match settings.spawn_on(&STACK, move || run(applet, wake_event)) {
         Ok(thread) => *THREAD.lock() = Some(thread),
         Err(rejected) => {
             let error = rejected.error();
@@ -42,28 +44,28 @@ pub(super) fn start(applet: Applet, bell: RawHandle) -> Result<()> {
     Ok(())
 }
 
-/// Waits until the program is in front or told to close, then closes the devices and leaves APT.
+/// Waits until the program is in front or told to close, then closes the participants and leaves APT.
 ///
 /// `None` if another thread is doing so, or this is the life cycle's own.
-pub(super) fn stop() -> Option<Parting> {
+pub(crate) fn stop() -> Option<LastStep> {
     let thread = THREAD.lock().take_if(|thread| !thread.is_current())?;
     status::update(|status| status.progress = Progress::Done);
-    devices::ring();
+    participant::wake_thread();
     Some(thread.join())
 }
 
 #[cfg(target_os = "horizon")]
-pub(super) fn is_current() -> bool {
+pub(crate) fn is_current() -> bool {
     STACK.is_current()
 }
 
-pub(super) fn leave(applet: Applet) -> Parting {
+pub(super) fn leave(applet: Applet) -> LastStep {
     status::update(|status| status.is_started = false);
-    devices::close();
+    participant::close();
     applet.leave()
 }
 
-fn run(mut applet: Applet, bell: RawHandle) -> Parting {
+fn run(mut applet: Applet, wake_event: RawHandle) -> LastStep {
     let mut countdown = Countdown::IDLE;
     loop {
         STACK.check();
@@ -78,33 +80,42 @@ fn run(mut applet: Applet, bell: RawHandle) -> Parting {
             return leave(applet);
         }
         match countdown.advance(&status) {
-            Some(timeout) => serve_one(&mut applet, bell, timeout),
+            Some(timeout) => serve_one(&mut applet, wake_event, timeout),
             None => leave_without_main(applet),
         }
     }
 }
 
-fn serve_one(applet: &mut Applet, bell: RawHandle, timeout: KernelTimeout) {
+fn serve_one(applet: &mut Applet, wake_event: RawHandle, mut timeout: KernelTimeout) {
+    const OWN_HANDLES: usize = 3;
     let [notification, parameter] = applet.events();
-    let mut handles = heapless::Vec::<_, 5>::from([notification, parameter, bell]);
-    let mut heard = heapless::Vec::<Kind, 2>::new();
-    for kind in KINDS {
-        if let Some(event) = devices::listen(kind) {
+    let mut handles: Vec<_, { OWN_HANDLES + MOST_MEMBERS }> =
+        Vec::from([notification, parameter, wake_event]);
+    let mut heard = Vec::<_, MOST_MEMBERS>::new();
+    for member in participant::members() {
+        if let Some(deadline) = member.deadline() {
+            let now = Instant::now();
+            if now >= deadline {
+                return member.serve();
+            }
+            timeout = timeout.sooner(KernelTimeout::between(now, deadline));
+        }
+        if let Some(event) = member.listen() {
             handles.extend([event]);
-            heard.extend([kind]);
+            heard.extend([member]);
         }
     }
     match applet::wait(&handles, timeout) {
         Some(index @ (0 | 1)) => applet.answer(index),
         Some(2) | None => {}
-        Some(index) => devices::serve(heard[index - 3]),
+        Some(index) => heard[index - OWN_HANDLES].serve(),
     }
 }
 
 /// The system is waiting, and would wait for ever.
 fn leave_without_main(applet: Applet) -> ! {
     print_error(&StuckThread { name: "main" });
-    crate::rt::start::shut_down();
+    super::program::shut_down();
     link::close(1);
     leave(applet).take();
     svc::exit_process(1)
@@ -114,14 +125,12 @@ fn leave_without_main(applet: Applet) -> ! {
 struct Countdown {
     for_guards: Option<ExitLimit>,
     for_main: Option<ExitLimit>,
-    next_frame: Instant,
 }
 
 impl Countdown {
     const IDLE: Self = Self {
         for_guards: None,
         for_main: None,
-        next_frame: Instant::from_ticks(0),
     };
 
     /// Does what is due, and says how long it is until the next. `None` if `main` is overdue.
@@ -137,23 +146,10 @@ impl Countdown {
                 None => pass_over_guards(status),
             }
         }
-        if status.is_ordered_to_close {
-            if status.progress == Progress::InMain {
-                next_wait(&mut self.for_main, 2 * GRACE)?;
-            }
-            // A frame is short enough to be a step of both limits.
-            timeout = self.stand_in_for_vblanks();
+        if status.is_ordered_to_close && status.progress == Progress::InMain {
+            timeout = next_wait(&mut self.for_main, 2 * GRACE)?;
         }
         Some(timeout)
-    }
-
-    fn stand_in_for_vblanks(&mut self) -> KernelTimeout {
-        let now = Instant::now();
-        if now >= self.next_frame {
-            self.next_frame = now + FRAME;
-            devices::screens().inspect(|screens| screens.stand_in_for_vblank());
-        }
-        KernelTimeout::between(now, self.next_frame)
     }
 }
 

@@ -18,20 +18,14 @@
 //! Times are good to a microsecond, and include any time for which the thread was pre-empted. Any
 //! thread may read the figures while they change.
 
-mod occupancy;
-mod record;
 mod report;
-mod threads;
 
 use core::time::Duration;
 
-pub(crate) use occupancy::Occupancy;
-pub(crate) use record::Record;
-pub use report::report;
-pub(crate) use threads::{Listing, list_thread};
-pub use threads::{ThreadStats, threads};
+use crate::task::slots::OpenPool;
 
-use crate::task::registry::OpenPool;
+pub use crate::thread::list::{ThreadStats, threads};
+pub use report::report;
 
 /// The figures of one task pool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

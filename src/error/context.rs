@@ -1,31 +1,77 @@
 //! What failed, as text, for the latest errors.
 //!
 //! An [`Error`](super::Error) that held a path would enlarge every result and every future. So the
-//! text lies in a static table, and the error holds its number.
+//! text lies in a static table, and the error holds its number. The table takes no lock, since locks
+//! can fail with an error themselves: a reader copies a text, then checks that its number is the same.
 
 use core::fmt::{self, Display, Write};
 use core::num::NonZeroU32;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicU8, AtomicU32, fence};
 
 use heapless::{String, Vec};
 
-use crate::config::ERROR_CONTEXTS;
-use crate::horizon::lock::Lock;
-use crate::primitives::shared_static;
+use crate::base::settings::ERROR_CONTEXTS;
 
 const TEXT_BYTES: usize = 192;
 /// A longer text keeps so much of its start, and then its end, where a file's name is.
 const HEAD_BYTES: usize = 64;
+/// In place of a number, while a thread replaces the text.
+const BEING_WRITTEN: u32 = u32::MAX;
 
 type Text = String<TEXT_BYTES>;
 
-shared_static! {
-    static TABLE: Lock<Table> = Lock::new(Table { entries: Vec::new(), issued: 0 });
+static TABLE: [Entry; ERROR_CONTEXTS] = [const { Entry::unused() }; _];
+/// Counts the errors that were given a context.
+static CLOCK: AtomicU32 = AtomicU32::new(0);
+
+struct Entry {
+    number: AtomicU32,
+    /// The [`CLOCK`] when an error last had this text.
+    last_use: AtomicU32,
+    /// Padded with zeros, which a text never holds.
+    bytes: [AtomicU8; TEXT_BYTES],
 }
 
-struct Table {
-    /// From the oldest to the latest.
-    entries: Vec<(Context, Text), ERROR_CONTEXTS>,
-    issued: u32,
+impl Entry {
+    const fn unused() -> Self {
+        Self {
+            number: AtomicU32::new(0),
+            last_use: AtomicU32::new(0),
+            bytes: [const { AtomicU8::new(0) }; _],
+        }
+    }
+
+    #[inline(never)]
+    fn read(&self) -> Option<(Context, Text)> {
+        let number = self.number.load(Acquire);
+        let bytes = self.bytes.iter().map(|byte| byte.load(Relaxed));
+        let bytes: Vec<u8, TEXT_BYTES> = bytes.take_while(|&byte| byte != 0).collect();
+        // Pairs with the fence in `try_write`.
+        fence(Acquire);
+        if number == BEING_WRITTEN || self.number.load(Relaxed) != number {
+            return None;
+        }
+        Some((
+            Context(NonZeroU32::new(number)?),
+            Text::from_utf8(bytes).ok()?,
+        ))
+    }
+
+    /// Fails if another thread is writing this entry.
+    fn try_write(&self, context: Context, text: &str) -> bool {
+        if self.number.swap(BEING_WRITTEN, Acquire) == BEING_WRITTEN {
+            return false;
+        }
+        fence(Release);
+        let padded = text.bytes().chain(core::iter::repeat(0));
+        for (place, byte) in self.bytes.iter().zip(padded) {
+            place.store(byte, Relaxed);
+        }
+        self.last_use.store(context.0.get(), Relaxed);
+        self.number.store(context.0.get(), Release);
+        true
+    }
 }
 
 /// The number of a text in the table.
@@ -39,27 +85,31 @@ impl Context {
         let mut shortened = Shortened::default();
         let _ = write!(shortened, "{what_failed}");
 
-        let Table { entries, issued } = &mut *TABLE.lock();
-        let known = entries.iter().position(|(_, text)| *text == shortened.text);
-        let context = match known {
-            Some(index) => entries.remove(index).0,
-            None => {
-                *issued = issued.wrapping_add(1);
-                Self(NonZeroU32::MIN.saturating_add(*issued))
+        let now = NonZeroU32::MIN.saturating_add(CLOCK.fetch_add(1, Relaxed) % (BEING_WRITTEN - 1));
+        for entry in &TABLE {
+            if let Some((known, _)) = entry.read().filter(|(_, text)| *text == shortened.text) {
+                entry.last_use.store(now.get(), Relaxed);
+                return known;
             }
-        };
-        if entries.is_full() {
-            entries.remove(0);
         }
-        entries.extend([(context, shortened.text)]);
-        context
+        // Each failure means that another thread has taken that entry.
+        for _ in &TABLE {
+            let free = TABLE
+                .iter()
+                .filter(|it| it.number.load(Relaxed) != BEING_WRITTEN);
+            let oldest = free.min_by_key(|entry| entry.last_use.load(Relaxed));
+            if oldest.is_some_and(|entry| entry.try_write(Self(now), &shortened.text)) {
+                break;
+            }
+        }
+        Self(now)
     }
 
     /// `None` once later errors have displaced it.
     pub(super) fn text(self) -> Option<Text> {
-        let table = TABLE.lock();
-        let entry = table.entries.iter().find(|(context, _)| *context == self);
-        entry.map(|(_, text)| text.clone())
+        let is_ours = |entry: &&Entry| entry.number.load(Relaxed) == self.0.get();
+        let (context, text) = TABLE.iter().find(is_ours)?.read()?;
+        (context == self).then_some(text)
     }
 }
 

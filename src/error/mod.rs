@@ -1,12 +1,14 @@
 //! The errors of the whole crate.
 
 mod context;
+mod result_code;
 
 use core::fmt;
 
 use context::Context;
 
-use crate::horizon::ResultCode;
+pub(crate) use result_code::Describe;
+pub use result_code::ResultCode;
 
 /// A result whose error is Leveret's [`Error`] unless another is named.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
@@ -218,6 +220,13 @@ impl fmt::Debug for Error {
 impl core::error::Error for Error {}
 
 /// Lets `?` follow drawing on a screen, which cannot fail.
+/// Writing text fails when a buffer, such as a `heapless::String`, has no room for it.
+impl From<fmt::Error> for Error {
+    fn from(_: fmt::Error) -> Self {
+        Self::new(ErrorKind::Full, "the text does not fit in its buffer")
+    }
+}
+
 impl From<core::convert::Infallible> for Error {
     fn from(never: core::convert::Infallible) -> Self {
         match never {}

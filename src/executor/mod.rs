@@ -8,20 +8,15 @@
 //! kernel semaphore, with its nearest deadline as the timeout. A process has 8 semaphores, and so
 //! at most 8 executors.
 
-pub(crate) mod deadlines;
-mod inbox;
-mod local;
 mod owner;
-mod review;
-mod run_queue;
+mod queues;
 mod running;
 mod scheduler;
 mod spawner;
 mod thread;
 
-pub(crate) use local::{Home, Local};
 pub use owner::{Executor, block_on};
-pub(crate) use scheduler::{Scheduler, SchedulerId};
+pub(crate) use scheduler::{Home, Local, Scheduler, SchedulerId};
 pub(crate) use spawner::STOPPED;
 pub use spawner::{SendSpawner, Spawner};
 pub use thread::ExecutorThread;

@@ -4,11 +4,12 @@ use core::fmt;
 use core::future::poll_fn;
 use core::pin::pin;
 
-use super::scheduler::{Claim, MOST_EXECUTORS};
+use super::scheduler::Claim;
 use super::{Local, Scheduler, Spawner};
 use crate::horizon::clock::Instant;
 use crate::task::{JoinHandle, Reservation};
 use crate::thread::{self, Adopted};
+use crate::wait::budget::MOST_EXECUTORS;
 use crate::{Error, ErrorKind, Result, task_pool};
 
 // An executor has one root task at a time, which is at most two pointers into its thread's stack.

@@ -9,8 +9,8 @@ use crate::horizon::clock::{Instant, KernelTimeout};
 use crate::horizon::notes;
 use crate::horizon::probes::probe;
 use crate::task::header::TaskRef;
-use crate::task::registry::OpenPool;
-use crate::task::wait_list::offers;
+use crate::task::slots::OpenPool;
+use crate::wait::queue::offers;
 
 impl Local {
     /// Takes the first queued task one step further, and says which it was.
@@ -40,7 +40,7 @@ impl Local {
 
     /// Runs until the countdown ends, or the queue is empty and the executor has idled.
     ///
-    /// It need not look for mail: queueing a task does that, and so does idling.
+    /// It need not look at the remote queue: queueing a task does that, and so does idling.
     #[inline]
     unsafe fn run_batch(self) {
         // SAFETY: the caller's promise.
@@ -75,7 +75,7 @@ impl Local {
     /// Runs the tasks that are ready now, once each, and says how many they were.
     pub(super) unsafe fn run_ready(self) -> usize {
         let running = Running(self);
-        self.collect_mail();
+        self.collect_remote_wakes();
         self.look_around();
         let mut polls = 0;
         if let Some(last) = self.0.ready.mark() {
@@ -108,9 +108,9 @@ impl Local {
 
     #[inline(never)]
     fn idle(self) {
-        // The countdown runs on, so that a stream of mail cannot keep it from the clock.
-        if self.0.inbox.has_mail() {
-            return self.collect_mail();
+        // The countdown runs on, so that a stream of remote wakes cannot keep it from the clock.
+        if self.0.remote.has_tasks() {
+            return self.collect_remote_wakes();
         }
         self.review_offers();
         if !self.0.ready.is_empty() {
@@ -131,8 +131,8 @@ impl Local {
 
     fn park(self, timeout: KernelTimeout) {
         self.check_stack();
-        self.0.inbox.park(timeout);
-        self.collect_mail();
+        self.0.remote.park(timeout);
+        self.collect_remote_wakes();
     }
 
     fn check_stack(self) {
@@ -154,7 +154,7 @@ impl Local {
                 has_run = true;
             }
             if !has_run {
-                // The tasks that are left are on their way to the inbox.
+                // The tasks that are left are on their way to the remote queue.
                 self.park(KernelTimeout::FOREVER);
             }
         }
@@ -200,4 +200,46 @@ impl Drop for Running {
     fn drop(&mut self) {
         panic!("a task panicked, which ends the program");
     }
+}
+
+/// An executor's part in passing on the [offers] that its tasks do not take up.
+///
+/// It gives one task at a time a last chance: the task is queued with a step that wraps its own.
+/// So other polls pay nothing.
+impl Local {
+    /// Only between polls. It may queue tasks.
+    #[inline]
+    pub(super) fn review_offers(self) {
+        if offers::is_any_watched() {
+            self.begin_review();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn begin_review(self) {
+        if self.0.wrapped_step.get().is_some() {
+            return;
+        }
+        let Some(task) = offers::begin_last_chance() else {
+            return offers::pass_on_orphans();
+        };
+        let task = TaskRef::from(task);
+        self.0
+            .wrapped_step
+            .set(Some(task.step.replace(last_chance)));
+        self.schedule(task);
+    }
+}
+
+/// The [`Step`](crate::task::header::Step) of the task whose own lies in its executor.
+unsafe fn last_chance(task: TaskRef) {
+    let executor = task.home.if_local();
+    let Some(step) = executor.and_then(|executor| executor.0.wrapped_step.take()) else {
+        unreachable!()
+    };
+    task.step.set(step);
+    // SAFETY: it is the task's own step, and the caller's promise holds for it too.
+    unsafe { step(task) };
+    offers::end_last_chance(task.as_ptr().cast());
 }

@@ -1,20 +1,24 @@
-//! An executor's state. It is static, so that a waker can never outlive it.
+//! An executor's state, which is static so that a waker can never outlive it, and its own thread's
+//! view of that state, in which queueing a task needs no barrier.
 
-use super::Local;
-use super::deadlines::Deadlines;
-use super::inbox::Inbox;
-use super::run_queue::RunQueue;
-use crate::horizon::lock::{Guard, Lock};
+use core::marker::PhantomData;
+use core::ptr;
+use core::task::Waker;
+
+use super::queues::{RemoteQueue, RunQueue};
+use crate::base::primitives::Ordering::{Acquire, Relaxed, Release};
+use crate::base::primitives::{
+    AtomicBool, AtomicPtr, AtomicU32, Cell, array_of, const_fn, rolled, shared_static,
+};
 use crate::horizon::seam::thread_key;
-use crate::primitives::Ordering::{Acquire, Relaxed, Release};
-use crate::primitives::{AtomicBool, AtomicU32, Cell, array_of, const_fn, rolled, shared_static};
-use crate::task::budget::Budget;
 use crate::task::header::{Step, TaskRef};
+use crate::task::slots::OpenPool;
 use crate::thread::{self, StackInfo};
+use crate::wait::budget::{Budget, MOST_EXECUTORS};
+use crate::wait::deadlines::Deadlines;
+use crate::wait::lock::{Guard, Lock};
+use crate::wait::tasks::{self, Hooks};
 use crate::{Error, ErrorKind, Result};
-
-/// One for each kernel semaphore that a process may have.
-pub(super) const MOST_EXECUTORS: usize = if cfg!(leveret_loom) { 2 } else { 8 };
 
 const DEFAULT_CLOCK_INTERVAL: u32 = 16;
 
@@ -53,7 +57,7 @@ impl SchedulerId {
 pub(super) struct Generation(u32);
 
 pub(crate) struct Scheduler {
-    pub(crate) inbox: Inbox,
+    pub(crate) remote: RemoteQueue,
     claimed: AtomicBool,
     /// The key of the thread that runs it, or 0.
     thread: AtomicU32,
@@ -86,7 +90,7 @@ impl Scheduler {
     const_fn! {
         pub(super) const fn new() -> Self {
             Self {
-                inbox: Inbox::new(),
+                remote: RemoteQueue::new(),
                 claimed: AtomicBool::new(false),
                 thread: AtomicU32::new(0),
                 generation: AtomicU32::new(0),
@@ -147,7 +151,8 @@ impl Scheduler {
 
     /// Lets another thread claim it. Only for its own thread, when no task is left.
     pub(super) fn unbind(&self) {
-        self.inbox.close();
+        self.remote.close();
+        Budget::unbind(self.id.get().index());
         self.thread.store(0, Relaxed);
         // Retired before its generations could repeat, which would revive a stale spawner.
         let is_retired = self.generation.load(Relaxed) == u32::MAX;
@@ -155,7 +160,7 @@ impl Scheduler {
     }
 }
 
-/// A scheduler with its doorbell, and no thread yet. It is dropped only if nothing was spawned.
+/// A scheduler with its semaphore, and no thread yet. It is dropped only if nothing was spawned.
 pub(super) struct Claim(SchedulerId);
 
 impl Claim {
@@ -168,7 +173,7 @@ impl Claim {
         let index = rolled(&SCHEDULERS[..]).iter().position(take);
         let id = SchedulerId::from_number(index.ok_or(full)? as u32 + 1);
         let scheduler = id.scheduler();
-        let opened = scheduler.inbox.open();
+        let opened = scheduler.remote.open();
         opened.inspect_err(|_| scheduler.claimed.store(false, Release))?;
         Ok(Self(id))
     }
@@ -183,7 +188,8 @@ impl Claim {
         let scheduler = id.scheduler();
         scheduler.id.set(id);
         scheduler.ready.open();
-        scheduler.budget.open();
+        scheduler.budget.bind(id.index());
+        tasks::install(&HOOKS);
         scheduler.stopping.set(false);
         scheduler.stack.set(thread::current_stack());
         scheduler.thread.store(thread_key().0, Relaxed);
@@ -196,7 +202,159 @@ impl Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.0.scheduler().inbox.close();
+        self.0.scheduler().remote.close();
         self.0.scheduler().claimed.store(false, Release);
     }
 }
+
+shared_static! {
+    /// No thread is ever bound to it. Standing in for null, it spares each wake a test.
+    static NOWHERE: Scheduler = Scheduler::new();
+}
+
+/// Names the executor that a task is on, if any.
+pub(crate) struct Home(AtomicPtr<Scheduler>);
+
+impl Home {
+    pub(crate) fn nowhere() -> Self {
+        let nowhere: &Scheduler = &NOWHERE;
+        Self(AtomicPtr::new(ptr::from_ref(nowhere).cast_mut()))
+    }
+
+    #[inline]
+    fn set(&self, scheduler: &'static Scheduler) {
+        self.0.store(ptr::from_ref(scheduler).cast_mut(), Relaxed);
+    }
+
+    /// Only for the task's executor.
+    #[inline]
+    pub(crate) fn clear(&self) {
+        self.set(&NOWHERE);
+    }
+
+    /// The executor, if it is the calling thread's.
+    #[inline]
+    pub(crate) fn if_local(&self) -> Option<Local> {
+        // SAFETY: it came from a `&'static Scheduler`.
+        unsafe { &*self.0.load(Relaxed) }.if_local()
+    }
+}
+
+/// The calling thread's own scheduler. It is not kept across user code that could stop it.
+#[derive(Clone, Copy)]
+pub(crate) struct Local(pub(super) &'static Scheduler, PhantomData<*const ()>);
+
+impl Local {
+    /// # Safety
+    ///
+    /// `scheduler` must be bound to the calling thread.
+    #[inline]
+    pub(super) unsafe fn new(scheduler: &'static Scheduler) -> Self {
+        Self(scheduler, PhantomData)
+    }
+
+    #[inline]
+    pub(crate) fn id(self) -> SchedulerId {
+        self.0.id.get()
+    }
+
+    pub(crate) fn is_stopping(self) -> bool {
+        self.0.stopping.get()
+    }
+
+    pub(crate) fn deadlines(self) -> &'static Deadlines {
+        &self.0.deadlines
+    }
+
+    #[inline]
+    pub(crate) fn budget(self) -> &'static Budget {
+        &self.0.budget
+    }
+
+    pub(super) fn set_clock_interval(self, polls: u32) {
+        self.0.clock_interval.set(polls.max(1));
+        self.0
+            .countdown
+            .set(self.0.countdown.get().clamp(1, polls.max(1)));
+    }
+
+    /// The task that is being polled or dropped.
+    pub(crate) fn current_task(self) -> Option<TaskRef> {
+        self.0.current.get()
+    }
+
+    /// This thread's executor, if `waker` is that of the task that it is polling.
+    pub(crate) fn polling_with(waker: &Waker) -> Option<Self> {
+        let task = Scheduler::current()?.current_task()?;
+        task.home.if_local().filter(|_| task.waker.will_wake(waker))
+    }
+
+    /// Queues one of this executor's tasks. Wakes from other threads came first.
+    #[inline]
+    pub(crate) fn schedule(self, task: TaskRef) {
+        #[cold]
+        #[inline(never)]
+        fn after_remote_wakes(task: TaskRef, executor: Local) {
+            executor.take_remote_wakes();
+            executor.0.ready.push(task);
+        }
+
+        // Each branch ends the function, so that a wake needs no stack frame.
+        if self.0.remote.has_tasks() {
+            after_remote_wakes(task, self);
+        } else {
+            self.0.ready.push(task);
+        }
+    }
+
+    /// Makes a new task this executor's, and queues it.
+    #[inline]
+    pub(crate) fn adopt(self, task: TaskRef) {
+        self.collect_remote_wakes();
+        task.home.set(self.0);
+        self.0.ready.push_new(task);
+    }
+
+    /// Undoes [`adopt`](Self::adopt), for a task that is finishing.
+    pub(crate) fn disown(self, task: TaskRef) {
+        task.home.clear();
+        self.0.ready.remove(task);
+        if self.0.root.get() == Some(task) {
+            self.0.countdown.set(1);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn collect_remote_wakes(self) {
+        if self.0.remote.has_tasks() {
+            core::hint::cold_path();
+            self.take_remote_wakes();
+        }
+    }
+
+    #[inline(never)]
+    fn take_remote_wakes(self) {
+        self.0.remote.collect(|task| {
+            task.home.set(self.0);
+            self.0.ready.push(task);
+        });
+    }
+}
+
+/// What the wait queues and the budget need to know.
+static HOOKS: Hooks = Hooks {
+    pool_of: |vtable| OpenPool::with_vtable(vtable).and_then(OpenPool::map),
+    has_finished: |task| !TaskRef::from(task).state.is_alive(),
+    is_on_this_thread: |task| TaskRef::from(task).home.if_local().is_some(),
+    is_woken: |task| {
+        let task = TaskRef::from(task);
+        task.is_queued() || task.state.is_remote_queued()
+    },
+    wake: |task| TaskRef::from(task).wake(),
+    is_polling_with: |waker| Local::polling_with(waker).is_some(),
+    expire_deadlines: || {
+        if let Some(executor) = Scheduler::current() {
+            executor.expire_deadlines();
+        }
+    },
+};

@@ -5,8 +5,8 @@ use core::marker::PhantomData;
 
 use super::scheduler::Generation;
 use super::{Local, Scheduler, SchedulerId};
-use crate::horizon::lock::Guard;
 use crate::task::Group;
+use crate::wait::lock::Guard;
 use crate::{Error, ErrorKind};
 
 pub(crate) const STOPPED: Error = Error::new(

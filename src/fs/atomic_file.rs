@@ -4,9 +4,9 @@ use core::fmt;
 
 use super::connection::Connection;
 use super::descriptor::Descriptor;
-use super::errand::{Effect, Plan, Reach, Task};
 use super::operation::Action;
 use super::path::{Path, Volume};
+use super::path_request::{Effect, Plan, Reach, Task};
 use super::romfs::READ_ONLY;
 use super::source::Source;
 use super::staging::StagedFile;

@@ -2,13 +2,13 @@
 
 use core::{fmt, mem};
 
-use super::config::{WRITE_BUFFER_BYTES, WRITE_BUFFERS};
 use super::file::Start;
 use super::memory::Pool;
 use super::operation::{Action, Operation};
 use super::{File, SeekFrom};
 use crate::Result;
-use crate::primitives::shared_static;
+use crate::base::primitives::shared_static;
+use crate::base::settings::{WRITE_BUFFER_BYTES, WRITE_BUFFERS};
 
 shared_static! {
     static BUFFERS: Pool<WRITE_BUFFERS, WRITE_BUFFER_BYTES> = Pool::new();

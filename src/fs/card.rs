@@ -3,9 +3,8 @@
 //! The service has no way to ask what a path is, and its results for the wrong kind of thing are
 //! vague, and differ between the console and Azahar. So a failure is explained by a closer look.
 
-use super::Metadata;
 use super::path::{Path, ROOT, is_same};
-use super::staging;
+use super::{Metadata, staging};
 use crate::horizon::services::fs::{Access, Card, DirectorySession, RECORD_BYTES, Record};
 use crate::{Error, ErrorKind, Result};
 

@@ -1,7 +1,7 @@
 //! The worker's side of a file on the card. Every call here blocks.
 
-use super::config::FILE_CHUNK;
 use super::operation::{Action, Operation, Progress};
+use crate::base::settings::FILE_CHUNK;
 use crate::horizon::services::fs::{Access, FileSession};
 use crate::{Error, ErrorKind, Result};
 

@@ -3,8 +3,8 @@
 use core::future::poll_fn;
 use core::mem;
 
-use super::errand::{Answer, Plan};
 use super::operation::Operation;
+use super::path_request::{Answer, Plan};
 use super::queue::{self, FileId};
 use super::report::is_dropped_by_exit;
 use super::source::CLOSED;
@@ -40,7 +40,7 @@ impl Descriptor {
     pub(super) fn start(&mut self, operation: Operation) {
         assert!(!mem::replace(&mut self.is_busy, true));
         queue::with(|queue| queue.submit(self.file, self.urgency, operation));
-        workers::summon_if_needed();
+        workers::request_worker_if_needed();
     }
 
     /// As [`start`](Self::start), but the write waits for [`release`](Self::release), or for the
@@ -57,7 +57,7 @@ impl Descriptor {
 
     pub(super) fn release(&mut self) {
         queue::with(|queue| queue.release(self.file));
-        workers::summon_if_needed();
+        workers::request_worker_if_needed();
     }
 
     /// Waits for the operation, and abandons it if it is dropped. Only while it is busy.
@@ -103,7 +103,7 @@ impl Drop for Descriptor {
         self.abandon();
         let is_exit = is_dropped_by_exit();
         queue::with(|queue| queue.disown(self.file, is_exit));
-        workers::summon_if_needed();
+        workers::request_worker_if_needed();
     }
 }
 

@@ -8,9 +8,9 @@ use core::mem;
 use heapless::Vec;
 use static_cell::ConstStaticCell;
 
-use super::config::{FILE_BUFFER_BYTES, FILE_BUFFERS, OPEN_FILES, SMALL_FILE_BUFFER_BYTES};
-use crate::horizon::lock::Lock;
-use crate::primitives::{const_fn, shared_static};
+use crate::base::primitives::{const_fn, shared_static};
+use crate::base::settings::{FILE_BUFFER_BYTES, FILE_BUFFERS, OPEN_FILES, SMALL_FILE_BUFFER_BYTES};
+use crate::wait::lock::Lock;
 use crate::worker::Urgency;
 
 shared_static! {

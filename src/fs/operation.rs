@@ -2,9 +2,9 @@
 
 use core::ops::Range;
 
-use super::config::FILE_CHUNK;
 use super::memory::{Memory, Role};
 use super::source::CUT_SHORT;
+use crate::base::settings::FILE_CHUNK;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

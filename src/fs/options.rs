@@ -1,15 +1,14 @@
 //! Opening a file.
 
-use super::File;
 use super::card::EXISTS;
 use super::card_file::CardFile;
 use super::connection::Connection;
 use super::descriptor::Descriptor;
-use super::errand::{Effect, Plan, Reach, Task};
 use super::path::{Path, Volume};
-use super::report;
+use super::path_request::{Effect, Plan, Reach, Task};
 use super::romfs::{READ_ONLY, RomFile};
 use super::source::Source;
+use super::{File, report};
 use crate::horizon::services::fs::{Access, Card};
 use crate::worker::Urgency;
 use crate::{Error, ErrorKind, Result};

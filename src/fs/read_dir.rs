@@ -4,18 +4,18 @@ use core::fmt;
 use core::ops::Range;
 
 use super::card_folder::CardFolder;
-use super::config::{DIR_BATCH, OPEN_DIRS};
 use super::connection::Connection;
 use super::descriptor::Descriptor;
-use super::errand::{Plan, Reach, Task};
 use super::memory::{Memory, Pool};
 use super::operation::{Action, Operation};
 use super::path::{Path, Volume};
+use super::path_request::{Plan, Reach, Task};
 use super::romfs::RomFolder;
 use super::source::Source;
 use super::{Metadata, OpenOptions, report};
+use crate::base::primitives::shared_static;
+use crate::base::settings::{DIR_BATCH, OPEN_DIRS};
 use crate::horizon::services::fs::{RECORD_BYTES, Record};
-use crate::primitives::shared_static;
 use crate::{Error, ErrorKind, Result};
 
 const RECORDS_BYTES: usize = DIR_BATCH * RECORD_BYTES;

@@ -2,12 +2,12 @@
 
 use core::fmt::Display;
 
-use super::config::OPEN_FILES;
 use super::path::Path;
 use super::queue::FileId;
+use crate::base::primitives::{array_of, shared_static};
+use crate::base::settings::OPEN_FILES;
 use crate::executor::Scheduler;
-use crate::horizon::lock::{Guard, Lock};
-use crate::primitives::{array_of, shared_static};
+use crate::wait::lock::{Guard, Lock};
 use crate::{Error, ErrorKind};
 
 /// Printed for a change that its task or thread was still waiting for.

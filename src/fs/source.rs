@@ -11,7 +11,7 @@ use super::report::ENDED_FIRST;
 use super::romfs::{RomFile, RomFolder};
 use super::staging::StagedFile;
 use crate::horizon::services::fs::RECORD_BYTES;
-use crate::rt::entry::print_error;
+use crate::print::print_error;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const CLOSED: Error = Error::new(

@@ -1,8 +1,8 @@
 //! The functions that take a path.
 
 use super::connection::Connection;
-use super::errand::{Answer, Paths, Plan, Reach, Task};
 use super::path::{Path, Volume};
+use super::path_request::{Answer, Paths, Plan, Reach, Task};
 use super::romfs::{self, READ_ONLY};
 use super::{AtomicFile, File, Metadata, card, report};
 use crate::horizon::services::fs::Card;

@@ -2,28 +2,27 @@
 
 use heapless::Vec;
 
-use super::config::FILE_STACK;
 use super::connection::Connection;
 use super::queue::{self, Work};
 use super::source::Source;
-use super::{errand, romfs};
+use super::{path_request, romfs};
+use crate::Result;
+use crate::base::primitives::shared_static;
+use crate::base::settings::FILE_STACK;
+use crate::base::shutdown::{Part, Rank, StuckThread};
 use crate::horizon::exit_limit::CardWrite;
-use crate::horizon::lock::Lock;
-use crate::horizon::teardown::{self, Stage, Stop};
-use crate::primitives::shared_static;
 use crate::thread::{Builder, Priority, Stack};
+use crate::wait::lock::Lock;
 use crate::worker::{MOST_WORKERS, Workers, workers};
-use crate::{Result, StuckThread};
 
 static WORKERS: Workers = workers!(
-    WORKERS,
-    Stage::FileWorkers,
+    Part::new(Rank::Workers, || WORKERS.stop()).also_after_panic(),
     Priority::WAITING,
     FILE_STACK,
     ["leveret files 1", "leveret files 2"]
 );
 
-static STOP: Stop = stop;
+static PART: Part = Part::new(Rank::Buffers, stop).also_after_panic();
 
 shared_static! {
     static SESSIONS: Lock<Sessions> = Lock::new(Sessions {
@@ -67,18 +66,18 @@ pub fn add_worker<const BYTES: usize>(
     WORKERS.add_thread(settings, stack)
 }
 
-/// Has a worker look at a new errand. The first call starts the workers.
-pub(super) fn summon() -> Result<()> {
-    teardown::register(Stage::Files, &STOP);
+/// Has a worker look at a new path request. The first call starts the workers.
+pub(super) fn request_worker() -> Result<()> {
+    PART.join();
     SESSIONS.lock().must_close = false;
     crate::horizon::notes::target!(Worker, serve, crate::thread::setting_id("FILE_STACK"));
-    WORKERS.summon(serve)
+    WORKERS.request_worker(serve)
 }
 
-pub(super) fn summon_if_needed() {
+pub(super) fn request_worker_if_needed() {
     if queue::with(|queue| queue.has_work()) {
         // It cannot fail: workers run for as long as anything is open.
-        let _ = WORKERS.summon(serve);
+        let _ = WORKERS.request_worker(serve);
     }
 }
 
@@ -86,9 +85,9 @@ fn serve() {
     let mut connection = SESSIONS.lock().idle.pop().unwrap_or_default();
     while let Some(work) = queue::with(|queue| queue.take_work()) {
         // What this worker has just finished may have been in the way of several.
-        summon_if_needed();
+        request_worker_if_needed();
         match work {
-            Work::Errand(id, plan, file) => errand::run(id, plan, file, &mut connection),
+            Work::PathRequest(id, plan, file) => path_request::run(id, plan, file, &mut connection),
             Work::Close {
                 file,
                 source,
@@ -136,9 +135,9 @@ fn stop() -> Result<(), StuckThread> {
     let has_sessions = !sessions.idle.is_empty();
     drop(sessions);
     if has_sessions {
-        let _ = WORKERS.summon(serve);
+        let _ = WORKERS.request_worker(serve);
     } else {
-        summon_if_needed();
+        request_worker_if_needed();
     }
     Ok(())
 }

@@ -123,6 +123,11 @@ impl KernelTimeout {
         Self::from_ticks(deadline.0.saturating_sub(now.0))
     }
 
+    pub(crate) fn sooner(self, other: Self) -> Self {
+        // As an unsigned number, `FOREVER` is the largest.
+        core::cmp::min_by_key(self, other, |timeout| timeout.0.cast_unsigned())
+    }
+
     /// Rounds up, by at most 1 ns for each 16 s and 1 ns more.
     const fn from_ticks(ticks: u64) -> Self {
         const NANOS_PER_TICK_Q32: u64 = (NANOS_PER_SECOND << 32).div_ceil(TICKS_PER_SECOND);

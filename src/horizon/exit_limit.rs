@@ -9,7 +9,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
 use super::clock::{Instant, KernelTimeout};
-use crate::config::SHUTDOWN_MILLIS;
+use crate::base::settings::SHUTDOWN_MILLIS;
 
 /// The time is counted in steps, of which a sleep of any length makes only one longer.
 /// To loom, a wait of a second or more is endless.

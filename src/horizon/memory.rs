@@ -1,19 +1,18 @@
-//! Whole pages from the kernel, and blocks of them that a service shares.
+//! Whole pages from the kernel, which a service may be given too.
 //!
 //! They are given out as raw pointers, since a service or the display may use them at any time.
 
 use core::ops::Range;
 
-use super::seam::{address_of, call, call_with_six_outputs, pointer_to, require_kernel_thread};
-use super::{Describe, Handle, RawHandle, ResultCode, stack_area, svc};
-use crate::config::STACK_GAP;
+use super::seam::{address_of, call, call_with_six_outputs, pointer_to};
+use super::{Describe, Handle, ResultCode, stack_area, svc};
+use crate::base::settings::STACK_GAP;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) const PAGE_BYTES: usize = 0x1000;
 
-/// Where libctru puts its heap and its mappings too, so each place is checked to be free.
+/// Where libctru puts its heap too, so each place is checked to be free.
 const HEAP: Range<u32> = 0x0800_0000..0x0E00_0000;
-const MAPPINGS: Range<u32> = 0x1000_0000..0x1400_0000;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Access {
@@ -78,6 +77,10 @@ impl Pages {
         Ok(Self { address, bytes })
     }
 
+    pub(super) fn address(&self) -> u32 {
+        self.address
+    }
+
     pub(crate) fn as_ptr(&self) -> *mut [u8] {
         core::ptr::slice_from_raw_parts_mut(pointer_to(self.address), self.bytes as usize)
     }
@@ -115,43 +118,6 @@ pub(crate) unsafe fn share(pages: *mut [u8], own: Access, others: Access) -> Res
     svc::created(unsafe { call::<0x1E, _>(inputs) }).or_fail("cannot share the memory")
 }
 
-/// A service's block in this process's memory, until it is dropped.
-pub(crate) struct Mapping {
-    block: Handle,
-    address: u32,
-}
-
-impl Mapping {
-    /// `bytes` is the size of the block.
-    pub(crate) fn new(block: Handle, bytes: usize, own: Access) -> Result<Self> {
-        let address = free_range(MAPPINGS, whole_pages(bytes)?)?;
-        let inputs = [
-            block.as_raw().0,
-            address,
-            own as u32,
-            Access::DontCare as u32,
-        ];
-        // SAFETY: the kernel refuses an address that is in use.
-        svc::status(unsafe { call::<0x1F, _>(inputs) })
-            .or_fail("cannot map the service's memory")?;
-        Ok(Self { block, address })
-    }
-
-    /// Only for use at once, by the calling thread.
-    pub(crate) fn as_ptr(&self) -> *mut u8 {
-        require_kernel_thread();
-        pointer_to(self.address)
-    }
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        let RawHandle(block) = self.block.as_raw();
-        // SAFETY: this value owns the mapping.
-        unsafe { call::<0x20, _>([block, self.address]) };
-    }
-}
-
 pub(crate) fn is_heap(address: u32) -> bool {
     HEAP.contains(&address)
 }
@@ -163,27 +129,42 @@ const NO_ROOM: Error = Error::new(
     "there is no room for that much memory",
 );
 
-fn whole_pages(bytes: usize) -> Result<u32> {
+pub(super) fn whole_pages(bytes: usize) -> Result<u32> {
     let bytes = bytes.checked_next_multiple_of(PAGE_BYTES).ok_or(NO_ROOM)?;
     bytes.try_into().or(Err(NO_ROOM))
 }
 
 /// The first place within `area` that has `bytes` unmapped.
-fn free_range(area: Range<u32>, bytes: u32) -> Result<u32> {
-    const FREE: u32 = 0;
+pub(super) fn free_range(area: Range<u32>, bytes: u32) -> Result<u32> {
     let mut address = area.start;
     while address < area.end {
+        let region = Region::around(address)?;
+        let end = region.end.min(area.end);
+        if region.is_free && end - address >= bytes {
+            return Ok(address);
+        }
+        address = end;
+    }
+    Err(NO_ROOM)
+}
+
+/// A run of pages that are all in the same state.
+pub(super) struct Region {
+    pub(super) end: u32,
+    is_free: bool,
+}
+
+impl Region {
+    pub(super) fn around(address: u32) -> Result<Self> {
         // SAFETY: the query touches no memory.
         let [result, base, size, _, state, _] =
             unsafe { call_with_six_outputs::<0x02>([0, 0, address, 0, 0, 0]) };
         ResultCode::from_bits(result)
             .check()
             .or_fail("cannot look for free memory")?;
-        let end = base.saturating_add(size).min(area.end);
-        if state == FREE && end - address >= bytes {
-            return Ok(address);
-        }
-        address = end;
+        Ok(Self {
+            end: base.saturating_add(size),
+            is_free: state == 0,
+        })
     }
-    Err(NO_ROOM)
 }

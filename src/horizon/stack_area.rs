@@ -7,7 +7,7 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::memory::{PAGE_BYTES, Pages};
-use crate::config::STACK_GAP;
+use crate::base::settings::STACK_GAP;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const AREA: Range<u32> = 0x0A00_0000..0x0E00_0000;

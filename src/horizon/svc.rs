@@ -3,7 +3,7 @@
 use super::clock::KernelTimeout;
 use super::seam::{address_of, call};
 use super::{Handle, RawHandle, ResultCode};
-use crate::primitives::AtomicI32;
+use crate::base::primitives::AtomicI32;
 
 pub(crate) type Result<T> = core::result::Result<T, ResultCode>;
 

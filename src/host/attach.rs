@@ -4,16 +4,15 @@ use core::cell::UnsafeCell;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicI32};
 
-use super::berths::{self, Berths};
+use super::thread_memory::{self, Contexts};
 use super::{Arbitration, Libctru, ThreadCapacity, ThreadMemory, thread_block};
 use crate::horizon::clock::KernelTimeout;
-use crate::horizon::hosted::{self, Hooks};
-use crate::rt::{env, start};
-use crate::{Error, ErrorKind, Result};
+use crate::horizon::host_hooks::{self, Hooks};
+use crate::{Error, ErrorKind, Result, env};
 
 struct Attachment {
     host: &'static dyn Libctru,
-    berths: Berths,
+    contexts: Contexts,
 }
 
 struct Once {
@@ -33,12 +32,12 @@ static HOOKS: Hooks = Hooks {
     sleep_if_negative,
     wake_sleeper: |word| arbitrate(word, SIGNAL, 1, KernelTimeout::ZERO),
     service_manager: || attachment().host.service_manager(),
-    reserve: || attachment().berths.reserve(),
+    reserve: || attachment().contexts.reserve(),
     // SAFETY: the hook asks the same of its caller.
-    enter: |berth| unsafe { attachment().berths.enter(attachment().host, berth) },
+    enter: |context| unsafe { attachment().contexts.enter(attachment().host, context) },
     // SAFETY: the hook asks the same of its caller.
-    leave: |berth| unsafe { attachment().berths.leave(attachment().host, berth) },
-    release: berths::release,
+    leave: |context| unsafe { attachment().contexts.leave(attachment().host, context) },
+    release: thread_memory::release,
 };
 
 /// Makes Leveret a guest of `host` for the rest of the process. See the [module](super).
@@ -61,8 +60,8 @@ pub fn attach<const BYTES: usize>(
 ) -> Result<ThreadCapacity> {
     let locals = host.thread_locals();
     thread_block::check_main(host.main_state(), &locals)?;
-    let berths = Berths::new(host, locals, memory.as_ptr())?;
-    let capacity = berths.capacity;
+    let contexts = Contexts::new(host, locals, memory.as_ptr())?;
+    let capacity = contexts.capacity;
 
     if ONCE.is_claimed.swap(true, Relaxed) {
         let message = "Leveret is attached to libctru already";
@@ -77,17 +76,17 @@ pub fn attach<const BYTES: usize>(
     unsafe {
         ONCE.attachment
             .get()
-            .write(Some(Attachment { host, berths }))
+            .write(Some(Attachment { host, contexts }))
     };
     // SAFETY: `Libctru` promises such a block.
     unsafe { env::set_arguments(host.arguments()) };
-    hosted::install(&HOOKS);
+    host_hooks::install(&HOOKS);
     Ok(capacity)
 }
 
 /// libctru frees its heaps next, which a worker may still be using.
 extern "C" fn shut_down() {
-    start::shut_down();
+    crate::app::program::shut_down();
 }
 
 /// Only for the hooks.

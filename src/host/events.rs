@@ -2,10 +2,7 @@
 
 use core::fmt;
 
-use crate::horizon::lock::{Guard, Lock};
-use crate::horizon::probes::Wait;
-use crate::primitives::const_fn;
-use crate::task::wait_list::{Queue, WaitList, Waiter};
+use crate::sync::{Subscriber, Watch};
 
 /// Something that happens again and again, such as a vertical blank, and that tasks wait for.
 ///
@@ -29,24 +26,12 @@ use crate::task::wait_list::{Queue, WaitList, Waiter};
 /// assert!(passed >= 1);
 /// # });
 /// ```
-pub struct EventSource(Tally);
-
-struct Tally(Lock<State>);
-
-struct State {
-    count: u64,
-    waiters: WaitList,
-}
+pub struct EventSource(Watch<()>);
 
 impl EventSource {
-    const_fn! {
-        /// One that has not been raised.
-        pub const fn new() -> Self {
-            Self(Tally(Lock::new(State {
-                count: 0,
-                waiters: WaitList::new(),
-            })))
-        }
+    /// One that has not been raised.
+    pub const fn new() -> Self {
+        Self(Watch::new(()))
     }
 
     /// Counts one event, and wakes all who wait.
@@ -54,26 +39,18 @@ impl EventSource {
     /// It makes no service call, and needs less than 1 KiB of stack in an optimised build. It
     /// blocks only while another thread updates this source, to which it then lends its priority.
     pub fn raise(&self) {
-        let mut state = self.0.enter();
-        state.count += 1;
-        self.0.release_all(state);
+        self.0.send(());
     }
 
     /// A listener for the events from now on.
     pub fn listen(&self) -> Listener<'_> {
-        Listener {
-            tally: &self.0,
-            seen: self.0.enter().count,
-        }
+        Listener(self.0.subscribe())
     }
 }
 
 /// Remembers how many events of an [`EventSource`] it has been told of.
 #[derive(Clone)]
-pub struct Listener<'a> {
-    tally: &'a Tally,
-    seen: u64,
-}
+pub struct Listener<'a>(Subscriber<'a, ()>);
 
 impl Listener<'_> {
     /// Waits until there are events that it has not been told of, and gives their number.
@@ -81,30 +58,17 @@ impl Listener<'_> {
     /// # Cancellation
     ///
     /// Dropping the future loses nothing.
-    pub fn wait(&mut self) -> impl Future<Output = u64> {
-        Waiter::new(self.tally).until(|state| Some(self.catch_up(state)).filter(|&new| new > 0))
+    pub async fn wait(&mut self) -> u64 {
+        let before = self.0.changes_seen();
+        self.0.changed().await;
+        self.0.changes_seen() - before
     }
 
     /// As [`wait`](Self::wait), but gives 0 at once if there are none.
     pub fn take(&mut self) -> u64 {
-        self.catch_up(&self.tally.enter())
-    }
-
-    fn catch_up(&mut self, state: &State) -> u64 {
-        state.count - core::mem::replace(&mut self.seen, state.count)
-    }
-}
-
-impl Queue for Tally {
-    const WAIT: Wait = Wait::HostEvent;
-    type Guard<'a> = Guard<'a, State>;
-
-    fn enter(&self) -> Guard<'_, State> {
-        self.0.lock()
-    }
-
-    fn list<'g>(state: &'g mut Guard<'_, State>) -> &'g mut WaitList {
-        &mut state.waiters
+        let before = self.0.changes_seen();
+        self.0.latest();
+        self.0.changes_seen() - before
     }
 }
 

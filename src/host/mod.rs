@@ -12,12 +12,14 @@
 //! through an [`EventSource`].
 
 mod attach;
-mod berths;
 mod events;
 mod libctru;
+#[doc(hidden)]
+pub mod sockets;
 mod thread_block;
+mod thread_memory;
 
 pub use attach::attach;
-pub use berths::{ThreadCapacity, ThreadMemory};
 pub use events::{EventSource, Listener};
 pub use libctru::{Arbitration, Libctru, ThreadLocals};
+pub use thread_memory::{ThreadCapacity, ThreadMemory};

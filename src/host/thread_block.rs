@@ -1,7 +1,7 @@
 //! libctru's words at the start of each thread's block. Their layout is private to libctru.
 
 use super::ThreadLocals;
-use crate::horizon::hosted::LIBCTRU_MARK;
+use crate::horizon::host_hooks::LIBCTRU_MARK;
 use crate::horizon::seam::{address_of, thread_block};
 use crate::{Error, ErrorKind, Result};
 

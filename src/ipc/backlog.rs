@@ -6,8 +6,8 @@
 use heapless::Vec;
 
 use crate::horizon::ipc::Ticket;
-use crate::horizon::lock::Lock;
 use crate::horizon::{Handle, Platform, RawHandle, svc};
+use crate::wait::lock::Lock;
 use crate::worker::Turn;
 
 /// Each client has a handle.

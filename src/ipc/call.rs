@@ -3,8 +3,8 @@
 use super::{Client, Command, backlog, spares};
 use crate::Result;
 use crate::horizon::notes;
-use crate::task::budget;
-use crate::task::unowned::{self, Cause, Source};
+use crate::thread::unowned::{self, Cause, Source};
+use crate::wait::budget;
 use crate::worker::{Job, SERVICES, Subject, Turn, Vacancy};
 
 impl Client {

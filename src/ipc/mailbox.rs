@@ -7,12 +7,12 @@ use core::mem;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::config::{IPC_SESSIONS, IPC_STATIC_BYTES};
+use crate::base::settings::{IPC_SESSIONS, IPC_STATIC_BYTES};
 use crate::horizon::ipc::{Descriptor, Message, RECEIVE_SLOTS, ReceiveSlots, Received};
-use crate::horizon::lock::Lock;
 use crate::horizon::seam::address_of;
 use crate::horizon::{RawHandle, ResultCode, svc};
 use crate::reactor::Recipient;
+use crate::wait::lock::Lock;
 use crate::{Error, ErrorKind, Result};
 
 /// In word 0, it tells the kernel that there is no reply to send.

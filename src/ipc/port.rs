@@ -5,8 +5,7 @@ use core::{fmt, mem};
 
 use super::mailbox::Mailbox;
 use super::{Client, Request, backlog, spares};
-use crate::horizon::ipc::own_servers;
-use crate::horizon::ipc::{ThreadId, Ticket};
+use crate::horizon::ipc::{ThreadId, Ticket, own_servers};
 use crate::horizon::{Describe, Handle, RawHandle, ResultCode, svc};
 use crate::reactor::{Recipient, Watcher};
 use crate::{Rejected, Result};

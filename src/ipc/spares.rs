@@ -4,18 +4,18 @@
 //! too. A session has one call at a time, so a spare for each session always leaves one free.
 
 use crate::Result;
-use crate::config::SERVICE_STACK;
-use crate::horizon::lock::Lock;
+use crate::base::settings::SERVICE_STACK;
 use crate::thread::{Builder, Priority, set_stack};
+use crate::wait::lock::Lock;
 use crate::worker::{SERVICES, SPARE_WORKERS, Turn};
 
 type Grow = fn() -> Result<()>;
 
 /// Set by the first server, so that a program that serves nothing does not link the stacks.
-static HIRE: Lock<Option<Grow>> = Lock::new(None);
+static GROW: Lock<Option<Grow>> = Lock::new(None);
 
 pub(super) fn provide() {
-    *HIRE.lock() = Some(|| {
+    *GROW.lock() = Some(|| {
         set_stack!(static STACKS: [SERVICE_STACK; SPARE_WORKERS]);
         let settings = Builder::new()
             .name("leveret services spare")
@@ -26,6 +26,6 @@ pub(super) fn provide() {
 
 /// Makes sure that there are more workers than calls, if the program is a server.
 pub(super) fn keep_a_worker_free() -> Result<()> {
-    let hire = *HIRE.lock();
-    hire.map_or(Ok(()), |hire| hire())
+    let start = *GROW.lock();
+    start.map_or(Ok(()), |start| start())
 }

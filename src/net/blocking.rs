@@ -3,7 +3,6 @@
 use core::net::SocketAddrV4;
 use core::time::Duration;
 
-use super::SOCKET_TRANSFER;
 use super::socket::Socket;
 use crate::horizon::clock::Instant;
 use crate::horizon::services::soc::Protocol;
@@ -30,18 +29,13 @@ impl BlockingStream {
         self.0.set_lingers(false);
     }
 
-    /// Gives up when the peer has taken nothing for `patience`. The writes of two threads can mix.
-    pub(crate) fn write_all(&self, mut bytes: &[u8], patience: Duration) -> Result<()> {
-        while !bytes.is_empty() {
-            let chunk = &bytes[..bytes.len().min(SOCKET_TRANSFER)];
-            let write = || self.0.call(|session, socket| session.write(socket, chunk));
-            bytes = &bytes[retry(patience, write)?..];
-        }
-        Ok(())
+    pub(crate) fn try_write(&self, bytes: &[u8]) -> Result<usize> {
+        (self.0).call(|session, socket| session.write(socket, bytes))
     }
 }
 
-fn retry<T>(patience: Duration, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+/// Repeats `attempt` while it would block, for `patience` at most.
+pub(crate) fn retry<T>(patience: Duration, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let mut deadline = None;
     loop {
         match attempt() {

@@ -5,7 +5,7 @@ use core::net::SocketAddrV4;
 use super::failure;
 use crate::Error;
 use crate::horizon::services::soc::{Session, SocketNumber};
-use crate::task::unowned::{self, Cause, Source};
+use crate::thread::unowned::{self, Cause, Source};
 
 /// A socket that has left the table, and is still to be closed.
 pub(super) struct Leaving {

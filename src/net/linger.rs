@@ -11,7 +11,8 @@ use heapless::Vec;
 
 use super::closing::Leaving;
 use super::table::{self, Slot, Table};
-use super::{LINGER_MILLIS, SOCKETS, Shutdown, service, waiting};
+use super::{Shutdown, service, waiting};
+use crate::base::settings::{LINGER_MILLIS, SOCKETS};
 use crate::horizon::Platform;
 use crate::horizon::clock::Instant;
 use crate::horizon::exit_limit::ExitLimit;
@@ -124,7 +125,7 @@ pub(super) fn give_way() -> bool {
     table.lingering.remove(slot);
     if table.all_listed().contains(slot) {
         drop(service);
-        waiting::rouse(table);
+        waiting::wake_poller(table);
         return true;
     }
     drop(table);

@@ -6,9 +6,9 @@ use heapless::Vec;
 
 use super::service;
 use crate::Result;
-use crate::horizon::lock::Lock;
+use crate::base::primitives::shared_static;
 use crate::horizon::services::soc::{HostName, MOST_ADDRESSES};
-use crate::primitives::shared_static;
+use crate::wait::lock::Lock;
 use crate::worker::{SERVICE_THREADS, SERVICES, Subject, Turn};
 
 shared_static! {
@@ -25,10 +25,10 @@ pub(super) async fn look_up(host: &str) -> Result<Vec<Ipv4Addr, MOST_ADDRESSES>>
     // Thus look-ups never take more than one worker and one session.
     let (turn, vacancy) = Turn::take(Subject::NameServer, || false).await;
     NAME.lock().set(host)?;
-    let (_, era) = service::lock().start()?;
+    let (_, generation) = service::lock().start()?;
     let ask = move || {
         let _turn = turn;
-        service::visit(era, |session| session.look_up(&NAME.lock()))
+        service::visit(generation, |session| session.look_up(&NAME.lock()))
     };
     // A look-up changes nothing, so its failure is of no concern once it has been dropped.
     let job = SERVICES.run_noted::<_, _, SERVICE_THREADS>(ask);

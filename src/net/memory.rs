@@ -3,41 +3,38 @@
 use core::mem::{self, MaybeUninit};
 use core::ptr::{self, NonNull};
 
-use super::SOCKET_MEMORY;
+use crate::base::settings::{LEAST_SOCKET_MEMORY, SOCKET_MEMORY};
 use crate::horizon::Handle;
 use crate::horizon::memory::{self, Access, PAGE_BYTES, Pages};
 use crate::horizon::seam::address_of;
 use crate::horizon::services::soc::{Initialised, Session};
 use crate::{Error, ErrorKind, Rejected, Result};
 
-/// Luma3DS gives this much, and nobody is known to give less.
-pub(super) const LEAST_BYTES: usize = 0x6_0000;
-
-pub(super) type Buffer = &'static mut [MaybeUninit<u8>];
+pub(crate) type Buffer = &'static mut [MaybeUninit<u8>];
 
 /// A caller's buffer. It is kept as a pointer, since it cannot be touched while it is on loan.
-pub(super) struct Gift(NonNull<[MaybeUninit<u8>]>);
+pub(crate) struct GivenMemory(NonNull<[MaybeUninit<u8>]>);
 
 // SAFETY: it stands for a `Buffer`.
-unsafe impl Send for Gift {}
+unsafe impl Send for GivenMemory {}
 
-impl Gift {
-    pub(super) fn new(buffer: Buffer) -> Result<Self, Rejected<Buffer>> {
-        let gift = Self(NonNull::from(buffer));
-        let pages = gift.whole_pages();
-        let message = if pages.len() < LEAST_BYTES {
+impl GivenMemory {
+    pub(crate) fn new(buffer: Buffer) -> Result<Self, Rejected<Buffer>> {
+        let given = Self(NonNull::from(buffer));
+        let pages = given.whole_pages();
+        let message = if pages.len() < LEAST_SOCKET_MEMORY {
             "the socket service needs at least 384 KiB in whole pages"
         } else if !memory::is_heap(address_of(pages.cast::<u8>())) {
             "the socket service's memory must be heap: a static or linear memory will not do"
         } else {
-            return Ok(gift);
+            return Ok(given);
         };
         let error = Error::new(ErrorKind::InvalidInput, message);
-        Err(Rejected::new(error, gift.into_buffer()))
+        Err(Rejected::new(error, given.into_buffer()))
     }
 
-    pub(super) fn into_buffer(mut self) -> Buffer {
-        // SAFETY: it came from such a reference, and a `Loan` owns its gift while it is on loan.
+    pub(crate) fn into_buffer(mut self) -> Buffer {
+        // SAFETY: it came from such a reference, and a `Loan` owns that memory while it is on loan.
         unsafe { self.0.as_mut() }
     }
 
@@ -51,7 +48,7 @@ impl Gift {
 
 enum Backing {
     Own(Pages),
-    Given(Gift),
+    Given(GivenMemory),
 }
 
 /// Memory that the service has been initialised with. Only [`end`](Self::end) gives it back.
@@ -61,15 +58,18 @@ pub(super) struct Loan {
 }
 
 impl Loan {
-    /// Initialises the service with `gift`, or with new pages. `None` if other code has done so.
-    pub(super) fn begin(session: &Session, gift: &mut Option<Gift>) -> Result<Option<Self>> {
-        let backing = match gift.take() {
-            Some(gift) => Backing::Given(gift),
+    /// Initialises the service with `given`, or with new pages. `None` if other code has done so.
+    pub(super) fn begin(
+        session: &Session,
+        given: &mut Option<GivenMemory>,
+    ) -> Result<Option<Self>> {
+        let backing = match given.take() {
+            Some(given) => Backing::Given(given),
             None => Backing::Own(Pages::heap(SOCKET_MEMORY).map_err(advise)?),
         };
         let pages = match &backing {
             Backing::Own(pages) => pages.as_ptr(),
-            Backing::Given(gift) => gift.whole_pages(),
+            Backing::Given(given) => given.whole_pages(),
         };
         // SAFETY: the pages are ours alone. They are given up only once the block is closed, and
         // the service has either never taken it or has been finalised.
@@ -82,23 +82,23 @@ impl Loan {
             let backing = mem::ManuallyDrop::new(backing);
             return Ok(Some(Self { block, backing }));
         }
-        *gift = backing.into_gift();
+        *given = backing.into_given();
         outcome.map(|_| None)
     }
 
     /// Finalises the service. If that fails, the service keeps the memory for good.
-    pub(super) fn end(self, session: &Session) -> Option<Gift> {
+    pub(super) fn end(self, session: &Session) -> Option<GivenMemory> {
         drop(self.block);
         session.finalise().ok()?;
-        mem::ManuallyDrop::into_inner(self.backing).into_gift()
+        mem::ManuallyDrop::into_inner(self.backing).into_given()
     }
 }
 
 impl Backing {
-    fn into_gift(self) -> Option<Gift> {
+    fn into_given(self) -> Option<GivenMemory> {
         match self {
             Self::Own(_) => None,
-            Self::Given(gift) => Some(gift),
+            Self::Given(given) => Some(given),
         }
     }
 }

@@ -23,17 +23,15 @@
 //! The console has only IPv4, and 64 sockets for the whole system. `docs/network.md` has more.
 
 mod address;
-mod bell;
 pub(crate) mod blocking;
 mod closing;
 mod failure;
-pub mod host;
 mod linger;
 mod lookup;
-mod memory;
+pub(crate) mod memory;
 mod options;
 mod poller;
-mod service;
+pub(crate) mod service;
 mod socket;
 mod table;
 mod tcp;
@@ -41,6 +39,7 @@ mod tcp;
 mod traits;
 mod udp;
 mod waiting;
+mod wake_socket;
 mod wifi;
 
 pub use core::net::{IpAddr, Ipv4Addr, SocketAddr, SocketAddrV4};
@@ -53,15 +52,6 @@ pub use traits::stack::Stack;
 pub use udp::UdpSocket;
 pub use wifi::{WifiGuard, keep_wifi_up, local_ip, wait_for_wifi};
 
-use crate::config::{STACK_SIZES, default_stack, settings};
 pub use crate::horizon::services::soc::Shutdown;
-
-settings! {
-    SOCKETS = 64, 1..=64;
-    SOCKET_MEMORY = 0x10_0000, memory::LEAST_BYTES..=1 << 25;
-    SOCKET_TRANSFER = 0x8000, 512..=1 << 20;
-    UNREAD_BYTES = 8192, 0..=1 << 24;
-    SOCKET_POLL_STACK = default_stack(8192), STACK_SIZES;
-    LINGER_MILLIS = 30_000, 0..=1 << 30;
-    CONNECT_MILLIS = 30_000, 1..=1 << 30;
-}
+#[doc(inline)]
+pub use crate::host::sockets as host;

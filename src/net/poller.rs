@@ -9,17 +9,19 @@ use core::time::Duration;
 
 use heapless::Vec;
 
-use super::bell::Bell;
 use super::table::{self, Direction, Slots};
 use super::waiting::{Closings, Line};
-use super::{SOCKET_POLL_STACK, SOCKETS, bell, linger, service};
+use super::wake_socket::{self, WakeSocket};
+use super::{linger, service};
+use crate::base::primitives::Ordering::Relaxed;
+use crate::base::primitives::{AtomicU32, shared_static};
+use crate::base::settings::{SOCKET_POLL_STACK, SOCKETS};
+use crate::base::shutdown::StuckThread;
 use crate::horizon::clock::{Instant, KernelTimeout};
-use crate::horizon::parker::Parker;
 use crate::horizon::services::soc::{Events, PollEntry, Session};
-use crate::primitives::Ordering::Relaxed;
-use crate::primitives::{AtomicU32, shared_static};
 use crate::thread::{self, Builder, Daemon, Priority, set_stack};
-use crate::{Error, ErrorKind, Result, StuckThread};
+use crate::wait::parker::Parker;
+use crate::{Error, ErrorKind, Result};
 
 shared_static! {
     static THREAD: Daemon = Daemon::new();
@@ -70,13 +72,13 @@ pub(super) fn unpark() {
 pub(super) fn stop() -> Result<(), StuckThread> {
     THREAD.stop(|| {
         unpark();
-        bell::ring();
+        wake_socket::send_wake();
     })
 }
 
 struct Poller {
     session: Session,
-    bell: Bell,
+    wake_socket: WakeSocket,
     millis: u32,
     next_sweep: Instant,
     /// Lines that the last sweep woke. They stay listed for a round, to be waited for again.
@@ -87,7 +89,7 @@ impl Poller {
     fn new(session: Session) -> Self {
         Self {
             session,
-            bell: Bell::new(),
+            wake_socket: WakeSocket::new(),
             millis: SHORTEST_MILLIS,
             next_sweep: Instant::now() + SWEEP,
             swept: [Slots::NONE; _],
@@ -97,7 +99,7 @@ impl Poller {
     fn run(mut self) {
         while !THREAD.is_stopping() {
             let next_look = tend_lingering();
-            self.bell.tend(&self.session);
+            self.wake_socket.tend(&self.session);
             let mut questions = Vec::new();
             if self.list(&mut questions) {
                 self.poll(&questions);
@@ -129,11 +131,15 @@ impl Poller {
         if listed == [Slots::NONE; 2] {
             return false;
         }
-        if let Some(bell) = table.bell {
-            // It may have been asked to go since it was tended, and then nobody will ring it.
-            self.millis = if table.bell_must_go { 0 } else { self.millis };
-            table.bell_is_rung = false;
-            listed[Direction::Read as usize].insert(bell.slot);
+        if let Some(wake_socket) = table.wake_socket {
+            // It may have been asked to go since it was tended, and then nobody will send to it.
+            self.millis = if table.wake_socket_must_go {
+                0
+            } else {
+                self.millis
+            };
+            table.is_wake_sent = false;
+            listed[Direction::Read as usize].insert(wake_socket.slot);
         }
         table.listed = listed;
         questions.extend(table.all_listed().iter().map(|slot| {
@@ -162,8 +168,8 @@ impl Poller {
         for (direction, slots) in Direction::BOTH.into_iter().zip(ended.woken) {
             (slots.iter()).for_each(|slot| Line(slot, direction).release());
         }
-        if ended.has_rung {
-            self.bell.silence(&self.session);
+        if ended.has_sent {
+            self.wake_socket.silence(&self.session);
         }
         if outcome.is_err() {
             thread::sleep(Duration::from_millis(longest.into()));
@@ -181,13 +187,13 @@ impl Poller {
         let mut table = table::lock();
         let all = table.all_listed();
         let listed = mem::replace(&mut table.listed, [Slots::NONE; _]);
-        let bell = table.bell.map(|bell| bell.slot);
-        let (mut woken, mut has_rung) = ([Slots::NONE; 2], false);
+        let wake_socket = table.wake_socket.map(|wake_socket| wake_socket.slot);
+        let (mut woken, mut has_sent) = ([Slots::NONE; 2], false);
         for (index, slot) in all.iter().enumerate() {
             let found = answers.get(index).map(PollEntry::found);
             let found = found.map_or([false; 2], |found| [found.read, found.write]);
-            if Some(slot) == bell {
-                has_rung = found.contains(&true) || sweeps;
+            if Some(slot) == wake_socket {
+                has_sent = found.contains(&true) || sweeps;
                 continue;
             }
             for side in 0..2 {
@@ -208,7 +214,7 @@ impl Poller {
         }
         Ended {
             woken,
-            has_rung,
+            has_sent,
             has_orphans: table.orphan().is_some(),
             expects_waiters: table.expected != Slots::NONE,
         }
@@ -230,7 +236,7 @@ impl Poller {
 struct Ended {
     /// For each direction.
     woken: [Slots; 2],
-    has_rung: bool,
+    has_sent: bool,
     has_orphans: bool,
     expects_waiters: bool,
 }

@@ -6,24 +6,26 @@
 use core::time::Duration;
 
 use super::closing::Unclosed;
-use super::memory::{Gift, Loan};
-use super::table::Slot;
-use super::{linger, poller, table, waiting, wifi};
+use super::memory::{GivenMemory, Loan};
+use super::table::{self, Slot};
+use super::{linger, poller, waiting, wifi};
+use crate::base::primitives::shared_static;
+use crate::base::shutdown::{Part, Rank, StuckThread};
 use crate::horizon::exit_limit::ExitLimit;
-use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::services::soc::Session;
-use crate::horizon::teardown::{self, Stage, Stop};
-use crate::primitives::shared_static;
-use crate::{Error, ErrorKind, Result, StuckThread, thread};
+use crate::wait::lock::{Guard, Lock};
+use crate::{Error, ErrorKind, Result, thread};
+
+pub(crate) static PART: Part = Part::new(Rank::Connections, stop);
 
 shared_static! {
     /// It is taken before the table.
     static SERVICE: Lock<Service> = Lock::new(Service {
         running: None,
-        era: Era(0),
+        generation: Generation(0),
         is_hosts: false,
-        gift: None,
-        visitor: None,
+        given: None,
+        caller: None,
     });
 }
 
@@ -34,16 +36,16 @@ const STOPPED: Error = Error::new(
 
 /// Counts shutdowns, to tell which sockets they have closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Era(u32);
+pub(super) struct Generation(u32);
 
-pub(super) struct Service {
+pub(crate) struct Service {
     running: Option<Running>,
-    era: Era,
+    generation: Generation,
     /// The host program initialises and finalises the service.
-    pub(super) is_hosts: bool,
-    pub(super) gift: Option<Gift>,
+    pub(crate) is_hosts: bool,
+    pub(crate) given: Option<GivenMemory>,
     /// The name of the thread that is in a call on a session of its own.
-    visitor: Option<&'static str>,
+    caller: Option<&'static str>,
 }
 
 struct Running {
@@ -52,21 +54,21 @@ struct Running {
     loan: Option<Loan>,
 }
 
-pub(super) fn lock() -> Guard<'static, Service> {
+pub(crate) fn lock() -> Guard<'static, Service> {
     SERVICE.lock()
 }
 
 pub(super) fn register_stop() {
-    teardown::register(Stage::Network, &(stop as Stop));
+    PART.join();
 }
 
 impl Service {
-    pub(super) fn is_running(&self) -> bool {
+    pub(crate) fn is_running(&self) -> bool {
         self.running.is_some()
     }
 
     /// Starts the service, unless it runs.
-    pub(super) fn start(&mut self) -> Result<(&Session, Era)> {
+    pub(super) fn start(&mut self) -> Result<(&Session, Generation)> {
         let running = match &mut self.running {
             Some(running) => running,
             stopped => {
@@ -74,21 +76,21 @@ impl Service {
                 let session = Session::open()?;
                 let loan = match self.is_hosts {
                     true => None,
-                    false => Loan::begin(&session, &mut self.gift)?,
+                    false => Loan::begin(&session, &mut self.given)?,
                 };
                 stopped.insert(Running { session, loan })
             }
         };
-        Ok((&running.session, self.era))
+        Ok((&running.session, self.generation))
     }
 
     pub(super) fn any_session(&self) -> Option<&Session> {
         self.running.as_ref().map(|running| &running.session)
     }
 
-    /// The session, unless the service has been stopped since `era`.
-    pub(super) fn session(&self, era: Era) -> Result<&Session> {
-        let session = self.any_session().filter(|_| era == self.era);
+    /// The session, unless the service has been stopped since `generation`.
+    pub(super) fn session(&self, generation: Generation) -> Result<&Session> {
+        let session = self.any_session().filter(|_| generation == self.generation);
         session.ok_or(STOPPED)
     }
 
@@ -100,24 +102,27 @@ impl Service {
 }
 
 /// Makes a call that may block, on a session that is opened for it. Only one at a time.
-pub(super) fn visit<T>(era: Era, call: impl FnOnce(&Session) -> Result<T>) -> Result<T> {
+pub(super) fn visit<T>(
+    generation: Generation,
+    call: impl FnOnce(&Session) -> Result<T>,
+) -> Result<T> {
     let mut service = lock();
-    service.session(era)?;
-    service.visitor = Some(thread::name().unwrap_or("unnamed"));
+    service.session(generation)?;
+    service.caller = Some(thread::name().unwrap_or("unnamed"));
     drop(service);
     let outcome = Session::open().and_then(|session| call(&session));
-    lock().visitor = None;
+    lock().caller = None;
     outcome
 }
 
 fn stop() -> Result<(), StuckThread> {
     wifi::let_go();
     let poller = poller::stop();
-    let mut service = lock_without_visitor();
-    let visitor = service.visitor.map(|name| StuckThread { name });
-    let outcome = poller.and(visitor.map_or(Ok(()), Err));
+    let mut service = lock_without_caller();
+    let caller = service.caller.map(|name| StuckThread { name });
+    let outcome = poller.and(caller.map_or(Ok(()), Err));
 
-    service.era.0 = service.era.0.wrapping_add(1);
+    service.generation.0 = service.generation.0.wrapping_add(1);
     let mut first_failure = None;
     if let Some(running) = &service.running {
         let sockets = table::lock().end_all();
@@ -131,7 +136,7 @@ fn stop() -> Result<(), StuckThread> {
         && let Some(Running { session, loan }) = service.running.take()
         && let Some(loan) = loan
     {
-        service.gift = loan.end(&session);
+        service.given = loan.end(&session);
     }
     drop(service);
     waiting::release_everyone();
@@ -142,11 +147,11 @@ fn stop() -> Result<(), StuckThread> {
 }
 
 /// There is still one only if it is stuck.
-fn lock_without_visitor() -> Guard<'static, Service> {
+fn lock_without_caller() -> Guard<'static, Service> {
     let mut limit = ExitLimit::for_shutdown();
     loop {
         let service = lock();
-        if service.visitor.is_none() || limit.next_wait().is_none() {
+        if service.caller.is_none() || limit.next_wait().is_none() {
             return service;
         }
         drop(service);

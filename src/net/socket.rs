@@ -7,10 +7,10 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::{fmt, mem};
 
 use super::linger::{self, Linger};
-use super::service::{self, Era, Service};
+use super::service::{self, Generation, Service};
 use super::table::{self, Direction, Slot};
 use super::waiting::{self, Closings, Line};
-use super::{bell, poller};
+use super::{poller, wake_socket};
 use crate::horizon::clock::Instant;
 use crate::horizon::services::soc::{Protocol, Session, SocketNumber};
 use crate::task::yield_now;
@@ -33,7 +33,7 @@ pub(super) const NO_CLIENT: Error = Error::new(ErrorKind::WouldBlock, "no client
 /// A non-blocking socket. It is closed when the last value that shares it is dropped.
 pub(super) struct Socket {
     number: SocketNumber,
-    era: Era,
+    generation: Generation,
     slot: Slot,
     streak: AtomicU8,
 }
@@ -59,9 +59,9 @@ impl Socket {
     }
 
     pub(super) fn open_under(service: &mut Service, protocol: Protocol) -> Result<Self> {
-        let (session, era) = service.start()?;
+        let (session, generation) = service.start()?;
         let slot = table::lock().free_slot().ok_or(TABLE_FULL)?;
-        Self::adopt(session, session.socket(protocol)?, slot, era)
+        Self::adopt(session, session.socket(protocol)?, slot, generation)
     }
 
     /// A client stays in the backlog if there is no room for it.
@@ -73,18 +73,23 @@ impl Socket {
                 return Err(if has_client { TABLE_FULL } else { NO_CLIENT });
             };
             let (number, peer) = session.accept(listener)?;
-            Ok((Self::adopt(session, number, slot, self.era)?, peer))
+            Ok((Self::adopt(session, number, slot, self.generation)?, peer))
         })
     }
 
     /// The caller holds the service, so `slot` is still free.
-    fn adopt(session: &Session, number: SocketNumber, slot: Slot, era: Era) -> Result<Self> {
+    fn adopt(
+        session: &Session,
+        number: SocketNumber,
+        slot: Slot,
+        generation: Generation,
+    ) -> Result<Self> {
         // Whether an accepted socket inherits the mode is unknown.
         (session.set_nonblocking(number)).inspect_err(|_| _ = session.close(number))?;
         table::lock().fill(slot, number);
         Ok(Self {
             number,
-            era,
+            generation,
             slot,
             streak: AtomicU8::new(0),
         })
@@ -131,7 +136,7 @@ impl Socket {
         &self,
         call: impl FnOnce(&Session, SocketNumber) -> Result<T>,
     ) -> Result<T> {
-        call(service::lock().session(self.era)?, self.number)
+        call(service::lock().session(self.generation)?, self.number)
     }
 
     /// Repeats `attempt` until it no longer would block. Nothing is awaited after one that
@@ -191,18 +196,18 @@ impl Socket {
 }
 
 /// Gives up one of Leveret's own sockets, for [`Closings`] to wait for. Says whether there was one.
-/// The bell goes first, since only speed depends on it.
+/// The wake socket goes first, since only speed depends on it.
 pub(super) fn make_room() -> bool {
     let is_closing = table::lock().is_closing();
-    is_closing || bell::dismiss() || linger::give_way()
+    is_closing || wake_socket::dismiss() || linger::give_way()
 }
 
-/// Repeats `take` while sockets that linger give way to it. The bell cannot go at once.
+/// Repeats `take` while sockets that linger give way to it. The wake socket cannot go at once.
 pub(super) fn with_room_now<T>(take: impl Fn() -> Result<T>) -> Result<T> {
     loop {
         match take() {
             Err(error) if error.kind() == ErrorKind::LimitReached => {
-                bell::dismiss();
+                wake_socket::dismiss();
                 if !linger::give_way() {
                     return Err(error);
                 }
@@ -222,7 +227,7 @@ impl Drop for Socket {
             return;
         }
         let is_stream = entry.is_stream;
-        let session = service.session(self.era).ok();
+        let session = service.session(self.generation).ok();
         if let Some(session) = session.filter(|_| is_stream) {
             // At once, or the poll thread would take it for one to close.
             table.lingering.insert(self.slot);
@@ -247,12 +252,12 @@ impl Drop for Socket {
         } else {
             table.vacate(self.slot)
         };
-        let concerns_poller = is_listed || was_expected || table.has_only_the_bell();
+        let concerns_poller = is_listed || was_expected || table.has_only_wake_socket();
         drop(table);
         let failure = leaving.and_then(|socket| socket.close(session?));
         drop(service);
         if concerns_poller {
-            waiting::rouse(table::lock());
+            waiting::wake_poller(table::lock());
         } else if lingers {
             poller::unpark();
         }

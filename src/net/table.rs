@@ -6,14 +6,14 @@ use core::ops::Range;
 
 use heapless::Vec;
 
-use super::SOCKETS;
 use super::closing::Leaving;
 use super::linger::Linger;
 use super::tcp::Store;
-use crate::horizon::lock::{Guard, Lock};
+use crate::base::primitives::shared_static;
+use crate::base::settings::SOCKETS;
 use crate::horizon::services::soc::SocketNumber;
-use crate::primitives::shared_static;
-use crate::task::wait_list::WaitList;
+use crate::wait::lock::{Guard, Lock};
+use crate::wait::queue::WaitList;
 
 shared_static! {
     static TABLE: Lock<Table> = Lock::new(Table {
@@ -25,9 +25,9 @@ shared_static! {
         expected: Slots::NONE,
         has_news: false,
         was_missed: false,
-        bell: None,
-        bell_is_rung: false,
-        bell_must_go: false,
+        wake_socket: None,
+        is_wake_sent: false,
+        wake_socket_must_go: false,
         closings: WaitList::new(),
         unread: None,
     });
@@ -121,11 +121,11 @@ impl Entry {
     }
 }
 
-/// The socket through which a task cuts a poll short. See [`bell`](super::bell).
+/// The socket through which a task cuts a poll short. See [`wake_socket`](super::wake_socket).
 ///
 /// With a `bool` in it, `None` would not be zeros, and the whole table would lie in the file.
 #[derive(Clone, Copy)]
-pub(super) struct BellState {
+pub(super) struct WakeSocketState {
     pub(super) slot: Slot,
     pub(super) address: SocketAddrV4,
 }
@@ -145,13 +145,13 @@ pub(super) struct Table {
     pub(super) expected: Slots,
     /// A waiter has come that the running poll does not know. Cleared when the next one begins.
     pub(super) has_news: bool,
-    /// That has happened with no bell to ring. Cleared by the poll thread.
+    /// That has happened with no wake socket to send to. Cleared by the poll thread.
     pub(super) was_missed: bool,
-    pub(super) bell: Option<BellState>,
-    /// Set by whoever rings it; cleared when the next poll begins.
-    pub(super) bell_is_rung: bool,
-    /// Set by a task that found no socket to spare; cleared with the bell.
-    pub(super) bell_must_go: bool,
+    pub(super) wake_socket: Option<WakeSocketState>,
+    /// Set by whoever sends to it; cleared when the next poll begins.
+    pub(super) is_wake_sent: bool,
+    /// Set by a task that found no socket to spare; cleared with the wake socket.
+    pub(super) wake_socket_must_go: bool,
     /// Those who wait until the poll thread has closed what it has been left.
     pub(super) closings: WaitList,
     /// What cancelled reads have given back, once one has.
@@ -212,15 +212,15 @@ impl Table {
 
     /// Whether the poll thread is about to close a socket.
     pub(super) fn is_closing(&self) -> bool {
-        self.bell_must_go || self.orphan().is_some()
+        self.wake_socket_must_go || self.orphan().is_some()
     }
 
-    pub(super) fn forget_bell(&mut self) {
-        (self.bell, self.bell_must_go) = (None, false);
+    pub(super) fn forget_wake_socket(&mut self) {
+        (self.wake_socket, self.wake_socket_must_go) = (None, false);
     }
 
-    pub(super) fn has_only_the_bell(&self) -> bool {
-        self.bell.is_some() && self.open.0.is_power_of_two()
+    pub(super) fn has_only_wake_socket(&self) -> bool {
+        self.wake_socket.is_some() && self.open.0.is_power_of_two()
     }
 
     /// Gives every open socket, for the caller to close.
@@ -231,7 +231,7 @@ impl Table {
             self.vacate(orphan);
         }
         self.open = Slots::NONE;
-        self.forget_bell();
+        self.forget_wake_socket();
         sockets
     }
 }

@@ -8,8 +8,8 @@ use super::options::common_methods;
 use super::socket::Socket;
 use super::table::Direction;
 use super::{ToSocketAddrs, address, failure};
-use crate::horizon::lock::Lock;
 use crate::horizon::services::soc::{Protocol, Receive, SocketOption};
+use crate::wait::lock::Lock;
 use crate::{Error, ErrorKind, Result};
 
 const LONGEST_DATAGRAM: usize = 65_507;

@@ -5,11 +5,11 @@ use core::pin::pin;
 use core::task::Poll;
 
 use super::table::{self, Direction, Slot, Table};
-use super::{bell, poller};
+use super::{poller, wake_socket};
 use crate::Result;
-use crate::horizon::lock::Guard;
 use crate::horizon::probes::Wait;
-use crate::task::wait_list::{Queue, WaitList, Waiter};
+use crate::wait::lock::Guard;
+use crate::wait::queue::{Queue, WaitList, Waiter};
 
 /// Those who wait for one socket, in one direction.
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ impl Line {
         if !table.listed[direction as usize].contains(slot) {
             table.has_news = true;
             table.expected.remove(slot);
-            rouse(table);
+            wake_poller(table);
             poller::start()?;
         }
         Poll::Pending
@@ -69,7 +69,7 @@ impl Line {
 }
 
 /// Unlocks, and has the poll thread look at the table soon. The caller must not hold the service.
-pub(super) fn rouse(mut table: Guard<'_, Table>) {
+pub(super) fn wake_poller(mut table: Guard<'_, Table>) {
     let is_polling = table.all_listed() != table::Slots::NONE;
     if !is_polling {
         // Otherwise it looks when the last of those has come, or in a moment.
@@ -79,12 +79,12 @@ pub(super) fn rouse(mut table: Guard<'_, Table>) {
         }
         return;
     }
-    if table.bell.is_none() {
+    if table.wake_socket.is_none() {
         table.was_missed = true;
-    } else if !table.bell_is_rung {
-        table.bell_is_rung = true;
+    } else if !table.is_wake_sent {
+        table.is_wake_sent = true;
         drop(table);
-        bell::ring();
+        wake_socket::send_wake();
     }
 }
 

@@ -4,10 +4,10 @@ use core::net::Ipv4Addr;
 use core::time::Duration;
 
 use super::service;
-use crate::horizon::lock::Lock;
+use crate::base::primitives::shared_static;
 use crate::horizon::services::ndm::Claim;
-use crate::primitives::shared_static;
 use crate::time::sleep;
+use crate::wait::lock::Lock;
 use crate::{Error, ErrorKind, Result};
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);

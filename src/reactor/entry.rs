@@ -2,16 +2,15 @@
 
 use core::mem;
 
-use crate::config::REACTOR_HANDLES;
-use crate::horizon::lock::{Guard, Lock};
+use crate::base::primitives::{array_of, shared_static};
+use crate::base::settings::REACTOR_HANDLES;
 use crate::horizon::probes::Wait;
 use crate::horizon::{Handle, RawHandle, ResultCode, svc};
-use crate::primitives::{array_of, const_fn, shared_static};
-use crate::task::wait_list::{Queue, WaitList};
+use crate::wait::queue::{Entered, Monitor, Queue, WaitList, WaitState};
 use crate::{Error, ErrorKind, Result};
 
 shared_static! {
-    static ENTRIES: [Entry; REACTOR_HANDLES] = array_of!(Entry::new());
+    static ENTRIES: [Entry; REACTOR_HANDLES] = array_of!(Monitor::new(State::FREE));
 }
 
 /// Takes the requests of a server's session. Only the reactor's thread may receive with it.
@@ -32,7 +31,7 @@ pub(crate) trait Recipient: Sync {
     fn release(&self);
 }
 
-pub(super) struct Entry(Lock<State>);
+pub(super) type Entry = Monitor<State>;
 
 pub(super) struct State {
     is_taken: bool,
@@ -45,7 +44,6 @@ pub(super) struct State {
     /// Those that the reactor has taken from the kernel, and no waiter from here.
     signals: usize,
     failure: Option<ResultCode>,
-    waiters: WaitList,
 }
 
 impl State {
@@ -57,7 +55,6 @@ impl State {
         recipient: None,
         signals: 0,
         failure: None,
-        waiters: WaitList::new(),
     };
 
     /// Only on the caller's turn.
@@ -67,10 +64,6 @@ impl State {
             _ => self.signals -= 1,
         }
         Ok(())
-    }
-
-    fn is_wanted(&self) -> bool {
-        self.waiters.has_waiters() && self.failure.is_none()
     }
 }
 
@@ -86,12 +79,6 @@ pub(super) struct Retirement {
 }
 
 impl Entry {
-    const_fn! {
-        const fn new() -> Self {
-            Self(Lock::new(State::FREE))
-        }
-    }
-
     pub(super) fn all() -> &'static [Self; REACTOR_HANDLES] {
         &ENTRIES
     }
@@ -126,7 +113,7 @@ impl Entry {
     /// Whether somebody waits, and the reactor does not know.
     pub(super) fn is_overlooked(&self) -> bool {
         let state = self.enter();
-        state.is_wanted() && !state.is_listed
+        is_wanted(&state) && !state.is_listed
     }
 
     pub(super) fn retire(&self) -> Retirement {
@@ -146,7 +133,7 @@ impl Entry {
             free(state);
             return None;
         }
-        state.is_listed = goes_on && state.is_wanted();
+        state.is_listed = goes_on && is_wanted(&state);
         let handle = state.handle.as_ref().filter(|_| state.is_listed)?.as_raw();
         Some(Listing {
             handle,
@@ -165,9 +152,14 @@ impl Entry {
     }
 }
 
+fn is_wanted(state: &Entered<'_, State>) -> bool {
+    state.waiters.has_waiters() && state.failure.is_none()
+}
+
 /// Waiters that are left in the list were leaked, so nothing will look for them there.
-fn free(mut state: Guard<'_, State>) {
-    let old = mem::replace(&mut *state, State::FREE);
+fn free(mut state: Entered<'_, State>) {
+    let old = mem::replace(&mut state.state, State::FREE);
+    state.waiters = WaitList::new();
     drop(state);
     drop(old.handle);
     if let Some(recipient) = old.recipient {
@@ -175,19 +167,10 @@ fn free(mut state: Guard<'_, State>) {
     }
 }
 
-impl Queue for Entry {
+impl WaitState for State {
     const WAIT: Wait = Wait::KernelHandle;
-    type Guard<'a> = Guard<'a, State>;
 
-    fn enter(&self) -> Guard<'_, State> {
-        self.0.lock()
-    }
-
-    fn list<'g>(state: &'g mut Guard<'_, State>) -> &'g mut WaitList {
-        &mut state.waiters
-    }
-
-    fn supply(state: &Guard<'_, State>) -> usize {
-        state.failure.map_or(state.signals, |_| usize::MAX)
+    fn supply(&self) -> usize {
+        self.failure.map_or(self.signals, |_| usize::MAX)
     }
 }

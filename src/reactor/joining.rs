@@ -4,6 +4,8 @@ use core::fmt;
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 
+use pin_project_lite::pin_project;
+
 use super::{Signal, Watcher};
 use crate::thread::JoinHandle;
 use crate::{Rejected, Result};
@@ -28,43 +30,47 @@ impl<T> IntoFuture for JoinHandle<T> {
     type IntoFuture = Joining<T>;
 
     fn into_future(self) -> Joining<T> {
+        let watcher = Watcher::new(self.handle());
         Joining {
-            wait: Watcher::new(self.handle()).map(|watcher| (Signal::of(&watcher), watcher)),
+            signal: watcher.as_ref().ok().map(Signal::of),
+            watcher,
             thread: Some(self),
         }
     }
 }
 
-/// Waits for a thread's result: the future of `handle.await`. The handle comes back with any
-/// error of [`Watcher::new`].
-///
-/// # Cancellation
-///
-/// Dropping it lets the thread run on, and discards its result, after printing an `Err`. To wait
-/// without giving the thread up, use [`JoinHandle::finished`].
-///
-/// # Panics
-///
-/// If it is polled again after it gave its result.
-#[must_use = "dropping it lets the thread run on"]
-pub struct Joining<T> {
-    /// The wait comes first, so that it is dropped before its watcher.
-    wait: Result<(Signal, Watcher)>,
-    thread: Option<JoinHandle<T>>,
+pin_project! {
+    /// Waits for a thread's result: the future of `handle.await`. The handle comes back with any
+    /// error of [`Watcher::new`].
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping it lets the thread run on, and discards its result, after printing an `Err`. To wait
+    /// without giving the thread up, use [`JoinHandle::finished`].
+    ///
+    /// # Panics
+    ///
+    /// If it is polled again after it gave its result.
+    #[must_use = "dropping it lets the thread run on"]
+    pub struct Joining<T> {
+        // It comes first, so that it is dropped before its watcher.
+        #[pin]
+        signal: Option<Signal>,
+        watcher: Result<Watcher>,
+        thread: Option<JoinHandle<T>>,
+    }
 }
 
 impl<T> Future for Joining<T> {
     type Output = Result<T, Rejected<JoinHandle<T>>>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        // SAFETY: the wait is never moved out, and the handle is never treated as pinned.
-        let Self { wait, thread } = unsafe { self.get_unchecked_mut() };
-        let outcome = match wait {
-            // SAFETY: as above.
-            Ok((signal, _)) => ready!(unsafe { Pin::new_unchecked(signal) }.poll(context)),
-            Err(error) => Err(*error),
+        let this = self.project();
+        let outcome = match this.signal.as_pin_mut() {
+            Some(signal) => ready!(signal.poll(context)),
+            None => this.watcher.as_ref().map(drop).map_err(|error| *error),
         };
-        let Some(thread) = thread.take() else {
+        let Some(thread) = this.thread.take() else {
             panic!("a thread was awaited again after it gave its result");
         };
         Poll::Ready(match outcome {

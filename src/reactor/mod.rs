@@ -25,12 +25,14 @@ use core::pin::Pin;
 use core::task::{Context, Poll};
 
 use entry::Entry;
-pub(crate) use entry::Recipient;
-pub use joining::Joining;
+use pin_project_lite::pin_project;
 
 use crate::Result;
 use crate::horizon::{Describe, Handle, RawHandle};
-use crate::task::wait_list::Waiter;
+use crate::wait::queue::Waiter;
+
+pub(crate) use entry::Recipient;
+pub use joining::Joining;
 
 /// A kernel object that tasks can await. There can be 16 at once.
 ///
@@ -94,7 +96,7 @@ impl Watcher {
 impl Drop for Watcher {
     fn drop(&mut self) {
         if self.0.retire().needs_reactor {
-            thread::ring();
+            thread::wake();
         }
     }
 }
@@ -105,12 +107,19 @@ impl fmt::Debug for Watcher {
     }
 }
 
-/// One wait. It must be dropped or leaked before its watcher is.
-struct Signal(Waiter<'static, Entry>);
+pin_project! {
+    /// One wait. It must be dropped or leaked before its watcher is.
+    struct Signal {
+        #[pin]
+        waiter: Waiter<'static, Entry>,
+    }
+}
 
 impl Signal {
     fn of(watcher: &Watcher) -> Self {
-        Self(Waiter::new(watcher.0))
+        Self {
+            waiter: Waiter::new(watcher.0),
+        }
     }
 }
 
@@ -118,8 +127,7 @@ impl Future for Signal {
     type Output = Result<()>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        // SAFETY: the waiter is pinned with the whole, and nothing moves it out.
-        let waiter = unsafe { self.map_unchecked_mut(|this| &mut this.0) };
+        let waiter = self.project().waiter;
         let entry = waiter.queue();
         if let Poll::Ready(mut state) = waiter.poll_turn(context) {
             return Poll::Ready(state.take_signal().or_fail("cannot wait for the handle"));
@@ -127,7 +135,7 @@ impl Future for Signal {
         if entry.is_overlooked() {
             // It may have been stopped since the watcher was made.
             thread::start()?;
-            thread::ring();
+            thread::wake();
         }
         Poll::Pending
     }

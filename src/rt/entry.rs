@@ -4,11 +4,11 @@ use core::convert::Infallible;
 use core::fmt::Display;
 use core::pin::{Pin, pin};
 
-use super::print::{Tone, print_in};
 use crate::app::program::{Supervisor, supervise};
 use crate::horizon::memory::{PAGE_BYTES, Pages};
-use crate::task::emplace::emplace;
+use crate::print::print_error;
 use crate::task::layout::bytes_for_future;
+use crate::task::life::emplace;
 use crate::task::{JoinHandle, Pool, PoolLayout};
 use crate::{Executor, Spawner};
 
@@ -25,7 +25,7 @@ pub trait Entry<Shape> {
     const BYTES: usize;
 
     /// Runs it to its end, and gives the exit status.
-    fn run(self, seat: impl Seat) -> u8;
+    fn run(self, storage: impl Storage) -> u8;
 }
 
 /// What a slot needs for the future of `entry`.
@@ -41,7 +41,7 @@ pub enum AsyncWithSpawner {}
 impl<E: FnOnce() -> T, T: Termination> Entry<Blocking> for E {
     const BYTES: usize = 0;
 
-    fn run(self, _: impl Seat) -> u8 {
+    fn run(self, _: impl Storage) -> u8 {
         self().report()
     }
 }
@@ -53,8 +53,8 @@ where
 {
     const BYTES: usize = bytes_for_future::<F>();
 
-    fn run(self, seat: impl Seat) -> u8 {
-        run_task(seat, |_| self())
+    fn run(self, storage: impl Storage) -> u8 {
+        run_task(storage, |_| self())
     }
 }
 
@@ -65,30 +65,30 @@ where
 {
     const BYTES: usize = bytes_for_future::<F>();
 
-    fn run(self, seat: impl Seat) -> u8 {
-        run_task(seat, self)
+    fn run(self, storage: impl Storage) -> u8 {
+        run_task(storage, self)
     }
 }
 
-fn run_task<F>(seat: impl Seat, make: impl FnOnce(Spawner) -> F) -> u8
+fn run_task<F>(storage: impl Storage, make: impl FnOnce(Spawner) -> F) -> u8
 where
     F: Future<Output: Termination> + 'static,
 {
     let mut executor = Executor::new().unwrap_or_else(|error| panic!("{}", error.message()));
     let spawner = executor.spawner();
-    let output = seat.run(&mut executor, || make(spawner));
+    let output = storage.run(&mut executor, || make(spawner));
     output.map_or(0, Termination::report)
 }
 
 /// Where the future of an entry lies.
-pub trait Seat {
+pub trait Storage {
     /// Runs the future. `None` if it was aborted.
     fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
     where
         F: Future + 'static;
 }
 
-impl<P: PoolLayout> Seat for Pool<P> {
+impl<P: PoolLayout> Storage for Pool<P> {
     fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
     where
         F: Future + 'static,
@@ -114,7 +114,7 @@ fn spawn_main<P: PoolLayout, F: Future + 'static>(
 pub(crate) struct OnStack;
 
 #[cfg(not(target_os = "horizon"))]
-impl Seat for OnStack {
+impl Storage for OnStack {
     fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
     where
         F: Future + 'static,
@@ -123,10 +123,10 @@ impl Seat for OnStack {
     }
 }
 
-/// A seat whose future is dropped when the program is to exit.
+/// Storage whose future is dropped when the program is to exit.
 pub(crate) struct Supervised<S>(pub(crate) S);
 
-impl<P: PoolLayout> Seat for Supervised<Pool<P>> {
+impl<P: PoolLayout> Storage for Supervised<Pool<P>> {
     fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
     where
         F: Future + 'static,
@@ -139,7 +139,7 @@ impl<P: PoolLayout> Seat for Supervised<Pool<P>> {
 /// For a test that plays a program, whose future does not take from its stack either.
 pub(crate) struct InPages;
 
-impl Seat for Supervised<InPages> {
+impl Storage for Supervised<InPages> {
     fn run<F>(self, executor: &mut Executor, make: impl FnOnce() -> F) -> Option<F::Output>
     where
         F: Future + 'static,
@@ -157,11 +157,6 @@ impl Seat for Supervised<InPages> {
         unsafe { future.drop_in_place() };
         output
     }
-}
-
-/// Prints an error that nobody is left to handle.
-pub(crate) fn print_error(error: &dyn Display) {
-    print_in(Tone::Error, format_args!("error: {error}"));
 }
 
 /// What an entry may return.

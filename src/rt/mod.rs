@@ -1,15 +1,14 @@
-//! What makes a whole program: the entry point, arguments, printing and the panic report.
+//! What makes a whole program: the entry point and the report of a crash. It wires the rest together.
 
 #[cfg(target_os = "horizon")]
 pub(crate) mod crash;
-pub(crate) mod critical;
 pub(crate) mod entry;
-pub mod env;
-pub(crate) mod launcher;
+mod mirror;
 pub(crate) mod options;
 pub(crate) mod panicking;
-pub(crate) mod print;
+pub(crate) mod program;
 pub(crate) mod start;
+mod text_screen;
 
 /// Makes a function the program's `main`.
 ///

@@ -42,16 +42,14 @@
 //! have to wait: the task that could end the wait may be on that very thread. Between frames, use
 //! [`Executor::block_on`](crate::Executor::block_on).
 
-pub(crate) mod blocking;
 mod channel;
+pub(crate) mod critical;
 mod mutex;
 mod notify;
 pub mod oneshot;
-pub(crate) mod permits;
 mod semaphore;
 mod watch;
 
-pub(crate) use blocking::{block, block_for};
 pub use channel::{Channel, Receiver, RecvOnly, SendOnly, Sender, Sending, Vacancy};
 pub use mutex::{Mutex, MutexGuard};
 pub use notify::Notify;

@@ -6,11 +6,13 @@ use core::ops::{Deref, DerefMut};
 use core::pin::Pin;
 use core::task::{Context, Poll};
 
-use super::permits::{Permits, Taking};
-use super::{block, block_for};
+use pin_project_lite::pin_project;
+
+use crate::base::primitives::{UnsafeCell, const_fn};
 use crate::horizon::probes::probe;
-use crate::primitives::{UnsafeCell, const_fn};
 use crate::time::Duration;
+use crate::wait::blocking::{block, block_for};
+use crate::wait::permits::{Permits, Taking};
 use crate::{Error, ErrorKind, Result};
 
 /// A value that one task or thread has at a time, in the order in which they asked.
@@ -89,9 +91,12 @@ impl<T: ?Sized> Mutex<T> {
     }
 }
 
-struct Locking<'a, T: ?Sized> {
-    mutex: &'a Mutex<T>,
-    permit: Taking<'a, 1>,
+pin_project! {
+    struct Locking<'a, T: ?Sized> {
+        mutex: &'a Mutex<T>,
+        #[pin]
+        permit: Taking<'a, Permits<1>>,
+    }
 }
 
 impl<'a, T: ?Sized> Future for Locking<'a, T> {
@@ -100,8 +105,7 @@ impl<'a, T: ?Sized> Future for Locking<'a, T> {
     #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let mutex = self.mutex;
-        // SAFETY: the field is pinned with the whole, and nothing moves it out.
-        let permit = unsafe { self.map_unchecked_mut(|this| &mut this.permit) };
+        let permit = self.project().permit;
         permit.poll(context).map(|()| mutex.guard())
     }
 }

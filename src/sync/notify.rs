@@ -4,24 +4,23 @@ use core::pin::Pin;
 use core::task::{Context, Poll, Waker, ready};
 use core::{fmt, mem};
 
-use super::{block, block_for};
-use crate::horizon::lock::{Guard, Lock};
+use pin_project_lite::pin_project;
+
+use crate::base::primitives::Ordering::Relaxed;
+use crate::base::primitives::{AtomicU32, const_fn};
 use crate::horizon::probes::Wait;
-use crate::primitives::Ordering::Relaxed;
-use crate::primitives::{AtomicU32, const_fn};
-use crate::task::budget::{self, Place};
-use crate::task::wait_list::{Queue, WaitList, Waiter};
 use crate::time::Duration;
+use crate::wait::blocking::{block, block_for};
+use crate::wait::budget::{self, Place};
+use crate::wait::queue::{Entered, Monitor, Queue, WaitState, Waiter};
 use crate::{Error, ErrorKind, Result};
 
 /// Tells a task or thread that something has happened.
 ///
 /// A notification that nobody waits for is kept for the next wait. Several merge into one. See the
 /// [module](super) for the forms of waiting.
-pub struct Notify(Bell);
-
-struct Bell {
-    state: Lock<State>,
+pub struct Notify {
+    monitor: Monitor<State>,
     /// Counts the calls of `notify_waiters`. It changes under the lock.
     broadcasts: AtomicU32,
 }
@@ -29,35 +28,31 @@ struct Bell {
 struct State {
     /// Never while anybody waits.
     is_kept: bool,
-    waiters: WaitList,
 }
 
 impl Notify {
     const_fn! {
         /// One with no notification.
         pub const fn new() -> Self {
-            Self(Bell {
-                state: Lock::new(State {
-                    is_kept: false,
-                    waiters: WaitList::new(),
-                }),
+            Self {
+                monitor: Monitor::new(State { is_kept: false }),
                 broadcasts: AtomicU32::new(0),
-            })
+            }
         }
     }
 
     /// Wakes the first waiter, or keeps the notification if there is none.
     #[inline]
     pub fn notify_one(&self) {
-        self.0.ring();
+        notify_one(&self.monitor);
     }
 
     /// Ends every [`notified`](Self::notified) future that exists now, whether it has been polled
     /// or not. It keeps nothing for later ones.
     pub fn notify_waiters(&self) {
-        let state = self.0.enter();
-        self.0.broadcasts.fetch_add(1, Relaxed);
-        self.0.release_all(state);
+        let state = self.monitor.enter();
+        self.broadcasts.fetch_add(1, Relaxed);
+        self.monitor.release_all(state);
     }
 
     /// Waits for a notification.
@@ -72,8 +67,9 @@ impl Notify {
     #[inline]
     pub fn notified(&self) -> impl Future<Output = ()> {
         Notified {
-            waiter: Waiter::new(&self.0),
-            heard: self.0.broadcasts.load(Relaxed),
+            waiter: Waiter::new(&self.monitor),
+            broadcasts: &self.broadcasts,
+            heard: self.broadcasts.load(Relaxed),
         }
     }
 
@@ -90,18 +86,22 @@ impl Notify {
 
     /// Takes the notification that was kept, or fails with [`Empty`](ErrorKind::Empty).
     pub fn try_notified(&self) -> Result<()> {
-        let take = || mem::take(&mut self.0.enter().is_kept);
-        if !(take() || self.0.reclaim() && take()) {
+        let take = || mem::take(&mut self.monitor.enter().is_kept);
+        if !(take() || self.monitor.reclaim() && take()) {
             return Err(Error::new(ErrorKind::Empty, "there is no notification"));
         }
         Ok(())
     }
 }
 
-struct Notified<'a> {
-    waiter: Waiter<'a, Bell>,
-    /// The count of broadcasts when it was made.
-    heard: u32,
+pin_project! {
+    struct Notified<'a> {
+        #[pin]
+        waiter: Waiter<'a, Monitor<State>>,
+        broadcasts: &'a AtomicU32,
+        // Their count when the future was made.
+        heard: u32,
+    }
 }
 
 impl Future for Notified<'_> {
@@ -109,13 +109,12 @@ impl Future for Notified<'_> {
 
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        let heard = self.heard;
-        // SAFETY: the waiter is pinned with the whole, and nothing moves it out.
-        let mut waiter = unsafe { self.map_unchecked_mut(|this| &mut this.waiter) };
-        let (bell, is_new) = (waiter.queue(), waiter.is_new());
+        let this = self.project();
+        let (mut waiter, broadcasts, heard) = (this.waiter, *this.broadcasts, *this.heard);
+        let (monitor, is_new) = (waiter.queue(), waiter.is_new());
         let mut took_kept = false;
         ready!(waiter.as_mut().poll_grant(context.waker(), |state| {
-            if bell.has_broadcast_since(heard) {
+            if broadcasts.load(Relaxed) != heard {
                 return true;
             }
             took_kept = mem::take(&mut state.is_kept);
@@ -123,69 +122,51 @@ impl Future for Notified<'_> {
         }));
         // It spends only now, since one that has to wait must get its place in line.
         if is_new && !budget::try_spend() {
-            return bell.overdraw(Place::of(&*waiter), took_kept, context.waker());
+            return overdraw(monitor, Place::of(&*waiter), took_kept, context.waker());
         }
         Poll::Ready(())
     }
 }
 
-impl Bell {
-    #[inline(always)]
-    fn ring(&self) {
-        let mut state = self.enter();
-        if !state.waiters.may_have_waiters() {
-            state.is_kept = true;
-        } else if let Some(waker) = state.waiters.grant_alone() {
-            drop(state);
-            waker.wake();
-        } else {
-            Self::ring_among_several(state);
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn ring_among_several(mut state: Guard<'_, State>) {
-        let Some(offer) = state.waiters.grant() else {
-            state.is_kept = true;
-            return;
-        };
+#[inline(always)]
+fn notify_one(monitor: &Monitor<State>) {
+    let mut state = monitor.enter();
+    if !state.waiters.may_have_waiters() {
+        state.is_kept = true;
+    } else if let Some(waker) = state.waiters.grant_alone() {
         drop(state);
-        offer.wake();
-    }
-
-    #[inline]
-    fn has_broadcast_since(&self, heard: u32) -> bool {
-        self.broadcasts.load(Relaxed) != heard
-    }
-
-    /// For a wait that was ready at once. If it is refused, it gives back what it took.
-    #[cold]
-    fn overdraw(&self, place: Place, took_kept: bool, waker: &Waker) -> Poll<()> {
-        let poll = budget::poll_overdraw(place, waker);
-        if poll.is_pending() && took_kept {
-            self.ring();
-        }
-        poll
+        waker.wake();
+    } else {
+        notify_among_several(state);
     }
 }
 
-impl Queue for Bell {
+#[cold]
+#[inline(never)]
+fn notify_among_several(mut state: Entered<'_, State>) {
+    let Some(offer) = state.waiters.grant() else {
+        state.is_kept = true;
+        return;
+    };
+    drop(state);
+    offer.wake();
+}
+
+/// If the future is refused, the notification that it took goes back.
+#[cold]
+fn overdraw(monitor: &Monitor<State>, place: Place, took_kept: bool, waker: &Waker) -> Poll<()> {
+    let poll = budget::poll_overdraw(place, waker);
+    if poll.is_pending() && took_kept {
+        notify_one(monitor);
+    }
+    poll
+}
+
+impl WaitState for State {
     const WAIT: Wait = Wait::Notify;
-    type Guard<'a> = Guard<'a, State>;
 
-    #[inline]
-    fn enter(&self) -> Guard<'_, State> {
-        self.state.lock()
-    }
-
-    #[inline]
-    fn list<'g>(state: &'g mut Guard<'_, State>) -> &'g mut WaitList {
-        &mut state.waiters
-    }
-
-    fn take_back(&self) {
-        self.ring();
+    fn take_back(monitor: &Monitor<Self>) {
+        notify_one(monitor);
     }
 }
 

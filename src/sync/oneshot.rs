@@ -16,25 +16,21 @@
 
 use core::{fmt, mem};
 
-use super::{block, block_for};
-use crate::horizon::lock::{Guard, Lock};
+use crate::base::primitives::const_fn;
 use crate::horizon::probes::Wait;
-use crate::primitives::const_fn;
-use crate::task::wait_list::{Queue, WaitList, Waiter};
 use crate::time::Duration;
+use crate::wait::blocking::{block, block_for};
+use crate::wait::queue::{Monitor, Queue, WaitState, Waiter};
 use crate::{Error, ErrorKind, Rejected, Result};
 
 /// The place of the value. It can be used again once both its ends are gone.
-pub struct Oneshot<T>(Place<T>);
-
-struct Place<T>(Lock<State<T>>);
+pub struct Oneshot<T>(Monitor<State<T>>);
 
 struct State<T> {
     /// Not an `Option`, whose `None` need not be zeros: a static should add nothing to the file.
     value: heapless::Vec<T, 1>,
     has_sender: bool,
     has_receiver: bool,
-    waiters: WaitList,
 }
 
 impl<T> State<T> {
@@ -49,12 +45,11 @@ impl<T> Oneshot<T> {
     const_fn! {
         /// One that has no ends yet.
         pub const fn new() -> Self {
-            Self(Place(Lock::new(State {
+            Self(Monitor::new(State {
                 value: heapless::Vec::new(),
                 has_sender: false,
                 has_receiver: false,
-                waiters: WaitList::new(),
-            })))
+            }))
         }
     }
 
@@ -71,7 +66,7 @@ impl<T> Oneshot<T> {
 }
 
 /// Sends the value. If it is dropped instead, the receiver learns of that.
-pub struct Sender<'a, T>(&'a Place<T>);
+pub struct Sender<'a, T>(&'a Monitor<State<T>>);
 
 impl<T> Sender<'_, T> {
     /// Sends `value` without waiting.
@@ -110,7 +105,7 @@ impl<T> Drop for Sender<'_, T> {
 
 /// Receives the value. Each method fails with [`Closed`](ErrorKind::Closed) if the sender was
 /// dropped, or the value has been taken. See [`sync`](super) for the forms of waiting.
-pub struct Receiver<'a, T>(&'a Place<T>);
+pub struct Receiver<'a, T>(&'a Monitor<State<T>>);
 
 impl<T> Receiver<'_, T> {
     /// Waits for the value.
@@ -150,20 +145,8 @@ impl<T> Drop for Receiver<'_, T> {
     }
 }
 
-impl<T> Queue for Place<T> {
+impl<T> WaitState for State<T> {
     const WAIT: Wait = Wait::Oneshot;
-    type Guard<'a>
-        = Guard<'a, State<T>>
-    where
-        T: 'a;
-
-    fn enter(&self) -> Self::Guard<'_> {
-        self.0.lock()
-    }
-
-    fn list<'g>(state: &'g mut Self::Guard<'_>) -> &'g mut WaitList {
-        &mut state.waiters
-    }
 }
 
 impl<T> Default for Oneshot<T> {

@@ -2,10 +2,10 @@
 
 use core::{fmt, mem};
 
-use super::permits::{MOST_PERMITS, Permits};
-use super::{block, block_for};
-use crate::primitives::const_fn;
+use crate::base::primitives::const_fn;
 use crate::time::Duration;
+use crate::wait::blocking::{block, block_for};
+use crate::wait::permits::{MOST_PERMITS, Permits};
 use crate::{Error, ErrorKind, Result};
 
 /// A count of permits, given out in the order in which they were asked for.

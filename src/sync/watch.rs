@@ -2,12 +2,11 @@
 
 use core::{fmt, mem};
 
-use super::{block, block_for};
-use crate::horizon::lock::{Guard, Lock};
+use crate::base::primitives::const_fn;
 use crate::horizon::probes::Wait;
-use crate::primitives::const_fn;
-use crate::task::wait_list::{Queue, WaitList, Waiter};
 use crate::time::Duration;
+use crate::wait::blocking::{block, block_for};
+use crate::wait::queue::{Monitor, Queue, WaitState, Waiter};
 use crate::{Error, ErrorKind, Result};
 
 /// The latest value of something, such as a setting. Any number of [`Subscriber`]s can wait for
@@ -15,25 +14,21 @@ use crate::{Error, ErrorKind, Result};
 ///
 /// The value is cloned under an internal lock, so its `clone` must be quick and leave the watch
 /// alone.
-pub struct Watch<T>(Board<T>);
-
-struct Board<T>(Lock<State<T>>);
+pub struct Watch<T>(Monitor<State<T>>);
 
 struct State<T> {
     value: T,
     version: u64,
-    waiters: WaitList,
 }
 
 impl<T> Watch<T> {
     const_fn! {
         /// A watch that holds `value`.
         pub const fn new(value: T) -> Self {
-            Self(Board(Lock::new(State {
+            Self(Monitor::new(State {
                 value,
                 version: 0,
-                waiters: WaitList::new(),
-            })))
+            }))
         }
     }
 
@@ -49,7 +44,7 @@ impl<T> Watch<T> {
     /// A subscriber that has seen the present value.
     pub fn subscribe(&self) -> Subscriber<'_, T> {
         Subscriber {
-            board: &self.0,
+            monitor: &self.0,
             seen: self.0.enter().version,
         }
     }
@@ -64,14 +59,14 @@ impl<T: Clone> Watch<T> {
 
 /// Remembers which value of a [`Watch`] it saw last. See [`sync`](super) for the forms of waiting.
 pub struct Subscriber<'a, T> {
-    board: &'a Board<T>,
+    monitor: &'a Monitor<State<T>>,
     seen: u64,
 }
 
 impl<T: Clone> Subscriber<'_, T> {
     /// The present value, which then counts as seen.
     pub fn latest(&mut self) -> T {
-        let state = self.board.enter();
+        let state = self.monitor.enter();
         self.seen = state.version;
         state.value.clone()
     }
@@ -82,7 +77,7 @@ impl<T: Clone> Subscriber<'_, T> {
     ///
     /// Dropping the future loses nothing.
     pub fn changed(&mut self) -> impl Future<Output = T> {
-        Waiter::new(self.board).until(|state| self.take_change(state))
+        Waiter::new(self.monitor).until(|state| self.take_change(state))
     }
 
     /// Blocks the thread until the value changes. Panics on a thread that has an executor.
@@ -99,7 +94,11 @@ impl<T: Clone> Subscriber<'_, T> {
     /// The value if it has not been seen; otherwise fails with [`Empty`](ErrorKind::Empty).
     pub fn try_changed(&mut self) -> Result<T> {
         let unchanged = Error::new(ErrorKind::Empty, "the value has not changed");
-        self.take_change(&self.board.enter()).ok_or(unchanged)
+        self.take_change(&self.monitor.enter()).ok_or(unchanged)
+    }
+
+    pub(crate) fn changes_seen(&self) -> u64 {
+        self.seen
     }
 
     fn take_change(&mut self, state: &State<T>) -> Option<T> {
@@ -108,20 +107,8 @@ impl<T: Clone> Subscriber<'_, T> {
     }
 }
 
-impl<T> Queue for Board<T> {
+impl<T> WaitState for State<T> {
     const WAIT: Wait = Wait::Watch;
-    type Guard<'a>
-        = Guard<'a, State<T>>
-    where
-        T: 'a;
-
-    fn enter(&self) -> Self::Guard<'_> {
-        self.0.lock()
-    }
-
-    fn list<'g>(state: &'g mut Self::Guard<'_>) -> &'g mut WaitList {
-        &mut state.waiters
-    }
 }
 
 impl<T> Clone for Subscriber<'_, T> {

@@ -3,12 +3,11 @@
 use core::{fmt, ptr};
 
 use super::header::TaskRef;
-use super::registry::OpenPool;
-use super::wait_list::{Queue, WaitList, Waiter};
-use crate::horizon::lock::{Guard, Lock};
+use super::slots::OpenPool;
+use crate::base::primitives::Ordering::Relaxed;
+use crate::base::primitives::const_fn;
 use crate::horizon::probes::Wait;
-use crate::primitives::Ordering::Relaxed;
-use crate::primitives::const_fn;
+use crate::wait::queue::{Entered, Monitor, Queue, WaitState, Waiter};
 
 /// Tasks that can be aborted or awaited together, whatever their pools and executors.
 ///
@@ -36,26 +35,22 @@ use crate::primitives::const_fn;
 /// }
 /// # leveret::test::run(app);
 /// ```
-pub struct Group(Members);
-
-struct Members(Lock<Count>);
+pub struct Group(Monitor<Count>);
 
 struct Count {
     members: usize,
     /// How many calls of `shutdown` are under way.
     shutdowns: usize,
-    waiters: WaitList,
 }
 
 impl Group {
     const_fn! {
         /// A group with no tasks.
         pub const fn new() -> Self {
-            Self(Members(Lock::new(Count {
+            Self(Monitor::new(Count {
                 members: 0,
                 shutdowns: 0,
-                waiters: WaitList::new(),
-            })))
+            }))
         }
     }
 
@@ -77,11 +72,11 @@ impl Group {
         for pool in OpenPool::all() {
             for task in pool.tasks().filter(|&task| is_member(task)) {
                 // The lock keeps the slot from passing to another task after the check.
-                let books = pool.slots.lock();
+                let state = pool.slots.lock();
                 if is_member(task) {
                     task.state.abort();
                 }
-                drop(books);
+                drop(state);
                 task.wake();
             }
         }
@@ -93,7 +88,7 @@ impl Group {
     ///
     /// Dropping the future loses nothing.
     pub async fn join_all(&self) {
-        let is_empty = |count: &mut Guard<'_, Count>| (count.members == 0).then_some(());
+        let is_empty = |count: &mut Entered<'_, Count>| (count.members == 0).then_some(());
         Waiter::new(&self.0).until(is_empty).await;
     }
 
@@ -150,17 +145,8 @@ impl Membership {
     }
 }
 
-impl Queue for Members {
+impl WaitState for Count {
     const WAIT: Wait = Wait::Group;
-    type Guard<'a> = Guard<'a, Count>;
-
-    fn enter(&self) -> Guard<'_, Count> {
-        self.0.lock()
-    }
-
-    fn list<'g>(count: &'g mut Guard<'_, Count>) -> &'g mut WaitList {
-        &mut count.waiters
-    }
 }
 
 impl Default for Group {

@@ -1,15 +1,16 @@
-//! A slot's header, and waking.
+//! A slot's header, the state word in it, and waking. [`task`](super) has the diagram of the states.
 
 use core::ops::Deref;
 use core::ptr::{self, NonNull};
 use core::task::Waker;
 
 use super::Group;
-use super::record::Record;
-use super::state::State;
-use crate::executor::Home;
+use super::statistics::Record;
+use crate::base::primitives::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use crate::base::primitives::{AtomicPtr, AtomicU32, Cell, fence};
+use crate::executor::{Home, SchedulerId};
 use crate::horizon::probes::probe;
-use crate::primitives::{AtomicPtr, Cell};
+use crate::wait::tasks::TaskId;
 
 /// Takes a task one step further. It knows the types of the pool and the future.
 ///
@@ -28,8 +29,8 @@ pub(crate) struct Header {
     /// The executor that runs the task. Only that executor's thread sets and clears it, so a
     /// thread that finds its own executor here may use the run queue with no barrier.
     pub(crate) home: Home,
-    /// The inbox's link. It belongs to whoever mailed the task, then to the executor.
-    pub(crate) next_mailed: Cell<Option<TaskRef>>,
+    /// The remote queue's link. It belongs to whoever queued the task there, then to the executor.
+    pub(crate) next_remote: Cell<Option<TaskRef>>,
     /// Set by the spawner, and from then on by the executor alone. The last one drops the result.
     pub(crate) step: Cell<Step>,
     /// The slot's index, with its pool's vtable.
@@ -40,7 +41,7 @@ pub(crate) struct Header {
     pub(crate) record: Record,
     /// For the occupant's `embassy-time` timers. Guarded by the timekeeper's lock.
     #[cfg(feature = "embassy-time")]
-    pub(crate) embassy_alarm: crate::executor::deadlines::Alarm,
+    pub(crate) embassy_alarm: crate::wait::deadlines::Alarm,
 }
 
 #[cfg(all(
@@ -55,15 +56,15 @@ impl Header {
             state: State::new(),
             home: Home::nowhere(),
             next: Cell::new(next_free),
-            next_mailed: Cell::new(None),
+            next_remote: Cell::new(None),
             step: Cell::new(|_| ()),
             waker,
             joiner: Cell::new(None),
             group: AtomicPtr::new(ptr::null_mut()),
             record: Record::default(),
             #[cfg(feature = "embassy-time")]
-            embassy_alarm: crate::executor::deadlines::Alarm::new(
-                crate::time::Instant::from_ticks(0),
+            embassy_alarm: crate::wait::deadlines::Alarm::new(
+                crate::horizon::clock::Instant::from_ticks(0),
             ),
         }
     }
@@ -84,6 +85,14 @@ impl Deref for TaskRef {
     #[inline]
     fn deref(&self) -> &Header {
         self.header()
+    }
+}
+
+impl From<TaskId> for TaskRef {
+    #[inline]
+    fn from(task: TaskId) -> Self {
+        // SAFETY: it points to a slot of a pool that is open.
+        unsafe { Self::from_ptr(task.as_ptr().cast()) }
     }
 }
 
@@ -134,20 +143,20 @@ impl TaskRef {
 
     /// Has the occupant polled again. Harmless if there is none.
     #[inline]
-    pub(super) fn wake(self) {
+    pub(crate) fn wake(self) {
         probe!(Woken, self.as_ptr());
         self.record.woken();
         match self.home.if_local() {
             Some(local) => local.schedule(self),
-            None => self.wake_from_afar(),
+            None => self.wake_remotely(),
         }
     }
 
     #[inline(never)]
-    fn wake_from_afar(self) {
-        if let Some(executor) = self.state.mail() {
-            // SAFETY: we set `MAILED`, which also keeps the executor from stopping.
-            unsafe { executor.scheduler().inbox.deliver(self) };
+    fn wake_remotely(self) {
+        if let Some(executor) = self.state.mark_remote_queued() {
+            // SAFETY: we set `REMOTE_QUEUED`, which also keeps the executor from stopping.
+            unsafe { executor.scheduler().remote.deliver(self) };
         }
     }
 
@@ -156,5 +165,197 @@ impl TaskRef {
     pub(crate) fn abort(self) {
         self.state.abort();
         self.wake();
+    }
+}
+
+/// Wakes are accepted. Set by the spawner; cleared by the executor when the future is gone.
+const ALIVE: u32 = 1 << 0;
+/// The task is in its executor's remote queue, or on its way there. Set by another thread, which then
+/// owns the remote queue link; cleared by the executor. Excludes `FINISHED`.
+const REMOTE_QUEUED: u32 = 1 << 1;
+/// The future is to be dropped instead of polled. Set by anyone.
+const ABORTED: u32 = 1 << 2;
+/// A join handle exists. Set by the spawner, cleared by the handle.
+const HANDLE: u32 = 1 << 3;
+/// The handle has left a waker, which finishing must take. Set under the pool's lock.
+const JOINER: u32 = 1 << 4;
+/// The executor is done with the slot. It belongs to the handle, if there is one.
+const FINISHED: u32 = 1 << 5;
+/// The slot holds a result. Set by the executor with `FINISHED`.
+const OUTPUT: u32 = 1 << 6;
+/// The task counts in a group, which finishing must tell. Set by the spawner.
+const IN_GROUP: u32 = 1 << 7;
+/// The bits from here up hold the executor's number, or 0 if there never was one.
+const EXECUTOR_SHIFT: u32 = 8;
+
+/// The part of a task's state that other threads may change. A poll only reads it, and a wake from
+/// the executor's own thread does not touch it.
+pub(crate) struct State(AtomicU32);
+
+/// What a finished task left in its slot.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Output,
+    Nothing,
+}
+
+/// Who cleans up after a task.
+#[derive(PartialEq, Eq)]
+pub(super) enum Cleaner {
+    Handle,
+    Executor,
+}
+
+/// Who cares about the end of a task that has been closed.
+#[derive(PartialEq, Eq)]
+pub(super) enum Observers {
+    None,
+    /// A handle, a waker that a handle left, a group, or a thread that is queueing the task remotely.
+    Some,
+}
+
+#[inline]
+fn spawned_on(executor: SchedulerId, is_in_group: bool) -> u32 {
+    let group = if is_in_group { IN_GROUP } else { 0 };
+    ALIVE | HANDLE | group | executor.number() << EXECUTOR_SHIFT
+}
+
+#[inline]
+fn finishing_with(outcome: Outcome) -> u32 {
+    match outcome {
+        Outcome::Output => FINISHED | OUTPUT,
+        Outcome::Nothing => FINISHED,
+    }
+}
+
+#[inline]
+fn outcome(word: u32) -> Option<Outcome> {
+    if word & FINISHED == 0 {
+        return None;
+    }
+    // Pairs with the release that set `FINISHED`.
+    fence(Acquire);
+    Some(match word & OUTPUT {
+        0 => Outcome::Nothing,
+        _ => Outcome::Output,
+    })
+}
+
+#[inline]
+fn cleaner(word: u32) -> Cleaner {
+    match word & HANDLE {
+        0 => Cleaner::Executor,
+        _ => Cleaner::Handle,
+    }
+}
+
+impl State {
+    pub(super) fn new() -> Self {
+        Self(AtomicU32::new(0))
+    }
+
+    /// Begins a task on its executor's own thread.
+    #[inline]
+    pub(super) fn start(&self, executor: SchedulerId, is_in_group: bool) {
+        // Release: a stale waker may go on to use the remote queue link and the executor.
+        self.0.store(spawned_on(executor, is_in_group), Release);
+    }
+
+    /// Begins a task from any thread. The caller must then push it to the executor's remote queue.
+    pub(super) fn start_remote(&self, executor: SchedulerId, is_in_group: bool) {
+        // That push publishes the slot, and until it arrives no waker uses more than this word.
+        let word = spawned_on(executor, is_in_group) | REMOTE_QUEUED;
+        self.0.store(word, Relaxed);
+    }
+
+    /// Ends a task that no executor took.
+    pub(super) fn start_finished(&self) {
+        self.0.store(HANDLE | FINISHED, Relaxed);
+    }
+
+    /// Records a wake from another thread. If this names an executor, the caller must push the
+    /// task to that executor's remote queue.
+    pub(super) fn mark_remote_queued(&self) -> Option<SchedulerId> {
+        // Write even if the bit is set: that publishes the waker's data to the poll that follows.
+        let mark_remote_queued = |word| (word & ALIVE != 0).then_some(word | REMOTE_QUEUED);
+        let before = self
+            .0
+            .fetch_update(AcqRel, Relaxed, mark_remote_queued)
+            .ok()?;
+        (before & REMOTE_QUEUED == 0).then(|| SchedulerId::from_number(before >> EXECUTOR_SHIFT))
+    }
+
+    /// The executor has taken the task out of its remote queue, and is done with the link.
+    pub(crate) fn clear_remote_queued(&self) {
+        self.0.fetch_and(!REMOTE_QUEUED, AcqRel);
+    }
+
+    #[inline]
+    pub(crate) fn is_remote_queued(&self) -> bool {
+        self.0.load(Relaxed) & REMOTE_QUEUED != 0
+    }
+
+    /// Whether it accepts wakes.
+    #[inline]
+    pub(crate) fn is_alive(&self) -> bool {
+        self.0.load(Relaxed) & ALIVE != 0
+    }
+
+    /// The caller must wake the task afterwards.
+    pub(super) fn abort(&self) {
+        self.0.fetch_or(ABORTED, Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn is_aborted(&self) -> bool {
+        self.0.load(Relaxed) & ABORTED != 0
+    }
+
+    /// Whether `executor` has yet to finish this task.
+    pub(crate) fn is_unfinished_on(&self, executor: SchedulerId) -> bool {
+        let word = self.0.load(Relaxed);
+        word & FINISHED == 0 && word >> EXECUTOR_SHIFT == executor.number()
+    }
+
+    /// Refuses further wakes, so that `REMOTE_QUEUED` can only go from set to clear.
+    #[inline]
+    pub(super) fn close(&self) -> Observers {
+        match self.0.fetch_and(!ALIVE, Relaxed) & (REMOTE_QUEUED | HANDLE | JOINER | IN_GROUP) {
+            0 => Observers::None,
+            _ => Observers::Some,
+        }
+    }
+
+    /// Finishes a task that was closed with nobody looking on.
+    #[inline]
+    pub(super) fn finish_unobserved(&self) {
+        self.0.store(FINISHED, Relaxed);
+    }
+
+    /// Finishes a task that is closed and not in the remote queue. Only under the pool's lock.
+    pub(super) fn finish(&self, outcome: Outcome) -> Cleaner {
+        cleaner(self.0.fetch_or(finishing_with(outcome), Release))
+    }
+
+    #[inline]
+    pub(crate) fn is_finished(&self) -> bool {
+        self.0.load(Relaxed) & FINISHED != 0
+    }
+
+    /// What the task left, if it has finished. Only for the handle.
+    #[inline]
+    pub(super) fn finished(&self) -> Option<Outcome> {
+        outcome(self.0.load(Relaxed))
+    }
+
+    /// Announces a joiner, unless the task has finished. Only under the pool's lock.
+    pub(super) fn await_finish(&self) -> Option<Outcome> {
+        outcome(self.0.fetch_or(JOINER, Relaxed))
+    }
+
+    /// Gives the handle up. If the task has finished, the caller must clean up after it.
+    #[inline]
+    pub(super) fn drop_handle(&self) -> Option<Outcome> {
+        outcome(self.0.fetch_and(!HANDLE, Relaxed))
     }
 }

@@ -5,13 +5,12 @@ use core::marker::PhantomData;
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 
-use super::budget::{self, Place};
-use super::header::TaskRef;
+use super::header::{Outcome, TaskRef};
 use super::life;
 use super::slots::Slots;
-use super::state::Leavings;
-use super::wait_list::refresh_waker;
 use crate::horizon::probes::{Wait, pending_on};
+use crate::wait::budget::{self, Place};
+use crate::wait::queue::refresh_waker;
 use crate::{Error, ErrorKind};
 
 /// A spawned task. Await it for the task's result, or [`abort`](Self::abort) the task.
@@ -70,16 +69,18 @@ impl<T> JoinHandle<T> {
         self.task.is_none_or(|task| task.state.is_finished())
     }
 
-    /// The result, if the task has finished; otherwise the handle. For frame loops.
+    /// The result, if the task has finished and it has not been taken yet. A frame loop can keep the
+    /// handle, and call this once a frame.
+    pub fn take_result(&mut self) -> Option<Result<T, Aborted>> {
+        let task = self.task?;
+        let outcome = task.state.finished()?;
+        // SAFETY: the task has finished.
+        Some(unsafe { self.take(task, outcome) })
+    }
+
+    /// The result, if the task has finished; otherwise the handle.
     pub fn try_join(mut self) -> Result<Result<T, Aborted>, Self> {
-        let finished = self
-            .task
-            .and_then(|task| Some((task, task.state.finished()?)));
-        match finished {
-            // SAFETY: the task has finished.
-            Some((task, leavings)) => Ok(unsafe { self.take(task, leavings) }),
-            None => Err(self),
-        }
+        self.take_result().ok_or(self)
     }
 
     pub(crate) fn task(&self) -> TaskRef {
@@ -91,13 +92,13 @@ impl<T> JoinHandle<T> {
 
     /// # Safety
     ///
-    /// `task` must be this handle's, and have finished with `leavings`.
-    unsafe fn take(&mut self, task: TaskRef, leavings: Leavings) -> Result<T, Aborted> {
+    /// `task` must be this handle's, and have finished with `outcome`.
+    unsafe fn take(&mut self, task: TaskRef, outcome: Outcome) -> Result<T, Aborted> {
         self.task = None;
-        let result = match leavings {
+        let result = match outcome {
             // SAFETY: the slot holds the result, and is the handle's.
-            Leavings::Output => Ok(unsafe { task.place_of::<T>().read() }),
-            Leavings::Nothing => Err(Aborted),
+            Outcome::Output => Ok(unsafe { task.place_of::<T>().read() }),
+            Outcome::Nothing => Err(Aborted),
         };
         // SAFETY: the slot is empty now, and the executor is done with it.
         unsafe { self.pool.release(task) };
@@ -106,16 +107,16 @@ impl<T> JoinHandle<T> {
 }
 
 /// What the task left, or `None` after arranging for `context` to be woken when it finishes.
-fn await_finish(task: TaskRef, pool: &Slots, context: &Context<'_>) -> Option<Leavings> {
+fn await_finish(task: TaskRef, pool: &Slots, context: &Context<'_>) -> Option<Outcome> {
     task.state.finished().or_else(|| {
-        let books = pool.lock();
-        let leavings = task.state.await_finish();
-        if leavings.is_none() {
+        let state = pool.lock();
+        let outcome = task.state.await_finish();
+        if outcome.is_none() {
             let replaced = refresh_waker(&task.joiner, context.waker());
-            drop(books);
+            drop(state);
             drop(replaced);
         }
-        leavings
+        outcome
     })
 }
 
@@ -129,7 +130,7 @@ impl<T> Future for JoinHandle<T> {
         }
         match await_finish(task, self.pool, context) {
             // SAFETY: the task has finished.
-            Some(leavings) => Poll::Ready(unsafe { self.take(task, leavings) }),
+            Some(outcome) => Poll::Ready(unsafe { self.take(task, outcome) }),
             None => {
                 pending_on!(Wait::Task, task.as_ptr());
                 Poll::Pending
@@ -142,10 +143,10 @@ impl<T> Drop for JoinHandle<T> {
     #[inline]
     fn drop(&mut self) {
         if let Some(task) = self.task
-            && let Some(leavings) = task.state.drop_handle()
+            && let Some(outcome) = task.state.drop_handle()
         {
             // SAFETY: the task has finished, and this was its handle.
-            unsafe { life::give_up(task, self.pool, leavings) };
+            unsafe { life::give_up(task, self.pool, outcome) };
         }
     }
 }

@@ -7,7 +7,7 @@ use static_cell::StaticCell;
 
 use super::header::Header;
 use super::slots::Slots;
-use super::unowned::Cause;
+use crate::thread::unowned::{Cause, Probe};
 
 /// Declares a [`Pool`](crate::task::Pool): a fixed number of slots for tasks, in `.bss`.
 ///
@@ -223,7 +223,7 @@ task_fns!(A B C D E F G H I J K L);
 /// Fails the build unless a `V`, which is a task's `part`, fits the slots of `P`.
 pub(super) const fn assert_fits<P: PoolLayout, V>(part: &str) {
     if footprint::<V>() > P::BYTES {
-        let message = crate::const_text::ConstText::new()
+        let message = crate::base::const_text::ConstText::new()
             .text("the task's ")
             .text(part)
             .text(" needs ")
@@ -234,4 +234,12 @@ pub(super) const fn assert_fits<P: PoolLayout, V>(part: &str) {
             .number(P::BYTES);
         panic!("{}", message.as_str());
     }
+}
+
+/// A probe for the result of `task`.
+pub fn probe_for<Arguments, T>(_task: &T) -> Probe<<T::Future as Future>::Output>
+where
+    T: TaskFn<Arguments>,
+{
+    Probe::NEW
 }

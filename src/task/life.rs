@@ -6,19 +6,17 @@
 //! ```
 
 use core::marker::PhantomData;
-use core::mem::needs_drop;
+use core::mem::{MaybeUninit, needs_drop};
 use core::pin::Pin;
 use core::ptr;
 use core::task::{Context, Poll};
 
 use super::PoolLayout;
-use super::emplace::emplace;
-use super::header::{Step, TaskRef};
+use super::header::{Cleaner, Observers, Outcome, Step, TaskRef};
 use super::slots::Slots;
-use super::state::{Audience, Heir, Leavings};
-use super::unowned::{self, Source};
+use crate::base::primitives::Ordering::Relaxed;
 use crate::horizon::probes::probe;
-use crate::primitives::Ordering::Relaxed;
+use crate::thread::unowned::{self, Source};
 
 /// The [`Step`] of a slot of `P` that holds a closure `C`.
 pub(super) unsafe fn build<P, C, F>(task: TaskRef)
@@ -78,7 +76,7 @@ unsafe fn discard<P: PoolLayout, F>(task: TaskRef) {
 
 /// What is left in a slot once its future is gone.
 struct Ending {
-    leavings: Leavings,
+    outcome: Outcome,
     /// For a result that has a destructor, or is a failure, if nobody takes it.
     drop_output: Option<Step>,
     /// Calls `finish_in_full` with this ending.
@@ -89,7 +87,7 @@ struct Ending {
 unsafe fn finish_empty<P: PoolLayout>(task: TaskRef) {
     let ending = const {
         &Ending {
-            leavings: Leavings::Nothing,
+            outcome: Outcome::Nothing,
             drop_output: None,
             again: finish_empty::<P>,
         }
@@ -104,7 +102,7 @@ struct Returned<P, T>(PhantomData<(P, T)>);
 
 impl<P: PoolLayout, T: 'static> Returned<P, T> {
     const SUCCESS: &'static Ending = &Ending {
-        leavings: Leavings::Output,
+        outcome: Outcome::Output,
         drop_output: match needs_drop::<T>() {
             // SAFETY: it is called at most once, while the slot holds the `T`.
             true => Some(|task| unsafe { task.place_of::<T>().drop_in_place() }),
@@ -115,7 +113,7 @@ impl<P: PoolLayout, T: 'static> Returned<P, T> {
     };
 
     const FAILURE: &'static Ending = &Ending {
-        leavings: Leavings::Output,
+        outcome: Outcome::Output,
         drop_output: Some(Self::report_and_drop),
         // SAFETY: as a step, it is called by the task's executor.
         again: |task| unsafe { finish_in_full(task, P::slots(), Self::FAILURE) },
@@ -143,7 +141,7 @@ impl<P: PoolLayout, T: 'static> Returned<P, T> {
 unsafe fn finish(task: TaskRef, pool: &'static Slots, ending: &'static Ending) {
     probe!(Finished, task.as_ptr());
     let is_plain =
-        task.state.close() == Audience::Nobody && !task.is_queued() && ending.drop_output.is_none();
+        task.state.close() == Observers::None && !task.is_queued() && ending.drop_output.is_none();
     if !is_plain {
         // SAFETY: the caller's promise.
         return unsafe { finish_in_full(task, pool, ending) };
@@ -161,11 +159,11 @@ unsafe fn finish_in_full(task: TaskRef, pool: &'static Slots, ending: &'static E
     let Some(executor) = task.home.if_local() else {
         unreachable!()
     };
-    executor.collect_mail();
-    // Before the test, so that nothing queues a task that can only wait for its mail.
+    executor.collect_remote_wakes();
+    // Before the test, so that nothing queues a task that can only wait for its arrival in the remote queue.
     executor.disown(task);
-    if task.state.is_mailed() {
-        // Another thread is halfway through mailing the task. Its arrival brings us back here.
+    if task.state.is_remote_queued() {
+        // Another thread is halfway through queueing the task remotely. Its arrival brings us back here.
         return task.step.set(ending.again);
     }
     // SAFETY: it is null or came from a `&'static Group`.
@@ -175,14 +173,14 @@ unsafe fn finish_in_full(task: TaskRef, pool: &'static Slots, ending: &'static E
     task.step.set(ending.drop_output.unwrap_or(|_| ()));
 
     // Once the task is finished the handle may free the slot, so the waker is taken before.
-    let books = pool.lock();
+    let state = pool.lock();
     let joiner = task.joiner.take();
-    let heir = task.state.finish(ending.leavings);
-    drop(books);
+    let cleaner = task.state.finish(ending.outcome);
+    drop(state);
 
-    if heir == Heir::Executor {
+    if cleaner == Cleaner::Executor {
         // SAFETY: the task has finished, and has no handle.
-        unsafe { give_up(task, pool, ending.leavings) };
+        unsafe { give_up(task, pool, ending.outcome) };
     } else if let Some(joiner) = joiner {
         joiner.wake();
     }
@@ -195,12 +193,62 @@ unsafe fn finish_in_full(task: TaskRef, pool: &'static Slots, ending: &'static E
 ///
 /// # Safety
 ///
-/// The task must be of `pool`, have finished with `leavings`, and be the caller's alone.
-pub(super) unsafe fn give_up(task: TaskRef, pool: &Slots, leavings: Leavings) {
-    if leavings == Leavings::Output {
+/// The task must be of `pool`, have finished with `outcome`, and be the caller's alone.
+pub(super) unsafe fn give_up(task: TaskRef, pool: &Slots, outcome: Outcome) {
+    if outcome == Outcome::Output {
         // SAFETY: `finish_in_full` left the step that drops this result.
         unsafe { task.step.get()(task) };
     }
     // SAFETY: the slot is empty, and in no queue.
     unsafe { pool.release(task) };
+}
+
+/// Anything larger is returned through memory by the C calling convention.
+const SMALL_BYTES: usize = 64;
+
+/// Builds a future in its slot, however large it is.
+#[inline]
+pub(crate) fn emplace<F>(place: &mut MaybeUninit<F>, make: impl FnOnce() -> F) {
+    if size_of::<F>() <= SMALL_BYTES {
+        place.write(make());
+    } else {
+        emplace_large(place, make);
+    }
+}
+
+/// Rust would return the future on the stack and then copy it. But the calling convention lets the
+/// caller choose where a large result goes, so this makes that call by hand.
+#[cfg(all(target_os = "horizon", panic = "abort"))]
+#[inline(always)]
+fn emplace_large<F, M: FnOnce() -> F>(place: &mut MaybeUninit<F>, make: M) {
+    use core::mem::ManuallyDrop;
+
+    unsafe extern "C" fn build_future<F, M: FnOnce() -> F>(make: *mut ManuallyDrop<M>) -> F {
+        // SAFETY: the closure is there, and is taken once.
+        let make = unsafe { ManuallyDrop::take(&mut *make) };
+        make()
+    }
+
+    let mut make = ManuallyDrop::new(make);
+    // SAFETY: r0 is where a result of more than `SMALL_BYTES` goes, and r1 the argument. A panic
+    // does not unwind.
+    unsafe {
+        core::arch::asm!(
+            "bl {}",
+            sym build_future::<F, M>,
+            inout("r0") place.as_mut_ptr() => _,
+            inout("r1") &raw mut make => _,
+            // `clobber_abi` would also name d16 to d31, which this VFP lacks.
+            out("r2") _, out("r3") _, out("r12") _, out("lr") _,
+            out("d0") _, out("d1") _, out("d2") _, out("d3") _,
+            out("d4") _, out("d5") _, out("d6") _, out("d7") _,
+        );
+    }
+}
+
+/// Out of line, so that a copy on the stack does not stay there for the caller's whole life.
+#[cfg(not(all(target_os = "horizon", panic = "abort")))]
+#[inline(never)]
+fn emplace_large<F>(place: &mut MaybeUninit<F>, make: impl FnOnce() -> F) {
+    place.write(make());
 }

@@ -6,28 +6,53 @@
 //! is taken at the spawn, and is free again once the task has finished and its [`JoinHandle`] is
 //! gone. A task runs, and is dropped, on the thread of the executor that it was spawned on.
 
-pub(crate) mod budget;
-pub(crate) mod emplace;
+// Read the core in this order:
+//
+//  1. `task/header`         What a task is, and how it is woken
+//  2. `executor/queues`     Where a woken task goes
+//  3. `executor/scheduler`  An executor's state
+//  4. `executor/running`    The loop that polls, and parks when idle
+//  5. `task/pool`           A spawn, which takes a slot from `task/slots`
+//  6. `task/life`           A poll, and a task's end
+//  7. `task/join`           The handle
+//
+// The other files add to these, and can be read in any order.
+//
+// A task's states, with the bits of `header::State` that are set in them:
+//
+//                 reserve              spawn_on
+//        FREE ---------------> RESERVED ------------------------+
+//         ^                       | spawn                       v
+//         |                       v                       REMOTE-QUEUED
+//         |     +------------> QUEUED <------------------ (ALIVE, REMOTE_QUEUED)
+//         |     |  wake from   (ALIVE)    the executor          ^
+//         |     |  its own        | pop   collects it           | wake from
+//         |     |  thread         v                             | another thread
+//         |   IDLE <---------- RUNNING                          |
+//         |  (ALIVE)  Pending     | Ready, or ABORTED is set    |
+//         |     +-----------------|-----------------------------+
+//         |                       v
+//         |                    CLOSED     The future is dropped. If REMOTE_QUEUED is set,
+//         |                       |       the task waits here until it is collected.
+//         |                       v
+//         +------------------- FINISHED   (FINISHED, and OUTPUT if the slot holds a result)
+//            no HANDLE is left
+//
+// A wake while the task is running queues it at once. A wake of a closed or free slot does nothing.
+
 mod group;
 pub(crate) mod header;
 mod join;
 pub(crate) mod layout;
-mod life;
+pub(crate) mod life;
 pub(crate) mod pool;
-pub(crate) mod record;
-pub(crate) mod registry;
-mod reservation;
 pub(crate) mod slots;
-mod state;
-pub(crate) mod unowned;
-pub(crate) mod wait_list;
-mod wakers;
+pub(crate) mod statistics;
 
 pub use group::Group;
 pub use join::{Aborted, JoinHandle};
 pub use layout::PoolLayout;
-pub use pool::Pool;
-pub use reservation::Reservation;
+pub use pool::{Pool, Reservation};
 
 /// Lets every other ready task run once.
 ///
@@ -44,6 +69,6 @@ pub fn yield_now() -> impl Future<Output = ()> {
 /// given to [`block_on`](crate::block_on).
 pub fn current_name() -> Option<&'static str> {
     let task = crate::executor::Scheduler::current()?.current_task()?;
-    let pool = registry::OpenPool::all().find(|pool| pool.holds(task))?;
+    let pool = slots::OpenPool::all().find(|pool| pool.holds(task))?;
     Some(pool.shape.name)
 }

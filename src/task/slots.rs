@@ -1,18 +1,20 @@
-//! A pool's free slots, and who waits for one.
-//!
-//! Taking a slot takes the pool's lock, since popping a lock-free stack is not safe from ABA.
-//! Giving one back is a single push onto such a stack, which a taker empties when it runs out.
+//! A pool's slots: opening them on first use, their wakers, which are free, and who waits for one.
 
-use core::{iter, ptr};
+use core::iter;
+use core::marker::PhantomData;
+use core::ptr::{self, NonNull};
+use core::task::{RawWaker, RawWakerVTable, Waker};
 
 use super::header::{Header, TaskRef};
-use super::record::Occupancy;
-use super::registry::{self, Arena, Listing};
-use super::wait_list::{Queue, WaitList, Waiter};
-use crate::horizon::lock::{Guard, Lock};
+use super::layout::{PoolLayout, stride};
+use super::statistics::Occupancy;
+use crate::base::primitives::Ordering::{Acquire, Relaxed, Release};
+use crate::base::primitives::{AtomicPtr, Cell, const_fn, shared_static};
 use crate::horizon::probes::Wait;
-use crate::primitives::Ordering::{Acquire, Relaxed, Release};
-use crate::primitives::{AtomicPtr, const_fn};
+use crate::horizon::seam;
+use crate::wait::lock::{Guard, Lock};
+use crate::wait::queue::{Queue, WaitList, Waiter};
+use crate::wait::tasks::PoolMap;
 
 /// In place of an empty stack while somebody may be waiting, so that a slot comes back under the
 /// lock. Set and cleared under that lock.
@@ -20,14 +22,14 @@ const AWAITED: *mut Header = ptr::without_provenance_mut(1);
 
 /// The part of a pool that does not depend on its type. It starts as zeros.
 pub struct Slots {
-    books: Lock<Books>,
+    state: Lock<PoolState>,
     /// Null, `AWAITED`, or the slot that came back last.
     returned: AtomicPtr<Header>,
     pub(super) listing: Listing,
     pub(crate) occupancy: Occupancy,
 }
 
-pub(crate) struct Books {
+pub(crate) struct PoolState {
     /// Empty while anybody waits.
     free: Stack,
     /// One for each waiter that has been granted a slot, and has yet to collect it.
@@ -66,11 +68,11 @@ impl Stack {
 
 impl Slots {
     const_fn! {
-        /// The books of a pool that has not been used.
+        /// The state of a pool that has not been used.
         #[allow(clippy::new_without_default)]
         pub const fn new() -> Self {
             Self {
-                books: Lock::new(Books {
+                state: Lock::new(PoolState {
                     free: Stack(None),
                     granted: Stack(None),
                     waiters: WaitList::new(),
@@ -84,17 +86,17 @@ impl Slots {
 
     /// While this is held, no slot passes to a new task.
     #[inline]
-    pub(super) fn lock(&self) -> Guard<'_, Books> {
-        self.books.lock()
+    pub(super) fn lock(&self) -> Guard<'_, PoolState> {
+        self.state.lock()
     }
 
     /// Takes a free slot. `arena` must be this pool's, and is called on its first use.
     #[inline]
     pub(super) fn try_take(&'static self, arena: fn() -> Arena) -> Option<TaskRef> {
-        let mut books = self.lock();
-        let slot = match books.free.pop() {
+        let mut state = self.lock();
+        let slot = match state.free.pop() {
             Some(slot) => slot,
-            None => self.restock(&mut books, arena)?,
+            None => self.restock(&mut state, arena)?,
         };
         self.occupancy.taken();
         Some(slot)
@@ -110,13 +112,13 @@ impl Slots {
     /// Refills the empty stack of free slots, and takes one.
     #[cold]
     #[inline(never)]
-    fn restock(&'static self, books: &mut Books, arena: fn() -> Arena) -> Option<TaskRef> {
+    fn restock(&'static self, state: &mut PoolState, arena: fn() -> Arena) -> Option<TaskRef> {
         if !self.listing.is_open() {
-            books.free = Stack(registry::open(self, arena()));
-        } else if !books.waiters.has_waiters() {
-            books.free = self.take_returned(ptr::null_mut());
+            state.free = Stack(open(self, arena()));
+        } else if !state.waiters.has_waiters() {
+            state.free = self.take_returned(ptr::null_mut());
         }
-        books.free.pop()
+        state.free.pop()
     }
 
     /// Only under the lock.
@@ -128,12 +130,12 @@ impl Slots {
 
     /// Waits for a slot of a pool that is open.
     pub(super) async fn wait(&self) -> TaskRef {
-        let set_one_aside = |books: &mut Guard<'_, Books>| {
-            if books.free.0.is_none() {
-                books.free = self.take_returned(AWAITED);
+        let set_one_aside = |state: &mut Guard<'_, PoolState>| {
+            if state.free.0.is_none() {
+                state.free = self.take_returned(AWAITED);
             }
-            let slot = books.free.pop().inspect(|_| self.occupancy.taken());
-            slot.map(|slot| books.granted.push(slot)).is_some()
+            let slot = state.free.pop().inspect(|_| self.occupancy.taken());
+            slot.map(|slot| state.granted.push(slot)).is_some()
         };
         Waiter::new(self)
             .drive(|waiter, context| waiter.poll_grant(context.waker(), set_one_aside))
@@ -179,48 +181,236 @@ impl Slots {
     #[cold]
     #[inline(never)]
     fn release_slowly(&self, slot: TaskRef) {
-        let mut books = self.lock();
-        let Some(offer) = books.waiters.grant() else {
-            books.free.push(slot);
+        let mut state = self.lock();
+        let Some(offer) = state.waiters.grant() else {
+            state.free.push(slot);
             // It fails if there is no mark to clear.
             let _ = self
                 .returned
                 .compare_exchange(AWAITED, ptr::null_mut(), Relaxed, Relaxed);
             return;
         };
-        books.granted.push(slot);
+        state.granted.push(slot);
         self.occupancy.taken();
-        drop(books);
+        drop(state);
         offer.wake();
     }
 
     /// How many slots are free. `None` if the pool has not been used.
     pub(super) fn vacancies(&self) -> Option<usize> {
-        let books = self.lock();
+        let state = self.lock();
         // SAFETY: with the lock held, the stack only grows, so the slots that it has now stay.
         let returned = unsafe { Stack::from_returned(self.returned.load(Acquire)) };
         self.listing
             .is_open()
-            .then(|| books.free.len() + returned.len())
+            .then(|| state.free.len() + returned.len())
     }
 }
 
 impl Queue for Slots {
     const WAIT: Wait = Wait::PoolSlot;
-    type Guard<'a> = Guard<'a, Books>;
+    type Guard<'a> = Guard<'a, PoolState>;
 
     #[inline]
-    fn enter(&self) -> Guard<'_, Books> {
+    fn enter(&self) -> Guard<'_, PoolState> {
         self.lock()
     }
 
     #[inline]
-    fn list<'g>(books: &'g mut Guard<'_, Books>) -> &'g mut WaitList {
-        &mut books.waiters
+    fn list<'g>(state: &'g mut Guard<'_, PoolState>) -> &'g mut WaitList {
+        &mut state.waiters
     }
 
     fn take_back(&self) {
         // SAFETY: the slot was set aside for a waiter that is gone, and was never filled.
         unsafe { self.release(self.collect_granted()) };
+    }
+}
+
+shared_static! {
+    static POOLS: AtomicPtr<Slots> = AtomicPtr::new(ptr::null_mut());
+}
+
+/// What a pool's type says of it.
+pub(crate) struct Shape {
+    pub(crate) name: &'static str,
+    pub(crate) capacity: usize,
+    pub(crate) stride: usize,
+    pub(super) vtable: RawWakerVTable,
+}
+
+/// The memory of a pool that has not been opened.
+pub(super) struct Arena {
+    memory: *mut Header,
+    shape: &'static Shape,
+}
+
+impl Arena {
+    /// # Safety
+    ///
+    /// `memory` must be static, unused, aligned for a header, and of that `shape`, whose vtable
+    /// must take any index below the capacity once this arena has been opened.
+    pub(super) unsafe fn new(memory: *mut Header, shape: &'static Shape) -> Self {
+        Self { memory, shape }
+    }
+}
+
+/// Where a pool's slots lie. It is written once, under the pool's lock.
+pub(super) struct Listing {
+    /// Wakers read it without the lock.
+    first: AtomicPtr<Header>,
+    shape: Cell<Option<&'static Shape>>,
+    next_pool: AtomicPtr<Slots>,
+}
+
+// SAFETY: `shape` is written before the pool is listed, and read only through that list.
+unsafe impl Sync for Listing {}
+
+impl Listing {
+    const_fn! {
+        pub(super) const fn new() -> Self {
+            Self {
+                first: AtomicPtr::new(ptr::null_mut()),
+                shape: Cell::new(None),
+                next_pool: AtomicPtr::new(ptr::null_mut()),
+            }
+        }
+    }
+
+    /// Only under the pool's lock.
+    pub(super) fn is_open(&self) -> bool {
+        !self.first.load(Relaxed).is_null()
+    }
+
+    /// # Safety
+    ///
+    /// The pool must be open, with this stride and a capacity above `index`.
+    #[inline]
+    pub(super) unsafe fn slot(&self, index: usize, stride: usize) -> TaskRef {
+        // SAFETY: the slot lies in the arena, and `open` wrote its header.
+        unsafe { TaskRef::from_ptr(self.first.load(Relaxed).byte_add(index * stride)) }
+    }
+}
+
+/// Writes the headers of `pool`, lists it, and gives its slots, linked from the first.
+///
+/// Only under the pool's lock, and with its own arena.
+pub(super) fn open(pool: &'static Slots, Arena { memory, shape }: Arena) -> Option<TaskRef> {
+    let mut first = None;
+    for index in (0..shape.capacity).rev() {
+        // SAFETY: the vtable's functions take any index below the capacity.
+        let waker = unsafe { Waker::new(ptr::without_provenance(index), &shape.vtable) };
+        // SAFETY: the slot lies in the arena, which nobody else has.
+        first = Some(unsafe {
+            let slot = memory.byte_add(index * shape.stride);
+            slot.write(Header::new(waker, first));
+            TaskRef::from_ptr(slot)
+        });
+    }
+    seam::pool_opened(shape.name, memory.addr(), shape.stride, shape.capacity);
+    pool.listing.shape.set(Some(shape));
+    pool.listing.first.store(memory, Relaxed);
+
+    let enlist = |next_pool| {
+        pool.listing.next_pool.store(next_pool, Relaxed);
+        Some(ptr::from_ref(pool).cast_mut())
+    };
+    let _ = POOLS.fetch_update(Release, Relaxed, enlist);
+    first
+}
+
+/// A pool that has been used.
+#[derive(Clone, Copy)]
+pub(crate) struct OpenPool {
+    pub(crate) slots: &'static Slots,
+    pub(crate) shape: &'static Shape,
+}
+
+impl OpenPool {
+    /// It takes no lock, so a panic report can use it.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        let follow = |link: &AtomicPtr<Slots>| {
+            // SAFETY: each link is null or came from a `&'static Slots`.
+            let slots = unsafe { link.load(Acquire).as_ref() }?;
+            let shape = slots.listing.shape.get()?;
+            Some(Self { slots, shape })
+        };
+        iter::successors(follow(&POOLS), move |pool| {
+            follow(&pool.slots.listing.next_pool)
+        })
+    }
+
+    /// Every slot, free ones too.
+    pub(crate) fn tasks(self) -> impl Iterator<Item = TaskRef> {
+        // SAFETY: the pool is open, and the index is below its capacity.
+        let slot = move |index| unsafe { self.slots.listing.slot(index, self.shape.stride) };
+        (0..self.shape.capacity).map(slot)
+    }
+
+    pub(crate) fn with_vtable(vtable: &RawWakerVTable) -> Option<Self> {
+        Self::all().find(|pool| ptr::eq(vtable, &pool.shape.vtable))
+    }
+
+    pub(crate) fn map(self) -> Option<PoolMap> {
+        let (first, shape) = (self.slots.listing.first.load(Relaxed), self.shape);
+        let first = NonNull::new(first.cast())?;
+        // SAFETY: all four are this pool's, which is open.
+        Some(unsafe { PoolMap::new(&shape.vtable, first, shape.stride, shape.capacity) })
+    }
+
+    /// The slot that `waker` wakes, if it is a Leveret task's.
+    #[cfg(feature = "embassy-time")]
+    pub(crate) fn task_of(waker: &Waker) -> Option<TaskRef> {
+        Self::with_vtable(waker.vtable())?
+            .map()?
+            .task(waker.data().addr())
+            .map(TaskRef::from)
+    }
+
+    pub(super) fn holds(self, task: TaskRef) -> bool {
+        ptr::eq(task.waker.vtable(), &self.shape.vtable)
+    }
+}
+
+/// The memory and shape of `P`. It can be taken once.
+pub(super) fn arena<P: PoolLayout>() -> Arena {
+    // SAFETY: `PoolLayout` promises such memory, and the vtable is that of `P`.
+    unsafe { Arena::new(P::take_arena().cast(), Wakers::<P>::SHAPE) }
+}
+
+/// A waker's data word is its slot's index, and its vtable names the pool.
+struct Wakers<P>(PhantomData<P>);
+
+impl<P: PoolLayout> Wakers<P> {
+    const SHAPE: &'static Shape = &Shape {
+        name: P::NAME,
+        capacity: P::SLOTS,
+        stride: stride::<P>(),
+        vtable: RawWakerVTable::new(Self::clone, Self::wake, Self::wake, |_| ()),
+    };
+
+    /// # Safety
+    ///
+    /// `index` must be the data word of one of this pool's wakers.
+    #[inline]
+    unsafe fn task(index: *const ()) -> TaskRef {
+        // SAFETY: wakers are made only when the pool opens, with an index below the capacity.
+        unsafe {
+            P::slots()
+                .listing
+                .slot(index.addr(), const { stride::<P>() })
+        }
+    }
+
+    unsafe fn clone(index: *const ()) -> RawWaker {
+        // A constant may have several addresses, and `will_wake` compares them.
+        // SAFETY: the pool has made a waker, so it is open, and it has a first slot.
+        let first = unsafe { P::slots().listing.slot(0, 0) };
+        RawWaker::new(index, first.waker.vtable())
+    }
+
+    unsafe fn wake(index: *const ()) {
+        // SAFETY: this is the vtable of that waker.
+        unsafe { Self::task(index) }.wake();
     }
 }

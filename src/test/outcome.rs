@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU8};
 
-use crate::rt::entry::{Entry, Seat, Termination};
+use crate::rt::entry::{Entry, Storage, Termination};
 use crate::{Error, ErrorKind, Result};
 
 /// The exit status of a test that could not run here.
@@ -54,8 +54,8 @@ pub fn require_own_process() -> Result<()> {
 pub(super) static IS_ALONE_ON_EMULATOR: AtomicBool = AtomicBool::new(false);
 
 /// Runs a test, stops what it started, and gives its exit status.
-pub(super) fn run<Shape>(entry: impl Entry<Shape>, seat: impl Seat) -> u8 {
-    let status = entry.run(seat).max(crate::shutdown().report());
+pub(super) fn run<Shape>(entry: impl Entry<Shape>, storage: impl Storage) -> u8 {
+    let status = entry.run(storage).max(crate::shutdown().report());
     match FORCED_STATUS.swap(0, Relaxed) {
         0 => status,
         forced => forced,

@@ -6,9 +6,10 @@ use embedded_graphics_core::pixelcolor::Rgb888;
 use embedded_graphics_core::prelude::{IntoStorage, Point};
 
 use super::Model;
-use crate::input::Button;
+use crate::devices::input::Button;
 use crate::rt::entry::{Entry, InPages, Supervised};
-use crate::{Error, ErrorKind, Result, app, commands, screen};
+use crate::rt::program;
+use crate::{Error, ErrorKind, Result, commands};
 
 commands! {
     struct CountWakes = 0x000B_0040 { thread: u32 } -> u32;
@@ -58,12 +59,12 @@ pub fn with_life_cycle<Shape>(entry: impl Entry<Shape>) -> Result<()> {
     // An emulator stops at the exit, which must therefore come after the verdict.
     #[cfg(target_os = "horizon")]
     if super::outcome::IS_ALONE_ON_EMULATOR.load(core::sync::atomic::Ordering::Relaxed)
-        && app::LifeCycle::get().is_err()
+        && crate::app::LifeCycle::get().is_err()
     {
-        app::program::start_with_screens(&screen::Driver)?;
+        program::start_with_screens()?;
     }
     let main = || entry.run(Supervised(InPages));
-    let status = app::program::run_nested(&screen::Driver, main);
+    let status = program::run_nested(main);
     match status {
         0 => Ok(()),
         _ => Err(Error::new(ErrorKind::Other, "the program failed")),

@@ -1,11 +1,12 @@
 //! One of Leveret's own threads, which starts on first use and can be stopped.
 
 use super::{Builder, JoinHandle, SetStack};
+use crate::base::primitives::Ordering::{Acquire, Relaxed, Release};
+use crate::base::primitives::{AtomicBool, AtomicU32, const_fn};
+use crate::base::shutdown::StuckThread;
 use crate::horizon::exit_limit::ExitLimit;
-use crate::horizon::lock::Lock;
-use crate::primitives::Ordering::{Acquire, Relaxed, Release};
-use crate::primitives::{AtomicBool, AtomicU32, const_fn};
-use crate::{Error, ErrorKind, Result, StuckThread};
+use crate::wait::lock::Lock;
+use crate::{Error, ErrorKind, Result};
 
 const SERVING: u32 = 0;
 /// Set by `stop`. The thread turns it into `LEAVING`, unless `stop` has given up first.
@@ -79,10 +80,10 @@ impl Daemon {
         self.phase.load(Relaxed) == OVERDUE
     }
 
-    /// Ends the thread, if it runs. `rouse` must make it look at `is_stopping`.
+    /// Ends the thread, if it runs. `wake` must make it look at `is_stopping`.
     ///
     /// A thread that does not look in time stays in service, so nobody waits for it in vain.
-    pub(crate) fn stop(&self, rouse: impl FnOnce()) -> Result<(), StuckThread> {
+    pub(crate) fn stop(&self, wake: impl FnOnce()) -> Result<(), StuckThread> {
         let mut thread = self.thread.lock();
         let Some(running) = &*thread else {
             return Ok(());
@@ -90,7 +91,7 @@ impl Daemon {
         self.running.store(false, Relaxed);
         let ask = |phase| (phase != LEAVING).then_some(ASKED_TO_STOP);
         let _ = self.phase.fetch_update(Release, Relaxed, ask);
-        rouse();
+        wake();
         if let Err(stuck) = running.wait_within(&mut ExitLimit::for_shutdown()) {
             let kept = (self.phase).compare_exchange(ASKED_TO_STOP, OVERDUE, Relaxed, Relaxed);
             self.running.store(kept.is_ok(), Release);

@@ -5,13 +5,14 @@ use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
+use super::unowned::{self, Source};
 use super::{Builder, StackInfo, StackUsage, StaticStack};
+use crate::base::shutdown::StuckThread;
 use crate::horizon::clock::KernelTimeout;
 use crate::horizon::exit_limit::ExitLimit;
 use crate::horizon::svc::{self, Waited};
 use crate::horizon::{Handle, exception_handler, notes, seam};
-use crate::task::unowned::{self, Source};
-use crate::{Rejected, Result, StuckThread};
+use crate::{Rejected, Result};
 
 /// The least stack for a closure `F` and its result `T`. They take turns at the top, and the first
 /// frame has a copy of each.
@@ -74,7 +75,7 @@ impl<T: Send + 'static> JoinHandle<T> {
             Ok(stack) => stack,
             Err(error) => return Err(Rejected::new(error, body)),
         };
-        if let Err(error) = stack.berth.make() {
+        if let Err(error) = stack.context.make(|| super::current_stack().is_some()) {
             // SAFETY: the claim is ours, and no thread started.
             unsafe { stack.give_up() };
             return Err(Rejected::new(error, body));
@@ -103,7 +104,7 @@ impl<T: Send + 'static> JoinHandle<T> {
                 let body = unsafe { closure.read() };
                 // SAFETY: as above.
                 unsafe {
-                    stack.berth.cancel();
+                    stack.context.cancel();
                     stack.give_up();
                 }
                 Err(Rejected::new(settings.explain(code), body))
@@ -142,8 +143,8 @@ unsafe fn live<F: FnOnce() -> T, T: 'static>(stack: &'static StackInfo) {
             unsafe { drop_result::<T>(stack) };
         }
     };
-    // SAFETY: `start` made the booking for this thread, which only exits afterwards.
-    unsafe { stack.berth.occupy(|| stack.run_thread(work)) };
+    // SAFETY: `start` made the reservation for this thread, which only exits afterwards.
+    unsafe { stack.context.occupy(|| stack.run_thread(work)) };
 }
 
 impl<T> JoinHandle<T> {

@@ -17,14 +17,23 @@
 //! Each core runs its best ready thread, and equals get no time slices: a thread that never
 //! blocks starves all that are not better than it.
 
-mod berth;
 mod builder;
 mod daemon;
 mod join;
+#[cfg(feature = "diagnostics")]
+pub(crate) mod list;
+pub(crate) mod registry;
 mod stack;
 mod stack_info;
+pub(crate) mod unowned;
 
 use core::time::Duration;
+
+use crate::horizon::clock::KernelTimeout;
+use crate::horizon::seam::thread_key;
+use crate::horizon::svc;
+use crate::thread::registry::Entry;
+use crate::{Error, ErrorKind, Rejected, Result};
 
 pub use builder::{Builder, Core, Priority};
 pub(crate) use daemon::Daemon;
@@ -37,14 +46,9 @@ pub(crate) use stack::{SetStack, StaticStack, set_stack, setting_id};
 pub(crate) use stack_info::StackInfo;
 pub use stack_info::StackUsage;
 
-use crate::horizon::clock::KernelTimeout;
-pub use crate::horizon::roster::Adopted;
-use crate::horizon::roster::Entry;
-use crate::horizon::seam::thread_key;
 #[cfg(not(leveret_loom))]
 use crate::horizon::services::apt::{Apt, CheckNew3ds, SetAppCpuTimeLimit};
-use crate::horizon::svc;
-use crate::{Error, ErrorKind, Rejected, Result};
+pub use crate::thread::registry::Adopted;
 
 /// Runs `body` on a new thread with the defaults of [`Builder`].
 ///

@@ -8,10 +8,10 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 use core::{fmt, mem, ptr};
 
-use super::berth::Booking;
-use crate::config::STACK_GAP;
+use super::registry::Adopted;
+use crate::base::settings::STACK_GAP;
 use crate::horizon::clock::KernelTimeout;
-use crate::horizon::roster::Adopted;
+use crate::horizon::host_hooks::ContextReservation;
 use crate::horizon::seam::{self, USES_GIVEN_STACKS};
 use crate::horizon::svc::{self, Waited};
 use crate::horizon::{Handle, RawHandle, stack_area};
@@ -55,11 +55,11 @@ pub struct StackInfo {
     detached: AtomicU32,
     /// Set by the first of the thread and its handle to be done. The second drops the result.
     pub(super) one_side_done: AtomicBool,
-    pub(super) berth: Booking,
+    pub(super) context: ContextReservation,
     bottom: AtomicPtr<u32>,
     name: UnsafeCell<Option<&'static str>>,
     #[cfg(feature = "diagnostics")]
-    pub(crate) listing: crate::diagnostics::Listing,
+    pub(crate) listing: super::list::Listing,
 }
 
 // SAFETY: `name` is written only by a claimant, before its thread starts. `setting_name` is a
@@ -84,11 +84,11 @@ impl StackInfo {
             taken: AtomicBool::new(false),
             detached: AtomicU32::new(0),
             one_side_done: AtomicBool::new(false),
-            berth: Booking::new(),
+            context: ContextReservation::new(),
             bottom: AtomicPtr::new(ptr::null_mut()),
             name: UnsafeCell::new(None),
             #[cfg(feature = "diagnostics")]
-            listing: crate::diagnostics::Listing::new(),
+            listing: super::list::Listing::new(),
         }
     }
 
@@ -275,7 +275,7 @@ impl StackInfo {
         seam::reset_floating_point();
         label_thread(self.name());
         #[cfg(feature = "diagnostics")]
-        crate::diagnostics::list_thread(self, self.name());
+        super::list::list_thread(self, self.name());
         // Without an entry the thread loses only its loans of priority and its name.
         let _adopted = Adopted::new(Some(self));
         let result = body();

@@ -11,12 +11,13 @@ use core::task::Waker;
 
 use embassy_time_driver::{Driver, TICK_HZ, time_driver_impl};
 
-use super::{Instant, TICKS_PER_SECOND, keeper, pace};
-use crate::config::EMBASSY_TIMERS;
-use crate::executor::deadlines::{Alarm, Status};
-use crate::rt::print::{Tone, print_in};
-use crate::task::registry::OpenPool;
-use crate::task::wait_list::refresh_waker;
+use super::{Instant, TICKS_PER_SECOND};
+use crate::base::settings::EMBASSY_TIMERS;
+use crate::print::{Tone, print_in};
+use crate::task::slots::OpenPool;
+use crate::wait::deadlines::{Alarm, Status};
+use crate::wait::queue::refresh_waker;
+use crate::wait::{pace, timekeeper};
 
 time_driver_impl!(static DRIVER: Alarms = Alarms([const { Alarm::new(Instant::from_ticks(0)) }; _]));
 
@@ -78,7 +79,7 @@ impl Driver for Alarms {
 
     fn schedule_wake(&self, at: u64, waker: &Waker) {
         let (deadline, task) = (from_embassy(at), OpenPool::task_of(waker));
-        let deadlines = keeper::deadlines();
+        let deadlines = timekeeper::deadlines();
         let alarm = match task {
             Some(task) => &task.header().embassy_alarm,
             None => self.choose_for(waker),
@@ -94,7 +95,7 @@ impl Driver for Alarms {
         }
         alarm.deadline.set(deadline);
         // SAFETY: it has a waker, is not armed, and is static.
-        unsafe { keeper::keep_with(deadlines, alarm) };
+        unsafe { timekeeper::keep_with(deadlines, alarm) };
         if let Some(displaced) = displaced {
             wake_early(displaced);
         }

@@ -17,9 +17,6 @@
 
 #[cfg(all(feature = "embassy-time", not(leveret_loom)))]
 mod embassy_driver;
-pub(crate) mod grace;
-mod keeper;
-mod pace;
 mod sleep;
 mod ticker;
 mod timeout;

@@ -5,13 +5,13 @@ use core::marker::{PhantomData, PhantomPinned};
 use core::pin::Pin;
 use core::task::{Context, Poll, Waker};
 
-use super::{Duration, Instant, keeper};
+use super::{Duration, Instant};
+use crate::base::primitives::Cell;
 use crate::executor::Local;
-use crate::executor::deadlines::{Alarm, Deadlines, Status};
 use crate::horizon::probes::{Wait, pending_on};
-use crate::primitives::Cell;
-use crate::task::budget;
-use crate::task::wait_list::refresh_waker;
+use crate::wait::deadlines::{Alarm, Deadlines, Status};
+use crate::wait::queue::refresh_waker;
+use crate::wait::{budget, timekeeper};
 
 /// Waits until `duration` has passed since this call. See [`Sleep`].
 #[inline]
@@ -80,7 +80,7 @@ impl Sleep {
                 unsafe { deadlines.disarm(&self.alarm) };
             }
             // SAFETY: the keeper was given it last.
-            Place::Keeper => unsafe { keeper::withdraw(&self.alarm) },
+            Place::Keeper => unsafe { timekeeper::withdraw(&self.alarm) },
             _ => {}
         }
     }
@@ -102,7 +102,7 @@ impl Sleep {
         drop(refresh_waker(&self.alarm.waker, waker));
         self.place.set(Place::Keeper);
         // SAFETY: the alarm is pinned and not armed, and `drop` withdraws it.
-        unsafe { keeper::keep(&self.alarm) };
+        unsafe { timekeeper::keep(&self.alarm) };
         Poll::Pending
     }
 }

@@ -4,8 +4,11 @@ use core::fmt;
 use core::pin::Pin;
 use core::task::{Context, Poll};
 
+use pin_project_lite::pin_project;
+
 use super::{Duration, Instant, Sleep, sleep_until};
-use crate::{Error, ErrorKind};
+use crate::Error;
+use crate::wait::blocking::TIMED_OUT;
 
 /// Waits for `future`, but for no longer than `duration` from this call. See [`Timeout`].
 #[inline]
@@ -22,35 +25,35 @@ pub fn timeout_at<F: IntoFuture>(deadline: Instant, future: F) -> Timeout<F::Int
     }
 }
 
-/// The future of [`timeout`] and [`timeout_at`].
-///
-/// The inner future is polled first, so a result that it gives is never lost to the deadline. A
-/// loop of waits that are always ready still times out, since each of Leveret's makes its task yield
-/// now and then.
-///
-/// # Cancellation
-///
-/// Dropping it drops the inner future, whose own rules then apply. After the time has run out, the
-/// inner future lives until then: awaiting the timeout by value drops it at once.
-#[must_use = "a timeout does nothing unless it is awaited"]
-#[derive(Debug)]
-pub struct Timeout<F> {
-    future: F,
-    sleep: Sleep,
+pin_project! {
+    /// The future of [`timeout`] and [`timeout_at`].
+    ///
+    /// The inner future is polled first, so a result that it gives is never lost to the deadline. A
+    /// loop of waits that are always ready still times out, since each of Leveret's makes its task yield
+    /// now and then.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping it drops the inner future, whose own rules then apply. After the time has run out, the
+    /// inner future lives until then: awaiting the timeout by value drops it at once.
+    #[must_use = "a timeout does nothing unless it is awaited"]
+    #[derive(Debug)]
+    pub struct Timeout<F> {
+        #[pin]
+        future: F,
+        #[pin]
+        sleep: Sleep,
+    }
 }
 
 impl<F: Future> Future for Timeout<F> {
     type Output = Result<F::Output, Elapsed>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        // SAFETY: both fields are pinned with the whole, and nothing moves them out.
-        let (future, sleep) = unsafe {
-            let Self { future, sleep } = self.get_unchecked_mut();
-            (Pin::new_unchecked(future), Pin::new_unchecked(sleep))
-        };
-        match future.poll(context) {
+        let this = self.project();
+        match this.future.poll(context) {
             Poll::Ready(output) => Poll::Ready(Ok(output)),
-            Poll::Pending => sleep.poll(context).map(|()| Err(Elapsed)),
+            Poll::Pending => this.sleep.poll(context).map(|()| Err(Elapsed)),
         }
     }
 }
@@ -61,7 +64,7 @@ pub struct Elapsed;
 
 impl From<Elapsed> for Error {
     fn from(_: Elapsed) -> Self {
-        Self::new(ErrorKind::TimedOut, "the time ran out")
+        TIMED_OUT
     }
 }
 

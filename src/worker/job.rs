@@ -4,16 +4,18 @@ use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use core::{fmt, mem};
 
-use super::crew::{Books, rouse};
+use pin_project_lite::pin_project;
+
+use super::pool::{PoolState, wake_workers};
 use super::requests::{Home, SlotId, Stage};
-use super::{Crew, Hiring, Workers};
-use crate::config::REQUESTS;
-use crate::horizon::lock::Guard;
+use super::{Starter, WorkerPool, Workers};
+use crate::base::settings::REQUESTS;
 use crate::horizon::probes::{Wait, pending_on};
-use crate::sync::permits::{Permits, Taking};
-use crate::task::budget::{self, Place};
-use crate::task::unowned::{self, Source};
-use crate::task::wait_list::refresh_waker;
+use crate::thread::unowned::{self, Source};
+use crate::wait::budget::{self, Place};
+use crate::wait::lock::Guard;
+use crate::wait::permits::{Permits, Taking};
+use crate::wait::queue::refresh_waker;
 use crate::{Rejected, Result};
 
 /// Which job a free worker takes first. Equals are taken in order, and none is interrupted.
@@ -29,33 +31,43 @@ pub enum Urgency {
     High = 2,
 }
 
-/// Runs a closure on a worker, from its first poll, and gives its result.
-///
-/// Up to 8 jobs of each urgency are queued or running at once, and others wait their turn. If a
-/// worker awaits a job of its own set, it runs the closure itself.
-///
-/// # Errors
-///
-/// The closure comes back uncalled if no worker can be started.
-///
-/// # Cancellation
-///
-/// Dropping it never blocks. A closure that has not begun is dropped uncalled. One that has runs
-/// to its end, and its result is dropped. An `Err` is printed first.
-///
-/// # Panics
-///
-/// If it is polled again after it gave its result.
-#[must_use = "the closure does not run unless the job is awaited"]
-pub struct Job<F, T> {
-    workers: &'static Workers,
-    urgency: Urgency,
-    permit: Taking<'static, REQUESTS>,
-    /// In place of the permit, if the job's maker has waited for one.
-    vacancy: Option<Vacancy>,
-    progress: Progress<F, T>,
-    home: Home<T>,
-    report: fn(&T),
+pin_project! {
+    /// Runs a closure on a worker, from its first poll, and gives its result.
+    ///
+    /// Up to 8 jobs of each urgency are queued or running at once, and others wait their turn. If a
+    /// worker awaits a job of its own set, it runs the closure itself.
+    ///
+    /// # Errors
+    ///
+    /// The closure comes back uncalled if no worker can be started.
+    ///
+    /// # Cancellation
+    ///
+    /// Dropping it never blocks. A closure that has not begun is dropped uncalled. One that has runs
+    /// to its end, and its result is dropped. An `Err` is printed first.
+    ///
+    /// # Panics
+    ///
+    /// If it is polled again after it gave its result.
+    #[must_use = "the closure does not run unless the job is awaited"]
+    pub struct Job<F, T> {
+        workers: &'static Workers,
+        urgency: Urgency,
+        #[pin]
+        permit: Taking<'static, Permits<REQUESTS>>,
+        // In place of the permit, if the job's maker has waited for one.
+        vacancy: Option<Vacancy>,
+        progress: Progress<F, T>,
+        #[pin]
+        home: Home<T>,
+        report: fn(&T),
+    }
+
+    impl<F, T> PinnedDrop for Job<F, T> {
+        fn drop(this: Pin<&mut Self>) {
+            this.withdraw();
+        }
+    }
 }
 
 /// The right to one of a lane's slots.
@@ -63,7 +75,7 @@ pub(crate) struct Vacancy(&'static Permits<REQUESTS>);
 
 impl Vacancy {
     pub(super) async fn wait(workers: &'static Workers, urgency: Urgency) -> Self {
-        let lane = (workers.crew)().slots.lane(urgency);
+        let lane = (workers.pool)().slots.lane(urgency);
         lane.take().await;
         Self(lane)
     }
@@ -98,7 +110,7 @@ impl<F: Send + 'static, T: Send + 'static> Job<F, T> {
         Self {
             workers,
             urgency,
-            permit: (workers.crew)().slots.lane(urgency).take(),
+            permit: (workers.pool)().slots.lane(urgency).take(),
             vacancy: None,
             progress: Progress::Unsent(Work { input, function }),
             home: Home::new(),
@@ -122,7 +134,7 @@ impl<F: Send + 'static, T: Send + 'static> Job<F, T> {
     pub fn urgency(mut self, urgency: Urgency) -> Self {
         // A job that has been polled is pinned, so this one has not.
         self.urgency = urgency;
-        self.permit = (self.workers.crew)().slots.lane(urgency).take();
+        self.permit = (self.workers.pool)().slots.lane(urgency).take();
         self
     }
 }
@@ -131,30 +143,29 @@ impl<F: Send + 'static, T: Send + 'static> Future for Job<F, T> {
     type Output = Result<T, Rejected<F>>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        // SAFETY: the permit and the home are never moved out, and nothing else counts as pinned.
-        let this = unsafe { self.get_unchecked_mut() };
-        if let Progress::Sent(slot) = this.progress {
-            return this.poll_result(slot, context).map(Ok);
+        if let Progress::Sent(slot) = self.progress {
+            return self.poll_result(slot, context).map(Ok);
         }
+        let place = Place::of(&*self);
+        let this = self.project();
         // Waiting for its own set could be waiting for itself.
         if this.workers.includes_this_thread() {
-            ready!(budget::poll_spend(Place::of(this), context.waker()));
+            ready!(budget::poll_spend(place, context.waker()));
             let Work { input, function } = this.progress.take_work();
             return Poll::Ready(Ok(function(input)));
         }
-        let slots = &(this.workers.crew)().slots;
+        let slots = &(this.workers.pool)().slots;
         let vacancy = match this.vacancy.take() {
             Some(vacancy) => vacancy,
             None => {
-                // SAFETY: as above.
-                ready!(unsafe { Pin::new_unchecked(&mut this.permit) }.poll(context));
-                Vacancy(slots.lane(this.urgency))
+                ready!(this.permit.poll(context));
+                Vacancy(slots.lane(*this.urgency))
             }
         };
 
         let (work, waker) = (this.progress.take_work(), context.waker().clone());
-        let mut books = match books_with_workers(this.workers) {
-            Ok(books) => books,
+        let mut state = match state_with_workers(this.workers) {
+            Ok(state) => state,
             Err(error) => return Poll::Ready(Err(Rejected::new(error, work.input))),
         };
         mem::forget(vacancy);
@@ -162,47 +173,47 @@ impl<F: Send + 'static, T: Send + 'static> Future for Job<F, T> {
         // SAFETY: the permit is ours, and the slot is filled under the same lock. The job is
         // pinned, so its home stays until `drop` has settled the request, or for good if it leaks.
         let slot = unsafe {
-            let slot = (books.requests).enqueue(slots, this.urgency, run::<F, T>, home);
-            (slots.place_of::<Order<F, T>>(slot)).write(Order(work, this.report));
+            let slot = (state.requests).enqueue(slots, *this.urgency, run::<F, T>, home);
+            (slots.place_of::<Order<F, T>>(slot)).write(Order(work, *this.report));
             slot
         };
-        books.requests.get(slot).waker.set(Some(waker));
-        this.progress = Progress::Sent(slot);
-        rouse(books, 1);
-        pending_on!(Wait::Job, this.workers);
+        state.requests.get(slot).waker.set(Some(waker));
+        *this.progress = Progress::Sent(slot);
+        wake_workers(state, 1);
+        pending_on!(Wait::Job, *this.workers);
         Poll::Pending
     }
 }
 
 impl<F, T> Job<F, T> {
-    fn poll_result(&mut self, slot: SlotId, context: &Context<'_>) -> Poll<T> {
-        let mut books = (self.workers.crew)().books.lock();
-        if let Some(result) = self.take_result(&mut books, slot) {
-            self.progress = Progress::Over;
+    fn poll_result(self: Pin<&mut Self>, slot: SlotId, context: &Context<'_>) -> Poll<T> {
+        let mut state = (self.workers.pool)().state.lock();
+        if let Some(result) = self.take_result(&mut state, slot) {
+            *self.project().progress = Progress::Over;
             return Poll::Ready(result);
         }
-        let request = books.requests.get(slot);
+        let request = state.requests.get(slot);
         let replaced = refresh_waker(&request.waker, context.waker());
-        let is_stranded = request.stage == Stage::Queued && !books.has_workers();
-        drop(books);
+        let is_stranded = request.stage == Stage::Queued && !state.has_workers();
+        drop(state);
         drop(replaced);
         if is_stranded {
             // If none can start, the job still has the workers that a shutdown left behind.
-            let _ = Hiring::ensure_workers(self.workers);
+            let _ = Starter::ensure_workers(self.workers);
         }
         pending_on!(Wait::Job, self.workers);
         Poll::Pending
     }
 
-    /// `books` must be those of the job's workers, and `slot` the one that it was sent to.
-    fn take_result(&self, books: &mut Books, slot: SlotId) -> Option<T> {
+    /// `state` must be those of the job's workers, and `slot` the one that it was sent to.
+    fn take_result(&self, state: &mut PoolState, slot: SlotId) -> Option<T> {
         // SAFETY: the caller holds the lock.
         unsafe { self.home.take() }.or_else(|| {
-            let request = books.requests.get(slot);
+            let request = state.requests.get(slot);
             (request.stage == Stage::Done).then(|| {
                 request.stage = Stage::Free;
                 // SAFETY: the result has not been moved, so the slot still holds it.
-                unsafe { (self.workers.crew)().slots.place_of::<T>(slot).read() }
+                unsafe { (self.workers.pool)().slots.place_of::<T>(slot).read() }
             })
         })
     }
@@ -217,58 +228,59 @@ impl<F, T> Progress<F, T> {
     }
 }
 
-pub(super) fn books_with_workers(workers: &'static Workers) -> Result<Guard<'static, Books>> {
+pub(super) fn state_with_workers(workers: &'static Workers) -> Result<Guard<'static, PoolState>> {
     loop {
-        let books = (workers.crew)().books.lock();
-        if books.has_workers() {
-            return Ok(books);
+        let state = (workers.pool)().state.lock();
+        if state.has_workers() {
+            return Ok(state);
         }
-        drop(books);
-        Hiring::ensure_workers(workers)?;
+        drop(state);
+        Starter::ensure_workers(workers)?;
     }
 }
 
 /// The [`Run`](super::requests::Run) of a slot that holds an `Order<F, T>`.
-unsafe fn run<F, T>(crew: &'static Crew, slot: SlotId) {
+unsafe fn run<F, T>(pool: &'static WorkerPool, slot: SlotId) {
     // SAFETY: the slot is this worker's, and its order is read once.
-    let Order(work, report) = unsafe { crew.slots.place_of::<Order<F, T>>(slot).read() };
+    let Order(work, report) = unsafe { pool.slots.place_of::<Order<F, T>>(slot).read() };
     let result = (work.function)(work.input);
 
-    let mut books = crew.books.lock();
-    let request = books.requests.get(slot);
+    let mut state = pool.state.lock();
+    let request = state.requests.get(slot);
     if request.stage == Stage::Abandoned {
-        crew.release(books, slot);
+        pool.release(state, slot);
         return report(&result);
     }
     // SAFETY: the slot is still this worker's, and empty.
-    unsafe { crew.slots.place_of::<T>(slot).write(result) };
+    unsafe { pool.slots.place_of::<T>(slot).write(result) };
     request.stage = Stage::Done;
     let waker = request.waker.take();
-    drop(books);
-    crew.slots.lane_of(slot).give();
+    drop(state);
+    pool.slots.lane_of(slot).give();
     if let Some(waker) = waker {
         waker.wake();
     }
 }
 
-impl<F, T> Drop for Job<F, T> {
-    fn drop(&mut self) {
+impl<F, T> Job<F, T> {
+    /// Settles its request, as the job is being dropped.
+    fn withdraw(&self) {
         let Progress::Sent(slot) = self.progress else {
             return;
         };
-        let crew = (self.workers.crew)();
-        let mut books = crew.books.lock();
-        if let Some(result) = self.take_result(&mut books, slot) {
-            drop(books);
+        let pool = (self.workers.pool)();
+        let mut state = pool.state.lock();
+        if let Some(result) = self.take_result(&mut state, slot) {
+            drop(state);
             (self.report)(&result);
-        } else if books.requests.get(slot).stage == Stage::Queued {
-            books.requests.dequeue(slot);
+        } else if state.requests.get(slot).stage == Stage::Queued {
+            state.requests.dequeue(slot);
             // SAFETY: no worker took it, so the slot holds the order.
-            let order = unsafe { crew.slots.place_of::<Order<F, T>>(slot).read() };
-            crew.release(books, slot);
+            let order = unsafe { pool.slots.place_of::<Order<F, T>>(slot).read() };
+            pool.release(state, slot);
             drop(order);
         } else {
-            books.requests.get(slot).stage = Stage::Abandoned;
+            state.requests.get(slot).stage = Stage::Abandoned;
         }
     }
 }

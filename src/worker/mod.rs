@@ -18,45 +18,44 @@
 //! lies in a static slot, so dropping or leaking a [`Job`] never leaves a worker with a dangling
 //! pointer.
 
-mod crew;
 mod job;
+mod pool;
 mod requests;
 mod turns;
 
 use core::fmt;
 
-pub(crate) use crew::{Crew, Hiring, MOST_WORKERS, SPARE_WORKERS};
+use crate::Result;
+use crate::base::settings::{BLOCKING_STACK, SERVICE_STACK};
+use crate::base::shutdown::{Part, Rank, StuckThread};
+use crate::horizon::notes;
+use crate::thread::{Builder, Priority, Stack, StaticStack};
+
 pub(crate) use job::Vacancy;
 pub use job::{Job, Urgency};
+pub(crate) use pool::{MOST_WORKERS, SPARE_WORKERS, Starter, WorkerPool};
 pub(crate) use turns::{Subject, Turn};
-
-use crate::config::{BLOCKING_STACK, SERVICE_STACK};
-use crate::horizon::notes;
-use crate::horizon::teardown::{Stage, Stop};
-use crate::thread::{Builder, Priority, Stack, StaticStack};
-use crate::{Result, StuckThread};
 
 /// Declares a set of workers, with the names of its default threads.
 macro_rules! workers {
-    ($workers:ident, $stage:expr, $priority:expr, $stack:ident, [$($name:literal),+]) => {
+    ($part:expr, $priority:expr, $stack:ident, [$($name:literal),+]) => {
         Workers {
-            crew: || {
-                $crate::primitives::shared_static! {
-                    static CREW: $crate::worker::Crew = $crate::worker::Crew::new();
+            pool: || {
+                $crate::base::primitives::shared_static! {
+                    static POOL: $crate::worker::WorkerPool = $crate::worker::WorkerPool::new();
                 }
-                &CREW
+                &POOL
             },
-            hire_defaults: |hiring| {
+            start_defaults: |starter| {
                 let mut outcome = Ok(());
                 $({
                     $crate::thread::set_stack!(static STACK: $stack);
                     let settings = Builder::new().name($name).priority($priority);
-                    outcome = outcome.and(hiring.hire(settings, &STACK));
+                    outcome = outcome.and(starter.start(settings, &STACK));
                 })+
                 outcome
             },
-            stage: $stage,
-            stop: || $workers.stop(),
+            part: $part,
         }
     };
 }
@@ -65,8 +64,7 @@ pub(crate) use workers;
 /// The workers of [`spawn_blocking`]. By default they rank below the main thread, so a long
 /// computation holds up no task.
 pub static BLOCKING: Workers = workers!(
-    BLOCKING,
-    Stage::BlockingWorkers,
+    Part::new(Rank::UserCode, || BLOCKING.stop()),
     Priority::LOW,
     BLOCKING_STACK,
     ["leveret blocking 1", "leveret blocking 2"]
@@ -75,8 +73,7 @@ pub static BLOCKING: Workers = workers!(
 /// The workers of [`Client::call`](crate::ipc::Client::call). By default they rank above every
 /// executor, so their closures should only wait.
 pub static SERVICES: Workers = workers!(
-    SERVICES,
-    Stage::ServiceWorkers,
+    Part::new(Rank::Workers, || SERVICES.stop()),
     Priority::WAITING,
     SERVICE_STACK,
     ["leveret services 1", "leveret services 2"]
@@ -96,10 +93,9 @@ pub(crate) const SERVICE_THREADS: u32 = crate::thread::setting_id("SERVICE_STACK
 
 /// A set of threads that take jobs from one queue.
 pub struct Workers {
-    pub(crate) crew: fn() -> &'static Crew,
-    pub(crate) hire_defaults: fn(&mut Hiring) -> Result<()>,
-    pub(crate) stage: Stage,
-    pub(crate) stop: Stop,
+    pub(crate) pool: fn() -> &'static WorkerPool,
+    pub(crate) start_defaults: fn(&mut Starter) -> Result<()>,
+    pub(crate) part: Part,
 }
 
 impl Workers {
@@ -155,17 +151,17 @@ impl Workers {
         settings: Builder,
         stack: &'static Stack<BYTES>,
     ) -> Result<()> {
-        Hiring::begin(self).hire(settings, stack)
+        Starter::begin(self).start(settings, stack)
     }
 
     /// Has a worker call `duty`, for a set that keeps a queue of its own and has this one duty.
     ///
     /// It needs no slot and never waits, so a destructor may call it. At least one call of `duty`
     /// begins after it.
-    pub(crate) fn summon(&'static self, duty: fn()) -> Result<()> {
-        let mut books = job::books_with_workers(self)?;
-        books.summon(duty);
-        crew::rouse(books, 1);
+    pub(crate) fn request_worker(&'static self, duty: fn()) -> Result<()> {
+        let mut state = job::state_with_workers(self)?;
+        state.request_worker(duty);
+        pool::wake_workers(state, 1);
         Ok(())
     }
 
@@ -176,18 +172,18 @@ impl Workers {
         settings: Builder,
         stacks: &'static [impl StaticStack; SPARE_WORKERS],
     ) -> Result<()> {
-        if job::books_with_workers(self)?.members() > count {
+        if job::state_with_workers(self)?.members() > count {
             return Ok(());
         }
-        Hiring::begin(self).grow_beyond(count, settings, stacks)
+        Starter::begin(self).grow_beyond(count, settings, stacks)
     }
 
     pub(crate) fn includes_this_thread(&self) -> bool {
-        (self.crew)().books.lock().includes_this_thread()
+        (self.pool)().state.lock().includes_this_thread()
     }
 
     pub(crate) fn stop(&self) -> Result<(), StuckThread> {
-        (self.crew)().stop()
+        (self.pool)().stop()
     }
 }
 

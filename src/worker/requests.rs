@@ -9,14 +9,16 @@
 //! A slot that is done counts as vacant: a job that needs it moves the result into the job that it
 //! is for. So a job that is left unpolled keeps no other waiting.
 
+use core::marker::PhantomPinned;
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 use core::task::Waker;
 
-use super::{Crew, Urgency};
-use crate::config::{REQUEST_WORDS, REQUESTS};
-use crate::primitives::{Cell, UnsafeCell, array_of, const_fn};
-use crate::sync::permits::Permits;
+use super::{Urgency, WorkerPool};
+use crate::base::const_text::ConstText;
+use crate::base::primitives::{Cell, UnsafeCell, array_of, const_fn};
+use crate::base::settings::{REQUEST_WORDS, REQUESTS};
+use crate::wait::permits::Permits;
 
 /// Each urgency has slots of its own, so that bulk work cannot keep an urgent job out.
 const LANES: usize = 3;
@@ -43,22 +45,22 @@ pub(super) enum Stage {
 /// # Safety
 ///
 /// Only for the worker that has just taken the request.
-pub(super) type Run = unsafe fn(&'static Crew, SlotId);
+pub(super) type Run = unsafe fn(&'static WorkerPool, SlotId);
 
-/// Where a result goes if its slot is needed. It lies in the job, under the crew's lock.
-pub(super) struct Home<T>(UnsafeCell<Option<T>>);
+/// Where a result goes if its slot is needed. It lies in the job, under the pool's lock.
+pub(super) struct Home<T>(UnsafeCell<Option<T>>, PhantomPinned);
 
-// SAFETY: only the holder of the crew's lock reaches the value.
+// SAFETY: only the holder of the pool's lock reaches the value.
 unsafe impl<T: Send> Sync for Home<T> {}
 
 impl<T> Home<T> {
     pub(super) fn new() -> Self {
-        Self(UnsafeCell::new(None))
+        Self(UnsafeCell::new(None), PhantomPinned)
     }
 
     /// # Safety
     ///
-    /// Only under the crew's lock.
+    /// Only under the pool's lock.
     pub(super) unsafe fn take(&self) -> Option<T> {
         // SAFETY: the caller's promise.
         unsafe { (*self.0.get()).take() }
@@ -82,7 +84,7 @@ pub(super) struct HomeAddress {
     move_in: unsafe fn(NonNull<()>, &Slots, SlotId),
 }
 
-// SAFETY: results are `Send`, and the home is reached only under the crew's lock.
+// SAFETY: results are `Send`, and the home is reached only under the pool's lock.
 unsafe impl Send for HomeAddress {}
 
 pub(super) struct Request {
@@ -93,7 +95,7 @@ pub(super) struct Request {
     home: Option<HomeAddress>,
 }
 
-/// The state of every slot. It lies under the crew's lock.
+/// The state of every slot. It lies under the pool's lock.
 pub(super) struct Requests {
     requests: [Request; SLOTS],
     queued: usize,
@@ -213,13 +215,29 @@ impl Slots {
 
     /// Where a `V` lies in the slot. It fails the build if it does not fit.
     pub(super) fn place_of<V>(&self, slot: SlotId) -> *mut V {
-        const {
-            assert!(
-                size_of::<V>() <= size_of::<Memory>() && align_of::<V>() <= align_of::<Memory>(),
-                "a worker's closure and its result must each fit in LEVERET_REQUEST_WORDS words, \
-                 aligned to 8 bytes at most: keep large data in a static, and pass a reference"
-            );
-        }
+        const { assert_fits(size_of::<V>(), align_of::<V>()) };
         self.memory[slot.0].get().cast()
     }
+}
+
+const fn assert_fits(bytes: usize, alignment: usize) {
+    let message = if bytes > size_of::<Memory>() {
+        let missing = (bytes - size_of::<Memory>()).div_ceil(size_of::<usize>());
+        ConstText::new()
+            .text("a job's closure or result needs a request of ")
+            .number(bytes)
+            .text(" bytes, but one has ")
+            .number(size_of::<Memory>())
+            .text(": keep large data in a static and pass a reference, ")
+            .text("or raise LEVERET_REQUEST_WORDS to ")
+            .number(REQUEST_WORDS + missing)
+    } else if alignment > align_of::<Memory>() {
+        ConstText::new()
+            .text("a job's closure or result is aligned to ")
+            .number(alignment)
+            .text(" bytes, but a request to 8: keep it in a static and pass a reference")
+    } else {
+        return;
+    };
+    panic!("{}", message.as_str());
 }

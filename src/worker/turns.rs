@@ -7,18 +7,17 @@ use heapless::Vec;
 
 use super::job::Vacancy;
 use super::{SERVICES, Urgency};
-use crate::config::REQUESTS;
+use crate::base::primitives::shared_static;
+use crate::base::settings::REQUESTS;
 use crate::horizon::RawHandle;
-use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::probes::Wait;
-use crate::primitives::shared_static;
-use crate::task::wait_list::{Queue, WaitList, Waiter};
+use crate::wait::queue::{Entered, Monitor, Queue, WaitState, Waiter};
 
 /// The most turns that go to sessions which their server does not seem to have accepted yet.
 pub(crate) const MOST_UNACCEPTED: usize = 2;
 
 shared_static! {
-    static TURNS: Turns = Turns(Lock::new(Taken { turns: Vec::new(), waiters: WaitList::new() }));
+    static TURNS: Monitor<Taken> = Monitor::new(Taken { turns: Vec::new() });
 }
 
 /// What serves one job of the [`SERVICES`] workers at a time.
@@ -28,11 +27,8 @@ pub(crate) enum Subject {
     Session(RawHandle),
 }
 
-struct Turns(Lock<Taken>);
-
 struct Taken {
     turns: Vec<Claim, REQUESTS>,
-    waiters: WaitList,
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +57,7 @@ impl Turn {
         subject: Subject,
         is_unaccepted: impl Fn() -> bool,
     ) -> (Self, Option<Vacancy>) {
-        let allowed = |taken: &mut Guard<'_, Taken>| {
+        let allowed = |taken: &mut Entered<'_, Taken>| {
             let claim = Claim {
                 subject,
                 is_unaccepted: is_unaccepted(),
@@ -69,7 +65,7 @@ impl Turn {
             taken.allows(claim).then_some(claim)
         };
         loop {
-            Waiter::<Turns>::new(&TURNS).until(allowed).await;
+            Waiter::<Monitor<Taken>>::new(&TURNS).until(allowed).await;
             let vacancy = match SERVICES.includes_this_thread() {
                 true => None,
                 false => Some(Vacancy::wait(&SERVICES, Urgency::Normal).await),
@@ -102,15 +98,6 @@ impl Drop for Turn {
     }
 }
 
-impl Queue for Turns {
+impl WaitState for Taken {
     const WAIT: Wait = Wait::ServiceTurn;
-    type Guard<'a> = Guard<'a, Taken>;
-
-    fn enter(&self) -> Guard<'_, Taken> {
-        self.0.lock()
-    }
-
-    fn list<'g>(taken: &'g mut Guard<'_, Taken>) -> &'g mut WaitList {
-        &mut taken.waiters
-    }
 }

@@ -13,7 +13,7 @@ use critical_section::Mutex;
 use heapless::Vec;
 use leveret::horizon::Platform;
 use leveret::task::yield_now;
-use leveret::test::{Model, skip};
+use leveret::test::{Action, Model, skip};
 use leveret::thread::{self, Builder, Core, JoinHandle, Priority, Stack};
 use leveret::time::{Duration, Instant};
 use leveret::{ErrorKind, ExecutorThread, Result};
@@ -263,4 +263,13 @@ pub mod svc {
     pub const CREATE_TIMER: u8 = 0x1A;
     pub const WAIT: u8 = 0x24;
     pub const GET_SYSTEM_TICK: u8 = 0x28;
+}
+
+/// Has each action done that many milliseconds from now.
+pub fn plan(actions: &[(u64, Action<'_>)]) -> Result<Model> {
+    let model = Model::connect()?;
+    for &(delay, action) in actions {
+        model.act_after(millis(delay), action);
+    }
+    Ok(model)
 }

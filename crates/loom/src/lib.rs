@@ -18,20 +18,16 @@ mod kernel;
 #[warn(unused)]
 mod models;
 
-#[path = "../../../src/config.rs"]
-mod config;
-#[path = "../../../src/const_text.rs"]
-mod const_text;
-#[path = "../../../src/rt/critical.rs"]
-mod critical;
+#[path = "../../../src/base/mod.rs"]
+mod base;
 #[path = "../../../src/error/mod.rs"]
 mod error;
 #[path = "../../../src/executor/mod.rs"]
 mod executor;
 #[path = "../../../src/horizon/mod.rs"]
 mod horizon;
-#[path = "../../../src/primitives.rs"]
-mod primitives;
+#[path = "../../../src/print.rs"]
+mod print;
 #[path = "../../../src/sync/mod.rs"]
 mod sync;
 #[path = "../../../src/task/mod.rs"]
@@ -40,29 +36,19 @@ mod task;
 mod thread;
 #[path = "../../../src/time/mod.rs"]
 mod time;
+#[path = "../../../src/wait/mod.rs"]
+mod wait;
 #[path = "../../../src/worker/mod.rs"]
 mod worker;
 
+use base::shutdown::shutdown;
 use error::{Error, ErrorKind, Rejected, Result};
 use executor::{Executor, ExecutorThread, SendSpawner, Spawner, block_on};
-use horizon::teardown::{StuckThread, shutdown};
 
 /// What the runtime's macros expand to.
 mod __private {
-    pub use crate::task::layout::{Arena, arena_bytes};
+    pub use crate::task::layout::{Arena, arena_bytes, probe_for};
     pub use crate::task::pool::pool;
     pub use crate::task::slots::Slots;
-    pub use crate::task::unowned::{Cause, probe_for};
-}
-
-mod rt {
-    pub(crate) mod print {
-        pub(crate) enum Tone {
-            Error,
-        }
-
-        pub(crate) fn print_in(_: Tone, text: core::fmt::Arguments<'_>) {
-            eprintln!("{text}");
-        }
-    }
+    pub use crate::thread::unowned::Cause;
 }

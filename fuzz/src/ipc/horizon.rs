@@ -2,11 +2,9 @@
 
 #[path = "../../../src/horizon/ipc/mod.rs"]
 pub mod ipc;
-#[path = "../../../src/horizon/result_code.rs"]
-mod result_code;
 
-pub(crate) use result_code::Describe;
-pub use result_code::ResultCode;
+pub(crate) use crate::error::Describe;
+pub use crate::error::ResultCode;
 
 pub(crate) use crate::kernel::{self as seam, self as svc};
 
@@ -45,20 +43,4 @@ impl Drop for Handle {
 
 pub mod clock {
     pub use std::time::Instant;
-}
-
-pub mod lock {
-    use std::sync::{Mutex, MutexGuard};
-
-    pub struct Lock<T>(Mutex<T>);
-
-    impl<T> Lock<T> {
-        pub const fn new(value: T) -> Self {
-            Self(Mutex::new(value))
-        }
-
-        pub fn lock(&self) -> MutexGuard<'_, T> {
-            self.0.lock().unwrap()
-        }
-    }
 }

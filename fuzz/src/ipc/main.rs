@@ -25,10 +25,30 @@ use mailbox::Mailbox;
 use reactor::Recipient;
 use request::Request;
 
-mod config {
+mod base {
+pub mod settings {
     pub const ERROR_CONTEXTS: usize = 1;
     pub const IPC_SESSIONS: usize = 1;
     pub const IPC_STATIC_BYTES: usize = 64;
+}
+}
+
+mod wait {
+    pub mod lock {
+        use std::sync::{Mutex, MutexGuard};
+
+        pub struct Lock<T>(Mutex<T>);
+
+        impl<T> Lock<T> {
+            pub const fn new(value: T) -> Self {
+                Self(Mutex::new(value))
+            }
+
+            pub fn lock(&self) -> MutexGuard<'_, T> {
+                self.0.lock().unwrap()
+            }
+        }
+    }
 }
 
 mod primitives {

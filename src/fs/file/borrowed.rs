@@ -3,7 +3,7 @@
 use core::mem;
 
 use super::{File, Start};
-use crate::fs::config::FILE_BUFFER_BYTES;
+use crate::base::settings::FILE_BUFFER_BYTES;
 use crate::fs::memory::Memory;
 use crate::fs::operation::{Action, Operation};
 use crate::{Error, ErrorKind, Result};

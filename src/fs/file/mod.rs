@@ -5,16 +5,16 @@ mod owned;
 
 use core::fmt;
 
-pub(super) use borrowed::ENDED_EARLY;
-
 use super::descriptor::Descriptor;
 use super::memory::Memory;
 use super::operation::{Action, Operation};
 use super::{Metadata, OpenOptions};
 use crate::horizon::services::fs::Access;
-use crate::task::budget;
+use crate::wait::budget;
 use crate::worker::Urgency;
 use crate::{Error, ErrorKind, Result};
+
+pub(super) use borrowed::ENDED_EARLY;
 
 const NOT_FOR_READING: Error = Error::new(
     ErrorKind::PermissionDenied,

@@ -9,12 +9,12 @@ use core::task::{Poll, Waker};
 
 use super::{Queue, Ticket};
 use crate::Error;
+use crate::base::primitives::Cell;
 use crate::fs::operation::{Action, Operation};
 use crate::fs::path::Fingerprint;
 use crate::fs::source::{CLOSED, Source};
 use crate::horizon::probes::{Wait, pending_on};
-use crate::primitives::Cell;
-use crate::task::wait_list::refresh_waker;
+use crate::wait::queue::refresh_waker;
 use crate::worker::Urgency;
 
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ pub(super) struct FileSlot {
     pub(super) urgency: Urgency,
     pub(super) ticket: Ticket,
     pub(super) waker: Cell<Option<Waker>>,
-    /// A descriptor, or the errand that opens it, holds the slot's id.
+    /// A descriptor, or the path request that opens it, holds the slot's id.
     pub(super) is_owned: bool,
     pub(super) is_with_worker: bool,
     /// What is written counts only once it is committed.

@@ -32,14 +32,14 @@ impl FileSlot {
         self.closing_since.is_some_and(|since| since < ticket)
     }
 
-    /// Whether it is going to be closed even while the errand with `ticket` waits.
+    /// Whether it is going to be closed even while the path request with `ticket` waits.
     pub(super) fn closes_despite(&self, ticket: Ticket) -> bool {
         self.closing_since.is_some() && self.queued_commit().is_none_or(|since| since < ticket)
     }
 
     fn rank(&self) -> Rank {
         match self.closing_since {
-            // Errands may be waiting for it.
+            // Path requests may be waiting for it.
             Some(since) => (
                 self.urgency.max(Urgency::Normal),
                 Reverse(self.ticket.max(since)),
@@ -95,7 +95,8 @@ impl Queue {
         slot.queued_commit().is_some_and(|since| {
             let closes_first =
                 |other: &FileSlot| other.name == slot.name && other.closes_before(since);
-            self.files.iter().any(closes_first) || self.has_errand_before_commit(slot.name, since)
+            self.files.iter().any(closes_first)
+                || self.has_path_request_before_commit(slot.name, since)
         })
     }
 

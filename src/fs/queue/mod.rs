@@ -1,32 +1,33 @@
 //! Everything that is open or asked for, under one lock, and what a worker is to do next.
 //!
 //! Each open file has a slot with room for its one [`Operation`], so its requests keep their
-//! order, and closing it never needs room. A request on a path is an *errand*, and has a slot
+//! order, and closing it never needs room. A request on a path has a slot
 //! of another kind. Futures only wait: all that they start lies here, so dropping or leaking one
 //! loses nothing.
 
-mod errand_slot;
 mod file_slot;
 mod file_work;
+mod path_slot;
 
 use core::cmp::Reverse;
 use core::task::Waker;
 
-use errand_slot::ErrandSlot;
-pub(super) use errand_slot::{ErrandId, Reply};
-pub(super) use file_slot::FileId;
 use file_slot::FileSlot;
 use heapless::Vec;
+use path_slot::PathSlot;
 
-use super::config::{OPEN_FILES, PATH_REQUESTS};
-use super::errand::Plan;
 use super::operation::Operation;
+use super::path_request::Plan;
 use super::source::Source;
 use crate::Error;
-use crate::horizon::lock::Lock;
-use crate::primitives::shared_static;
-use crate::rt::entry::print_error;
+use crate::base::primitives::shared_static;
+use crate::base::settings::{OPEN_FILES, PATH_REQUESTS};
+use crate::print::print_error;
+use crate::wait::lock::Lock;
 use crate::worker::Urgency;
+
+pub(super) use file_slot::FileId;
+pub(super) use path_slot::{PathRequestId, Reply};
 
 shared_static! {
     static QUEUE: Lock<Queue> = Lock::new(Queue::new());
@@ -35,7 +36,7 @@ shared_static! {
 /// Slots are added as they are needed, so the static starts as zeros and scans stay short.
 pub(super) struct Queue {
     files: Vec<FileSlot, OPEN_FILES>,
-    errands: Vec<ErrandSlot, PATH_REQUESTS>,
+    path_requests: Vec<PathSlot, PATH_REQUESTS>,
     last_ticket: Ticket,
     later: Later,
 }
@@ -82,7 +83,7 @@ type Rank = (Urgency, Reverse<Ticket>);
 #[derive(Clone, Copy)]
 enum Candidate {
     File(FileId),
-    Errand(ErrandId),
+    PathRequest(PathRequestId),
 }
 
 /// What a worker has taken.
@@ -101,14 +102,14 @@ pub(super) enum Work {
         is_cut_short: bool,
     },
     /// With the slot for what it opens, unless there is none to be had.
-    Errand(ErrandId, Plan, Option<FileId>),
+    PathRequest(PathRequestId, Plan, Option<FileId>),
 }
 
 impl Queue {
     const fn new() -> Self {
         Self {
             files: Vec::new(),
-            errands: Vec::new(),
+            path_requests: Vec::new(),
             last_ticket: Ticket(0),
             later: Later {
                 wake: None,
@@ -127,9 +128,10 @@ impl Queue {
     fn best(&self) -> Option<Candidate> {
         let files = self.ready_files();
         let files = files.map(|(rank, file)| (rank, Candidate::File(file)));
-        let errands = self.ready_errands();
-        let errands = errands.map(|(rank, errand)| (rank, Candidate::Errand(errand)));
-        let (_, best) = files.chain(errands).max_by_key(|&(rank, _)| rank)?;
+        let path_requests = self.ready_path_requests();
+        let path_requests =
+            path_requests.map(|(rank, path_request)| (rank, Candidate::PathRequest(path_request)));
+        let (_, best) = files.chain(path_requests).max_by_key(|&(rank, _)| rank)?;
         Some(best)
     }
 
@@ -140,15 +142,15 @@ impl Queue {
     pub(super) fn take_work(&mut self) -> Option<Work> {
         Some(match self.best()? {
             Candidate::File(file) => self.begin_file(file),
-            Candidate::Errand(errand) => self.begin_errand(errand),
+            Candidate::PathRequest(path_request) => self.begin_path_request(path_request),
         })
     }
 }
 
-/// Refuses the errands that have not begun, and has everything that is open closed.
+/// Refuses the path requests that have not begun, and has everything that is open closed.
 pub(super) fn close_everything() {
     with(|queue| {
-        queue.refuse_errands();
+        queue.refuse_path_requests();
         queue.close_files();
     });
 }

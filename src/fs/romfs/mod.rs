@@ -16,9 +16,9 @@ use super::card::{IS_A_FILE, IS_A_FOLDER};
 use super::connection::Connection;
 use super::operation::{Action, Operation, Progress};
 use super::path::Path;
-use crate::horizon::lock::Lock;
+use crate::base::primitives::shared_static;
 use crate::horizon::services::fs::{RECORD_BYTES, Record};
-use crate::primitives::shared_static;
+use crate::wait::lock::Lock;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const READ_ONLY: Error =

@@ -2,9 +2,9 @@
 
 use heapless::{String, Vec, format};
 
-use crate::fs::config::OPEN_FILES;
-use crate::horizon::lock::Lock;
-use crate::primitives::shared_static;
+use crate::base::primitives::shared_static;
+use crate::base::settings::OPEN_FILES;
+use crate::wait::lock::Lock;
 use crate::worker::MOST_WORKERS;
 
 const PREFIX: &str = ".leveret-";

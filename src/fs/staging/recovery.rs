@@ -5,12 +5,12 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::number::Number;
 use super::settle;
+use crate::base::primitives::shared_static;
 use crate::fs::card;
 use crate::fs::path::ROOT;
-use crate::horizon::lock::Lock;
 use crate::horizon::services::fs::Card;
-use crate::primitives::shared_static;
-use crate::rt::entry::print_error;
+use crate::print::print_error;
+use crate::wait::lock::Lock;
 use crate::{ErrorKind, Result};
 
 static IS_DONE: AtomicBool = AtomicBool::new(false);

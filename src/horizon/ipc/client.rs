@@ -3,7 +3,7 @@
 use core::mem;
 
 use super::{Command, Decode, Field, Received, Writer, own_servers};
-use crate::config::IPC_STATIC_BYTES;
+use crate::base::settings::IPC_STATIC_BYTES;
 use crate::horizon::{Describe, Handle, RawHandle, ResultCode, svc};
 use crate::{Error, ErrorKind, Result};
 

@@ -4,13 +4,12 @@
 //! learn the length of a client's slots. So such a call opens every slot as wide as any reply of
 //! those servers can be, and copies what arrives.
 
-use core::mem;
-use core::ptr;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
+use core::{mem, ptr};
 
 use super::{ReceiveSlots, Writer};
-use crate::config::IPC_STATIC_BYTES;
+use crate::base::settings::IPC_STATIC_BYTES;
 use crate::horizon::{RawHandle, svc};
 
 type Send = unsafe fn(&mut Writer, RawHandle) -> svc::Result<()>;

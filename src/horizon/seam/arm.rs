@@ -3,7 +3,7 @@
 use core::arch::asm;
 use core::ptr;
 
-use super::ThreadKey;
+use crate::horizon::seam::ThreadKey;
 
 /// Issues an SVC with `inputs` in r0 onwards, and returns r0 to r2.
 ///

@@ -1,6 +1,6 @@
 //! The seam under loom, where the small kernel of `crates/loom` takes the calls.
 
-use super::ThreadKey;
+use crate::horizon::seam::ThreadKey;
 pub(crate) use crate::kernel::{address_of, pointer_to, thread_block};
 
 /// Issues an SVC with `inputs` in r0 onwards, and returns r0 to r2.

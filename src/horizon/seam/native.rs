@@ -1,9 +1,9 @@
 //! The seam on the desktop, where the model of Horizon is the kernel.
 
 use leveret_sim::native;
-pub(crate) use leveret_sim::native::{pool_opened, probe};
 
-use super::ThreadKey;
+use crate::horizon::seam::ThreadKey;
+pub(crate) use leveret_sim::native::{pool_opened, probe};
 
 /// Issues an SVC with `inputs` in r0 onwards, and returns r0 to r2.
 ///

@@ -1,14 +1,11 @@
 //! `gsp::Gpu`, which owns the screens.
 
-use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicU8, AtomicU32};
-
 use super::gsp_setup;
 use super::srv::{IfFull, Manager};
 use crate::horizon::ipc::Client;
-use crate::horizon::memory::{Access, Mapping, PAGE_BYTES};
+use crate::horizon::memory::PAGE_BYTES;
 use crate::horizon::seam::address_of;
-use crate::horizon::{Event, Handle, Reset, ResultCode};
+use crate::horizon::{Event, Handle, MappedBlock, Reset, ResultCode};
 use crate::{Result, commands};
 
 commands! {
@@ -60,49 +57,45 @@ impl Side {
 /// The session, and whether it has the right to the screens, which one process has at a time.
 ///
 /// As in libctru, a step that fails after the start is passed over: there is no other way on.
-pub(crate) struct Gpu {
-    session: Client,
+pub(crate) struct Session {
+    client: Client,
     has_right: bool,
     is_registered: bool,
 }
 
-impl Gpu {
+impl Session {
     /// Blocks while another process has the right. The queue must be dropped first.
     pub(crate) fn connect() -> Result<(Self, Queue)> {
-        let mut gpu = Self {
-            session: Manager::connect()?.open("gsp::Gpu", IfFull::Wait)?,
+        let mut connected = Self {
+            client: Manager::connect()?.open("gsp::Gpu", IfFull::Wait)?,
             has_right: false,
             is_registered: false,
         };
-        gpu.acquire_right()?;
+        connected.acquire_right()?;
         let event = Event::new(Reset::OneShot)?;
         let request = RegisterInterruptRelayQueue {
             flags: 1,
             event: &event,
         };
-        let (result, client, block) = gpu.session.blocking_call(request)?;
-        gpu.is_registered = true;
+        let (result, client, block) = connected.client.blocking_call(request)?;
+        connected.is_registered = true;
         if result == FIRST_CLIENT {
-            gsp_setup::set_registers(&gpu.session)?;
+            gsp_setup::set_registers(&connected.client)?;
         }
         let queue = Queue {
-            memory: Mapping::new(block, PAGE_BYTES, Access::ReadWrite)?,
+            memory: MappedBlock::read_write(block, PAGE_BYTES)?,
             // There are four clients, whose parts fill the page.
             client: usize::from(client) % 4,
             event,
         };
         queue.empty_command_list();
-        Ok((gpu, queue))
-    }
-
-    pub(crate) fn has_right(&self) -> bool {
-        self.has_right
+        Ok((connected, queue))
     }
 
     pub(crate) fn acquire_right(&mut self) -> Result<()> {
         if !self.has_right {
             let process = Handle::current_process();
-            self.session
+            self.client
                 .blocking_call(AcquireRight { flags: 0, process })?;
             self.has_right = true;
         }
@@ -111,28 +104,28 @@ impl Gpu {
 
     pub(crate) fn release_right(&mut self) {
         if self.has_right {
-            self.has_right = self.session.blocking_call(ReleaseRight {}).is_err();
+            self.has_right = self.client.blocking_call(ReleaseRight {}).is_err();
         }
     }
 
     /// Keeps the picture for the HOME Menu, and gives each screen's format.
     pub(crate) fn save_picture(&self) -> [u32; 2] {
-        let _ = self.session.blocking_call(SaveVramSysArea {});
-        let screens = self.session.blocking_call(ImportDisplayCaptureInfo {});
+        let _ = self.client.blocking_call(SaveVramSysArea {});
+        let screens = self.client.blocking_call(ImportDisplayCaptureInfo {});
         screens.map_or([0; 2], |words| [words[2], words[6]])
     }
 
     pub(crate) fn restore_picture(&self) {
-        let _ = self.session.blocking_call(RestoreVramSysArea {});
+        let _ = self.client.blocking_call(RestoreVramSysArea {});
     }
 
     pub(crate) fn set_black(&self, is_black: bool) {
-        let _ = self.session.blocking_call(SetLcdForceBlack { is_black });
+        let _ = self.client.blocking_call(SetLcdForceBlack { is_black });
     }
 
     /// The screens read memory behind the processor's cache.
     pub(crate) fn flush(&self, side: Side, framebuffer: Framebuffer) {
-        let _ = self.session.blocking_call(FlushDataCache {
+        let _ = self.client.blocking_call(FlushDataCache {
             address: framebuffer.0,
             size: 2 * side.pixels() as u32,
             process: Handle::current_process(),
@@ -140,10 +133,10 @@ impl Gpu {
     }
 }
 
-impl Drop for Gpu {
+impl Drop for Session {
     fn drop(&mut self) {
         if self.is_registered {
-            let _ = self.session.blocking_call(UnregisterInterruptRelayQueue {});
+            let _ = self.client.blocking_call(UnregisterInterruptRelayQueue {});
         }
         self.release_right();
     }
@@ -159,52 +152,46 @@ impl Framebuffer {
     }
 }
 
+/// What the GPU or a screen reports: the end of one of two fills, a vblank of the top or the bottom
+/// screen, or the end of a transfer, of a list of commands or of a copy, in that order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Interrupt(pub(crate) u8);
+
+impl Interrupt {
+    pub(crate) const COUNT: usize = 7;
+    pub(crate) const TOP_VBLANK: Self = Self(2);
+}
+
 /// This client's part of the memory that the service shares: interrupts and framebuffer records.
 pub(crate) struct Queue {
-    memory: Mapping,
+    memory: MappedBlock,
     client: usize,
     /// Signalled when an interrupt is queued.
     pub(crate) event: Event,
 }
 
 impl Queue {
-    fn word(&self, offset: usize) -> &AtomicU32 {
-        debug_assert!(offset < PAGE_BYTES && offset.is_multiple_of(4));
-        // SAFETY: the page is mapped while `self` lives, and this process uses it only atomically.
-        unsafe { AtomicU32::from_ptr(self.memory.as_ptr().add(offset).cast()) }
-    }
-
-    fn byte(&self, offset: usize) -> &AtomicU8 {
-        debug_assert!(offset < PAGE_BYTES);
-        // SAFETY: as above. No byte is also read as part of a word.
-        unsafe { AtomicU8::from_ptr(self.memory.as_ptr().add(offset)) }
-    }
-
     /// The client before this one may have left commands for the GPU.
     fn empty_command_list(&self) {
-        self.word(0x800 + 0x200 * self.client).swap(0, AcqRel);
+        self.memory.update(0x800 + 0x200 * self.client, |_| 0);
     }
 
-    /// Takes every interrupt, and says whether a vblank of the top screen was among them.
-    pub(crate) fn drain(&self) -> bool {
-        const TOP_VBLANK: u8 = 2;
-        let interrupts = core::iter::from_fn(|| self.pop());
-        interrupts.filter(|&id| id == TOP_VBLANK).count() > 0
-    }
-
-    fn pop(&self) -> Option<u8> {
+    /// Takes the oldest interrupt.
+    pub(crate) fn pop(&self) -> Option<Interrupt> {
         const ENTRIES: u8 = 0x34;
         let start = 0x40 * self.client;
         let mut interrupt = None;
-        let take = |header: u32| {
+        self.memory.update(start, |header| {
             let [position, count, _overflow, flags] = header.to_le_bytes();
-            let (position, left) = (position % ENTRIES, count.checked_sub(1)?);
-            interrupt = Some(self.byte(start + 0xC + usize::from(position)).load(Relaxed));
-            let next = (position + 1) % ENTRIES;
-            Some(u32::from_le_bytes([next, left, 0, flags]))
-        };
-        self.word(start).fetch_update(AcqRel, Acquire, take).ok()?;
-        interrupt
+            let Some(left) = count.checked_sub(1) else {
+                interrupt = None;
+                return header;
+            };
+            let place = start + 0xC + usize::from(position % ENTRIES);
+            interrupt = Some(self.memory.load(place & !3).to_le_bytes()[place % 4]);
+            u32::from_le_bytes([(position % ENTRIES + 1) % ENTRIES, left, 0, flags])
+        });
+        interrupt.map(Interrupt)
     }
 
     /// Has `side` show `framebuffer` from its next vblank on, through one of its two register sets.
@@ -220,13 +207,12 @@ impl Queue {
         let record = [set, address, address, 2 * HEIGHT as u32, format, set, 0];
 
         let start = 0x200 + 0x80 * self.client + 0x40 * side as usize;
-        let header = self.word(start);
-        let unused = !header.load(Acquire) & 1;
+        let unused = !self.memory.load(start) & 1;
         let place = start + 4 + RECORD_BYTES * unused as usize;
         for (index, word) in record.into_iter().enumerate() {
-            self.word(place + 4 * index).store(word, Relaxed);
+            self.memory.store(place + 4 * index, word);
         }
-        let announce = |old: u32| Some(old & 0xFFFF_0000 | 0x100 | unused);
-        let _ = header.fetch_update(Release, Relaxed, announce);
+        self.memory
+            .update(start, |old| old & 0xFFFF_0000 | 0x100 | unused);
     }
 }

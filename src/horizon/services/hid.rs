@@ -1,8 +1,8 @@
 //! `hid:USER`, which samples the buttons, the circle pad and the touch screen into shared memory.
 
 use super::srv::{IfFull, Manager};
-use crate::horizon::memory::{Access, Mapping, PAGE_BYTES};
-use crate::horizon::{Event, Handle};
+use crate::horizon::memory::PAGE_BYTES;
+use crate::horizon::{Event, Handle, MappedBlock};
 use crate::{Result, commands};
 
 commands! {
@@ -18,7 +18,7 @@ const TOUCH: usize = 0xA8;
 pub(crate) struct Hid {
     /// Signalled at each sample.
     pub(crate) event: Event,
-    memory: Mapping,
+    memory: MappedBlock,
     _session: Handle,
 }
 
@@ -28,7 +28,7 @@ impl Hid {
         let [block, event, ..] = session.blocking_call(GetIPCHandles {})?;
         Ok(Self {
             event: Event::from(event),
-            memory: Mapping::new(block, PAGE_BYTES, Access::Read)?,
+            memory: MappedBlock::read_only(block, PAGE_BYTES)?,
             _session: session.into(),
         })
     }
@@ -36,31 +36,30 @@ impl Hid {
     /// The bits of the buttons that are held, and the circle pad's position.
     pub(crate) fn pad(&self) -> Option<(u32, [i16; 2])> {
         let entry = PAD + 0x28 + 16 * self.newest(PAD)?;
-        let circle = self.word(entry + 12);
-        Some((self.word(entry), [circle as i16, (circle >> 16) as i16]))
+        let circle = self.memory.load(entry + 12);
+        Some((
+            self.memory.load(entry),
+            [circle as i16, (circle >> 16) as i16],
+        ))
     }
 
     pub(crate) fn touch(&self) -> Option<[u16; 2]> {
         let entry = TOUCH + 0x20 + 8 * self.newest(TOUCH)?;
-        let place = self.word(entry);
-        (self.word(entry + 4) != 0).then_some([place as u16, (place >> 16) as u16])
+        let place = self.memory.load(entry);
+        (self.memory.load(entry + 4) != 0).then_some([place as u16, (place >> 16) as u16])
     }
 
     /// `None` while the ring has no entry yet.
     fn newest(&self, ring: usize) -> Option<usize> {
-        let index = self.word(ring + 0x10).min(7) as usize;
-        let time = |offset| (self.word(ring + offset), self.word(ring + offset + 4));
+        let index = self.memory.load(ring + 0x10).min(7) as usize;
+        let time = |offset| {
+            (
+                self.memory.load(ring + offset),
+                self.memory.load(ring + offset + 4),
+            )
+        };
         let (latest, earlier) = (time(0), time(8));
         let is_negative = (latest.1 | earlier.1).cast_signed() < 0;
         (index != 0 || (latest != earlier && !is_negative)).then_some(index)
-    }
-
-    fn word(&self, offset: usize) -> u32 {
-        debug_assert!(offset < PAGE_BYTES && offset.is_multiple_of(4));
-        // SAFETY: the page is mapped while `self` lives. It changes as a device's memory would.
-        unsafe {
-            let word = self.memory.as_ptr().add(offset).cast::<u32>();
-            word.read_volatile()
-        }
     }
 }

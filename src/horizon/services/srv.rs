@@ -1,7 +1,7 @@
 //! `srv:`, the service manager, which hands out sessions to all other services.
 
 use crate::horizon::ipc::{Client, ProcessId};
-use crate::horizon::{Describe, Handle, Platform, hosted, svc};
+use crate::horizon::{Describe, Handle, Platform, host_hooks, svc};
 use crate::{Error, ErrorKind, Result, commands};
 
 commands! {
@@ -38,7 +38,7 @@ pub(crate) struct Manager(Client);
 impl Manager {
     pub(crate) fn connect() -> Result<Self> {
         const FAILURE: &str = "cannot reach the service manager";
-        if let Some(session) = hosted::hooks().and_then(|host| (host.service_manager)()) {
+        if let Some(session) = host_hooks::hooks().and_then(|host| (host.service_manager)()) {
             let session = svc::duplicate_handle(session).or_fail(FAILURE)?;
             return Ok(Self(Client::of_service(session, "srv:")));
         }

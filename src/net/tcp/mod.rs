@@ -4,6 +4,7 @@ mod halves;
 mod listener;
 mod socket;
 mod stream;
+mod text;
 mod transfer;
 mod unread;
 mod whole;

@@ -4,12 +4,13 @@ use core::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use core::time::Duration;
 
 use super::{TcpListener, TcpStream};
+use crate::base::settings::CONNECT_MILLIS;
 use crate::horizon::clock::Instant;
 use crate::horizon::services::soc::{Protocol, SocketOption};
 use crate::net::options::common_methods;
 use crate::net::socket::Socket;
 use crate::net::table::Direction;
-use crate::net::{CONNECT_MILLIS, address, failure};
+use crate::net::{address, failure};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const NO_ANSWER: Error =

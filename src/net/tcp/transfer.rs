@@ -3,10 +3,11 @@
 use core::mem;
 
 use super::whole::{ENDED_EARLY, READ_IS_TORN, WRITE_IS_TORN};
+use crate::base::settings::SOCKET_TRANSFER;
 use crate::horizon::services::soc::Receive;
+use crate::net::Shutdown;
 use crate::net::socket::Socket;
 use crate::net::table::{self, Direction};
-use crate::net::{SOCKET_TRANSFER, Shutdown};
 use crate::{Error, Result};
 
 impl Socket {
@@ -158,6 +159,27 @@ macro_rules! reading_methods {
         pub fn read_exact_buf(&mut self, rest: &mut &mut [u8]) -> impl Future<Output = Result<()>> {
             self.socket.fill(rest)
         }
+
+        /// Reads the next line into `buffer`, and gives it without its `\n` or `\r\n`. `None` at
+        /// the end of the stream. The last line may have had no line feed.
+        ///
+        /// It takes nothing beyond the line, so other reads may follow it.
+        ///
+        /// # Errors
+        ///
+        /// [`InvalidData`](crate::ErrorKind::InvalidData) if the line is not UTF-8, and the next
+        /// call gives the line after it. [`Full`](crate::ErrorKind::Full) if it does not fit in
+        /// `buffer` with its ending, which counts as a cancellation.
+        ///
+        /// # Cancellation
+        ///
+        /// As for [`read_exact`](Self::read_exact).
+        pub fn next_line<'b>(
+            &mut self,
+            buffer: &'b mut [u8],
+        ) -> impl Future<Output = Result<Option<&'b str>>> {
+            self.socket.next_line(buffer)
+        }
     };
 }
 pub(super) use reading_methods;
@@ -205,6 +227,22 @@ macro_rules! writing_methods {
         /// Dropping the future loses nothing: call it again with the same `rest`.
         pub fn write_all_buf(&mut self, rest: &mut &[u8]) -> impl Future<Output = Result<()>> {
             self.socket.drain(rest)
+        }
+
+        /// Writes formatted text of up to 512 bytes, as in `writeln!(stream, "{score}").await?`.
+        ///
+        /// # Errors
+        ///
+        /// [`Full`](crate::ErrorKind::Full) if the text is longer, and none of it is written.
+        ///
+        /// # Cancellation
+        ///
+        /// As for [`write_all`](Self::write_all).
+        pub fn write_fmt<'s>(
+            &'s mut self,
+            text: core::fmt::Arguments<'_>,
+        ) -> impl Future<Output = Result<()>> + use<'s> {
+            self.socket.write_fmt(text)
         }
     };
 }

@@ -2,11 +2,11 @@
 //!
 //! All sockets share one store. The table says which part of it is whose.
 
-use crate::horizon::lock::Lock;
+use crate::base::settings::UNREAD_BYTES;
 use crate::horizon::services::soc::Receive;
-use crate::net::UNREAD_BYTES;
 use crate::net::socket::Socket;
 use crate::net::table::{self, Slot, Table};
+use crate::wait::lock::Lock;
 
 /// It is taken after the table.
 pub(in crate::net) type Store = Lock<[u8; UNREAD_BYTES]>;

@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind, Result};
 
 pub(super) const READ_IS_TORN: Error = Error::new(
     ErrorKind::ConnectionAborted,
-    "a `read_exact` was cut short, and what it had read could not be kept: \
+    "a `read_exact` or `next_line` was cut short, and what it had read could not be kept: \
      use `read_exact_buf` where it may be cancelled",
 );
 pub(super) const WRITE_IS_TORN: Error = Error::new(
@@ -24,17 +24,58 @@ pub(super) const ENDED_EARLY: Error = Error::new(
     "the peer ended the stream before all the bytes had come",
 );
 
-/// A `read_exact` that has read a first part.
-struct Reading<'a> {
+/// A read that takes several calls. Unless it finishes, it gives back what it has taken.
+pub(super) struct Reading<'a> {
     socket: &'a Socket,
     buffer: &'a mut [u8],
     filled: usize,
 }
 
+impl<'a> Reading<'a> {
+    pub(super) fn new(socket: &'a Socket, buffer: &'a mut [u8]) -> Self {
+        Self {
+            socket,
+            buffer,
+            filled: 0,
+        }
+    }
+
+    pub(super) fn rest(&mut self) -> &mut [u8] {
+        &mut self.buffer[self.filled..]
+    }
+
+    /// Reads at most `limit` more bytes, without waiting.
+    pub(super) fn read_rest(&mut self, limit: usize, how: Receive) -> Result<usize> {
+        let (socket, is_first) = (self.socket, self.filled == 0);
+        let rest = self.rest();
+        let room = limit.min(rest.len());
+        let count = match is_first {
+            true => socket.try_read(&mut rest[..room], how)?,
+            // The first part took all that was kept, and the direction is torn by now.
+            false => socket.receive(&mut rest[..room], how)?,
+        };
+        if let Receive::Take = how {
+            self.filled += count;
+        }
+        if is_first && self.filled > 0 {
+            socket.set_torn(Direction::Read, true);
+        }
+        Ok(count)
+    }
+
+    /// The bytes are the caller's now. Gives their count.
+    pub(super) fn finish(mut self) -> usize {
+        if self.filled > 0 {
+            self.socket.set_torn(Direction::Read, false);
+        }
+        core::mem::take(&mut self.filled)
+    }
+}
+
 impl Drop for Reading<'_> {
     fn drop(&mut self) {
         let part = &self.buffer[..self.filled];
-        if part.is_empty() || self.socket.unread(part) {
+        if !part.is_empty() && self.socket.unread(part) {
             self.socket.set_torn(Direction::Read, false);
         }
     }
@@ -46,31 +87,16 @@ impl Socket {
     }
 
     pub(super) async fn read_exact(&self, buffer: &mut [u8]) -> Result<()> {
-        let filled = match self.read(buffer, Receive::Take).await? {
-            count if count == buffer.len() => return Ok(()),
-            0 => return Err(self.read_failed(ENDED_EARLY)),
-            count => count,
-        };
-        self.set_torn(Direction::Read, true);
-        let mut reading = Reading {
-            socket: self,
-            buffer,
-            filled,
-        };
-        let outcome = loop {
-            let rest = &mut reading.buffer[reading.filled..];
-            if rest.is_empty() {
-                break Ok(());
+        let mut reading = Reading::new(self, buffer);
+        while !reading.rest().is_empty() {
+            let attempt = || reading.read_rest(usize::MAX, Receive::Take);
+            if self.when_ready(Direction::Read, attempt).await? == 0 {
+                reading.finish();
+                return Err(self.read_failed(ENDED_EARLY));
             }
-            let attempt = || self.receive(rest, Receive::Take);
-            match self.when_ready(Direction::Read, attempt).await? {
-                0 => break Err(self.read_failed(ENDED_EARLY)),
-                count => reading.filled += count,
-            }
-        };
-        // The bytes are the caller's now.
-        reading.filled = 0;
-        outcome
+        }
+        reading.finish();
+        Ok(())
     }
 
     pub(super) async fn write_all(&self, mut bytes: &[u8]) -> Result<()> {

@@ -3,13 +3,13 @@
 use core::arch::naked_asm;
 use core::fmt;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::fence;
-use core::sync::atomic::{AtomicBool, AtomicU32};
+use core::sync::atomic::{AtomicBool, AtomicU32, fence};
 
 use super::{Backtrace, Cause, Crash};
+use crate::horizon::exception_handler;
 use crate::horizon::seam::address_of;
-use crate::horizon::{exception_handler, lock};
 use crate::thread::StackInfo;
+use crate::wait::lock;
 
 /// How far above a stack's end the stack pointer can be while a push runs past it.
 const LARGEST_PUSH: usize = 256;
@@ -97,7 +97,7 @@ extern "C" fn report<const IN_FULL: bool>() -> ! {
     unsafe {
         #[cfg(feature = "log")]
         crate::logger::abandon_logging();
-        crate::rt::print::abandon_printing();
+        crate::rt::mirror::abandon_printing();
     }
     lock::let_this_thread_relock(true);
     let cause = Cause::Fault(fault);

@@ -2,23 +2,25 @@
 
 mod backtrace;
 mod fault;
+mod report;
 
 use core::fmt;
 use core::panic::PanicInfo;
 
 use backtrace::Backtrace;
 use fault::Fault;
-pub(crate) use fault::{install_handler, leave_locks_alone, while_it_is_read};
 
 use super::panicking::{claim_panic, yield_to_panic};
 use super::start::{close_files_after_panic, continue_on};
 use crate::app::LifeCycle;
-use crate::app::failure;
+use crate::base::settings;
 use crate::horizon::{stack_area, svc};
-use crate::{config, println, task, thread};
+use crate::{println, task, thread};
+
+pub(crate) use fault::{install_handler, leave_locks_alone, while_it_is_read};
 
 /// For the report. The thread's own stack may be small, or overflowed.
-const STACK_BYTES: usize = config::default_stack(32 * 1024);
+const STACK_BYTES: usize = settings::default_stack(32 * 1024);
 
 /// What ends the program, and where.
 pub(crate) struct Crash<'a> {
@@ -60,7 +62,7 @@ impl Crash<'_> {
 
 extern "C" fn report<const IN_FULL: bool>(crash: &Crash<'_>) -> ! {
     if IN_FULL && LifeCycle::get().is_ok() {
-        failure::crash::report_in_full(crash);
+        report::report_in_full(crash);
     }
     // Formatting the message may panic in turn.
     if claim_panic() {
@@ -87,7 +89,7 @@ impl fmt::Display for Crash<'_> {
         if let Some(task) = task::current_name() {
             write!(f, "task '{task}' on ")?;
         }
-        // A thread may overflow before it has told the roster its name.
+        // A thread may overflow before it has told the registry its name.
         let name = self.backtrace.stack.map(|stack| stack.name());
         let name = name.or_else(thread::name).unwrap_or("unnamed");
         match &self.cause {

@@ -4,13 +4,15 @@ use core::arch::asm;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
+use crate::app::launcher::Launcher;
+use crate::env;
 use crate::horizon::seam::pointer_to;
 use crate::horizon::{exception_handler, notes, svc};
-pub use crate::rt::crash::report_panic;
-use crate::rt::launcher::Launcher;
+use crate::rt::crash;
 use crate::rt::panicking::yield_to_panic;
-use crate::rt::{crash, env};
 use crate::thread::{MainStack, StackInfo, StaticStack};
+
+pub use crate::rt::crash::report_panic;
 
 #[doc(hidden)]
 #[macro_export]
@@ -129,11 +131,15 @@ pub unsafe fn remember_launcher(launch: *const Launch, return_address: u32, stac
 /// `None` unless the program was started by a `main!` that has the life cycle.
 pub(crate) fn launcher() -> Option<Launcher> {
     let (applet, flags) = (APPLET_ID.load(Relaxed), RUN_FLAGS.load(Relaxed));
-    (applet != 0).then_some(Launcher { applet, flags })
+    (applet != 0).then_some(Launcher {
+        applet,
+        flags,
+        go_back: return_to_launcher,
+    })
 }
 
 /// Returns only if no launcher is waiting for that.
-pub(crate) fn return_to_launcher() {
+fn return_to_launcher() {
     let [address, stack] = CALLER.each_ref().map(|word| word.load(Relaxed));
     if address != 0 {
         // SAFETY: the launcher has nothing below its stack pointer.
@@ -191,7 +197,7 @@ pub unsafe fn start<M: Fn() -> u8, const BYTES: usize, const IN_FULL: bool>(
     main: M,
 ) -> ! {
     notes::thread_entry!(run_as_main_thread::<M>, MainStack<BYTES>);
-    notes::note!(5, "{}, 0, 0", const crate::config::STACK_GAP);
+    notes::note!(5, "{}, 0, 0", const crate::base::settings::STACK_GAP);
     // SAFETY: the block is the launcher's, and its arguments last as long as the process.
     unsafe { env::set_arguments(launch.read_volatile().arguments) };
     let stack = stack.claim("main");

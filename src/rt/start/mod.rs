@@ -6,11 +6,13 @@ mod platform;
 
 pub use platform::*;
 
-use super::entry::{Entry, Supervised, print_error};
-use super::options::Options;
-use crate::app::program;
-use crate::horizon::{RawHandle, svc, teardown};
-use crate::screen;
+use crate::app::program::shut_down;
+use crate::base::shutdown;
+use crate::horizon::{RawHandle, svc};
+use crate::print::print_error;
+use crate::rt::entry::{Entry, Supervised};
+use crate::rt::options::Options;
+use crate::rt::program;
 use crate::task::{Pool, PoolLayout};
 use crate::thread::Priority;
 
@@ -21,31 +23,25 @@ use crate::thread::Priority;
 pub fn run_main<Shape, P: PoolLayout>(
     options: Options,
     entry: impl Entry<Shape>,
-    seat: Pool<P>,
+    storage: Pool<P>,
 ) -> u8 {
     if options.has_life_cycle() {
-        let main = || entry.run(Supervised(seat));
+        let main = || entry.run(Supervised(storage));
         return match options.has_screens() {
-            true => program::run_with_screens(&screen::Driver, main),
+            true => program::run_with_screens(main),
             false => program::run(main),
         };
     }
-    let status = entry.run(seat);
+    let status = entry.run(storage);
     shut_down();
     status
-}
-
-pub(crate) fn shut_down() {
-    if let Err(stuck) = crate::shutdown() {
-        print_error(&stuck);
-    }
 }
 
 /// Writes what buffered writers hold, and flushes every file. Other threads run meanwhile.
 pub(crate) fn close_files_after_panic() {
     // A thread that never blocks must not keep this one from ending the program.
     let _ = svc::set_thread_priority(RawHandle::CURRENT_THREAD, Priority::WAITING.level().into());
-    if let Err(stuck) = teardown::stop_files() {
+    if let Err(stuck) = shutdown::stop_after_panic() {
         print_error(&stuck);
     }
 }

@@ -4,9 +4,9 @@ use core::ffi::{CStr, c_char, c_int};
 use core::slice;
 use std::vec::Vec;
 
+use crate::app::launcher::Launcher;
+use crate::env;
 use crate::horizon::svc;
-use crate::rt::env;
-use crate::rt::launcher::Launcher;
 use crate::rt::panicking::{claim_panic, yield_to_panic};
 use crate::thread::{Stack, StaticStack};
 
@@ -83,7 +83,6 @@ pub(crate) fn launcher() -> Option<Launcher> {
     Some(Launcher {
         applet: 0x300,
         flags: 0,
+        go_back: || (),
     })
 }
-
-pub(crate) fn return_to_launcher() {}

@@ -30,8 +30,8 @@ macro_rules! ends {
 
         impl<'a, T, const N: usize> $counted<'a, T, N> {
             pub(super) fn new(channel: &'a Channel<T, N>) -> Self {
-                let mut books = channel.books();
-                books.$count = books.$count.saturating_add(1);
+                let mut state = channel.state();
+                state.$count = state.$count.saturating_add(1);
                 Self(channel)
             }
         }
@@ -44,10 +44,10 @@ macro_rules! ends {
 
         impl<T, const N: usize> Drop for $counted<'_, T, N> {
             fn drop(&mut self) {
-                let mut books = self.0.books();
-                books.$count -= 1;
-                if books.$count == 0 {
-                    self.0.close_with(books);
+                let mut state = self.0.state();
+                state.$count -= 1;
+                if state.$count == 0 {
+                    self.0.close_with(state);
                 }
             }
         }

@@ -7,17 +7,18 @@ mod state;
 
 use core::fmt;
 
-pub use ends::{Receiver, RecvOnly, SendOnly, Sender};
 use receiving::Receiving;
-pub use sending::{Sending, Vacancy};
-use state::{Books, CLOSED, Items, Room, State};
+use state::{CLOSED, Items, Locked, Room, State};
 
-use super::{block, block_for};
-use crate::horizon::lock::Lock;
-use crate::primitives::const_fn;
-use crate::task::wait_list::{Queue, Waiter};
+use crate::base::primitives::const_fn;
 use crate::time::Duration;
+use crate::wait::blocking::{block, block_for};
+use crate::wait::lock::Lock;
+use crate::wait::queue::{Queue, Waiter};
 use crate::{Error, ErrorKind, Rejected, Result};
+
+pub use ends::{Receiver, RecvOnly, SendOnly, Sender};
+pub use sending::{Sending, Vacancy};
 
 /// A queue of up to `N` items, from any tasks and threads to any others. Each item is received
 /// once, in order.
@@ -61,7 +62,7 @@ impl<T, const N: usize> Channel<T, N> {
     }
 
     #[inline]
-    fn books(&self) -> Books<'_, T, N> {
+    fn state(&self) -> Locked<'_, T, N> {
         self.0.enter()
     }
 
@@ -77,7 +78,7 @@ impl<T, const N: usize> Channel<T, N> {
     ///
     /// Dropping the future loses its place in line. Room already granted goes to the next.
     pub fn reserve(&self) -> impl Future<Output = Result<Vacancy<'_, T, N>>> {
-        Waiter::new(&self.0).turn(|books| Vacancy::take(self, books))
+        Waiter::new(&self.0).turn(|state| Vacancy::take(self, state))
     }
 
     /// Blocks the thread until `item` is sent. Panics on a thread that has an executor.
@@ -98,26 +99,26 @@ impl<T, const N: usize> Channel<T, N> {
     /// Adds `item`, or hands it back with [`Full`](ErrorKind::Full).
     #[inline]
     pub fn try_send(&self, item: T) -> Result<(), Rejected<T>> {
-        let (books, has_room) = state::try_turn(&self.0);
+        let (state, has_room) = state::try_turn(&self.0);
         if !has_room {
             let full = Error::new(ErrorKind::Full, "the channel is full");
             return Err(Rejected::new(full, item));
         }
-        state::push(books, item)
+        state::push(state, item)
     }
 
     /// Adds `item` without waiting. If the channel is full, the oldest item makes way, and is
     /// returned. If [`Vacancy`]s hold all the room, the oldest is `item` itself.
     pub fn force_send(&self, item: T) -> Result<Option<T>, Rejected<T>> {
-        let (mut books, has_room) = state::try_turn(&self.0);
+        let (mut state, has_room) = state::try_turn(&self.0);
         let mut oldest = None;
         if !has_room {
-            oldest = books.take_oldest();
-            if books.room() == 0 {
+            oldest = state.take_oldest();
+            if state.room() == 0 {
                 return Ok(Some(item));
             }
         }
-        state::push(books, item).map(|()| oldest)
+        state::push(state, item).map(|()| oldest)
     }
 
     /// Waits for an item.
@@ -127,7 +128,9 @@ impl<T, const N: usize> Channel<T, N> {
     /// Dropping the future loses its place in line. An item already granted goes to the next.
     #[inline]
     pub fn recv(&self) -> impl Future<Output = Result<T>> {
-        Receiving(Waiter::new(&self.0.0))
+        Receiving {
+            waiter: Waiter::new(&self.0.0),
+        }
     }
 
     /// Blocks the thread until it has an item. Panics on a thread that has an executor.
@@ -144,11 +147,11 @@ impl<T, const N: usize> Channel<T, N> {
     /// Takes an item, or fails with [`Empty`](ErrorKind::Empty).
     #[inline]
     pub fn try_recv(&self) -> Result<T> {
-        let (books, has_item) = state::try_turn(&self.0.0);
+        let (state, has_item) = state::try_turn(&self.0.0);
         if !has_item {
             return Err(Error::new(ErrorKind::Empty, "the channel is empty"));
         }
-        state::pop(books)
+        state::pop(state)
     }
 
     /// An end that only sends, and can be copied and dropped freely, as Embassy's can.
@@ -173,28 +176,28 @@ impl<T, const N: usize> Channel<T, N> {
 
     /// Closes the channel, and wakes all who wait.
     pub fn close(&self) {
-        self.close_with(self.books());
+        self.close_with(self.state());
     }
 
-    fn close_with<'a>(&'a self, mut books: Books<'a, T, N>) {
-        books.set_closed(true);
-        self.0.0.choose_many(books);
-        self.0.choose_many(self.books());
+    fn close_with<'a>(&'a self, mut state: Locked<'a, T, N>) {
+        state.set_closed(true);
+        self.0.0.choose_many(state);
+        self.0.choose_many(self.state());
     }
 
     /// Opens a closed channel again, with the items that are left in it.
     pub fn reopen(&self) {
-        self.books().set_closed(false);
+        self.state().set_closed(false);
     }
 
     /// Whether it is closed.
     pub fn is_closed(&self) -> bool {
-        self.books().is_closed()
+        self.state().is_closed()
     }
 
     /// How many items it holds.
     pub fn len(&self) -> usize {
-        self.books().len()
+        self.state().len()
     }
 
     /// Whether it holds no item.

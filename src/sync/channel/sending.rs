@@ -4,9 +4,9 @@ use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use core::{fmt, mem};
 
-use super::state::{self, Books, Room};
+use super::state::{self, Locked, Room};
 use super::{CLOSED, Channel};
-use crate::task::wait_list::{Queue, Waiter};
+use crate::wait::queue::{Queue, Waiter};
 use crate::{Rejected, Result};
 
 /// The future of [`Channel::send`].
@@ -44,6 +44,7 @@ impl<'a, T, const N: usize> Sending<'a, T, N> {
 
     #[inline]
     fn parts(self: Pin<&mut Self>) -> (Pin<&mut Waiter<'a, Room<T, N>>>, &mut Option<T>) {
+        // `pin_project!` cannot declare a type with a const parameter.
         // SAFETY: the waiter is never moved out, and the item is never treated as pinned.
         unsafe {
             let Self { waiter, item } = self.get_unchecked_mut();
@@ -58,11 +59,11 @@ impl<T, const N: usize> Future for Sending<'_, T, N> {
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let (waiter, item) = self.parts();
-        let books = ready!(waiter.poll_turn(context));
+        let state = ready!(waiter.poll_turn(context));
         let Some(item) = item.take() else {
             panic!("a send was polled after its item was sent or taken back");
         };
-        Poll::Ready(state::push(books, item))
+        Poll::Ready(state::push(state, item))
     }
 }
 
@@ -78,28 +79,28 @@ pub struct Vacancy<'a, T, const N: usize>(&'a Channel<T, N>);
 
 impl<'a, T, const N: usize> Vacancy<'a, T, N> {
     /// Only on the caller's turn.
-    pub(super) fn take(channel: &'a Channel<T, N>, books: &mut Books<'_, T, N>) -> Result<Self> {
-        if books.is_closed() {
+    pub(super) fn take(channel: &'a Channel<T, N>, state: &mut Locked<'_, T, N>) -> Result<Self> {
+        if state.is_closed() {
             return Err(CLOSED);
         }
-        books.reserved += 1;
+        state.reserved += 1;
         Ok(Self(channel))
     }
 
     /// Adds `item` without waiting. It comes back if the channel has closed meanwhile.
     pub fn send(self, item: T) -> Result<(), Rejected<T>> {
-        let mut books = self.0.books();
+        let mut state = self.0.state();
         mem::forget(self);
-        books.reserved -= 1;
-        state::push(books, item)
+        state.reserved -= 1;
+        state::push(state, item)
     }
 }
 
 impl<T, const N: usize> Drop for Vacancy<'_, T, N> {
     fn drop(&mut self) {
-        let mut books = self.0.books();
-        books.reserved -= 1;
-        Room::choose_next(books);
+        let mut state = self.0.state();
+        state.reserved -= 1;
+        Room::choose_next(state);
     }
 }
 

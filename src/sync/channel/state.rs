@@ -1,10 +1,10 @@
-//! A channel's books: its items, and two lines, one for items and one for room.
+//! A channel's state: its items, and two lines, one for items and one for room.
 
 use heapless::Deque;
 
-use crate::horizon::lock::{Guard, Lock};
 use crate::horizon::probes::Wait;
-use crate::task::wait_list::{Queue, WaitList};
+use crate::wait::lock::{Guard, Lock};
+use crate::wait::queue::{Queue, WaitList};
 use crate::{Error, ErrorKind, Rejected, Result};
 
 pub(super) const CLOSED: Error = Error::new(ErrorKind::Closed, "the channel is closed");
@@ -23,7 +23,7 @@ pub(super) struct State<T, const N: usize> {
     for_room: WaitList,
 }
 
-pub(super) type Books<'a, T, const N: usize> = Guard<'a, State<T, N>>;
+pub(super) type Locked<'a, T, const N: usize> = Guard<'a, State<T, N>>;
 
 impl<T, const N: usize> State<T, N> {
     pub(super) const fn new() -> Self {
@@ -68,18 +68,18 @@ impl<T, const N: usize> State<T, N> {
 
 /// Locks, for a caller that will not wait, and says whether it is the caller's turn.
 #[inline(always)]
-pub(super) fn try_turn<'a, T, const N: usize, Q>(queue: &'a Q) -> (Books<'a, T, N>, bool)
+pub(super) fn try_turn<'a, T, const N: usize, Q>(queue: &'a Q) -> (Locked<'a, T, N>, bool)
 where
-    Q: Queue<Guard<'a> = Books<'a, T, N>>,
+    Q: Queue<Guard<'a> = Locked<'a, T, N>>,
 {
     let mut may_reclaim = true;
     loop {
-        let mut books = queue.enter();
-        let is_turn = books.is_closed() || Q::is_open_to_newcomers(&mut books);
-        if is_turn || !may_reclaim || !Q::list(&mut books).has_offers() {
-            return (books, is_turn);
+        let mut state = queue.enter();
+        let is_turn = state.is_closed() || Q::is_open_to_newcomers(&mut state);
+        if is_turn || !may_reclaim || !Q::list(&mut state).has_offers() {
+            return (state, is_turn);
         }
-        drop(books);
+        drop(state);
         may_reclaim = queue.reclaim();
     }
 }
@@ -87,29 +87,29 @@ where
 /// Adds an item, for which there must be room, unlocks, and wakes a receiver.
 #[inline(always)]
 pub(super) fn push<T, const N: usize>(
-    mut books: Books<'_, T, N>,
+    mut state: Locked<'_, T, N>,
     item: T,
 ) -> Result<(), Rejected<T>> {
-    if books.is_closed() {
+    if state.is_closed() {
         core::hint::cold_path();
         return Err(Rejected::new(CLOSED, item));
     }
-    let Ok(()) = books.items.push_back(item) else {
+    let Ok(()) = state.items.push_back(item) else {
         unreachable!()
     };
-    books.len += 1;
-    Items::choose_next(books);
+    state.len += 1;
+    Items::choose_next(state);
     Ok(())
 }
 
 /// Takes an item on the caller's turn, unlocks, and wakes a sender.
 #[inline(always)]
-pub(super) fn pop<T, const N: usize>(mut books: Books<'_, T, N>) -> Result<T> {
-    let Some(item) = books.take_oldest() else {
+pub(super) fn pop<T, const N: usize>(mut state: Locked<'_, T, N>) -> Result<T> {
+    let Some(item) = state.take_oldest() else {
         core::hint::cold_path();
         return Err(CLOSED);
     };
-    Room::choose_next(books);
+    Room::choose_next(state);
     Ok(item)
 }
 
@@ -122,7 +122,7 @@ pub(super) struct Room<T, const N: usize>(pub(super) Items<T, N>);
 impl<T, const N: usize> Queue for Items<T, N> {
     const WAIT: Wait = Wait::ChannelItem;
     type Guard<'a>
-        = Books<'a, T, N>
+        = Locked<'a, T, N>
     where
         T: 'a;
 
@@ -132,20 +132,20 @@ impl<T, const N: usize> Queue for Items<T, N> {
     }
 
     #[inline]
-    fn list<'g>(books: &'g mut Self::Guard<'_>) -> &'g mut WaitList {
-        &mut books.for_items
+    fn list<'g>(state: &'g mut Self::Guard<'_>) -> &'g mut WaitList {
+        &mut state.for_items
     }
 
     #[inline]
-    fn supply(books: &Self::Guard<'_>) -> usize {
-        books.len + books.surplus
+    fn supply(state: &Self::Guard<'_>) -> usize {
+        state.len + state.surplus
     }
 }
 
 impl<T, const N: usize> Queue for Room<T, N> {
     const WAIT: Wait = Wait::ChannelRoom;
     type Guard<'a>
-        = Books<'a, T, N>
+        = Locked<'a, T, N>
     where
         T: 'a;
 
@@ -155,12 +155,12 @@ impl<T, const N: usize> Queue for Room<T, N> {
     }
 
     #[inline]
-    fn list<'g>(books: &'g mut Self::Guard<'_>) -> &'g mut WaitList {
-        &mut books.for_room
+    fn list<'g>(state: &'g mut Self::Guard<'_>) -> &'g mut WaitList {
+        &mut state.for_room
     }
 
     #[inline]
-    fn supply(books: &Self::Guard<'_>) -> usize {
-        books.room() + books.surplus
+    fn supply(state: &Self::Guard<'_>) -> usize {
+        state.room() + state.surplus
     }
 }

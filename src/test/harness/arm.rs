@@ -2,7 +2,7 @@
 //! the program that runs them. `docs/cli.md` gives its arguments and output.
 
 use super::outcome;
-use crate::rt::entry::{Entry, Seat};
+use crate::rt::entry::{Entry, Storage};
 
 #[doc(hidden)]
 #[macro_export]
@@ -39,8 +39,8 @@ pub struct Case {
 }
 
 /// Runs a test, and gives its exit status.
-pub fn run_test<Shape>(entry: impl Entry<Shape>, seat: impl Seat) -> u8 {
-    outcome::run(entry, seat)
+pub fn run_test<Shape>(entry: impl Entry<Shape>, storage: impl Storage) -> u8 {
+    outcome::run(entry, storage)
 }
 
 #[cfg(leveret_test)]

@@ -6,11 +6,13 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::Case;
 use super::outcome::{IS_ALONE_ON_EMULATOR, SHARES_PROCESS, SKIPPED, WANTS_OWN_PROCESS};
-use crate::app::{LifeCycle, program};
+use crate::app::LifeCycle;
+use crate::devices::screen;
 use crate::rt::options::Options;
-use crate::{env, println, screen};
+use crate::rt::program;
+use crate::{env, println};
 
-const OPTIONS: Options = Options::DEFAULT.stack(crate::config::TEST_STACK);
+const OPTIONS: Options = Options::DEFAULT.stack(crate::base::settings::TEST_STACK);
 
 crate::__start!(main, OPTIONS);
 
@@ -39,7 +41,7 @@ fn main() -> u8 {
     let mut arguments = env::args().skip(1);
     match (arguments.next(), arguments.next()) {
         // A console or an emulator, which needs the life cycle. The model runs one test at a time.
-        (None, _) => program::run_with_screens(&screen::Driver, run_all),
+        (None, _) => program::run_with_screens(run_all),
         (Some("--list"), None) => list(),
         (Some("--exact"), Some(name)) => run_one(name),
         _ => {

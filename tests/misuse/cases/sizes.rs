@@ -65,7 +65,7 @@ pub fn a_closure_that_fits_its_stack_only_once(bytes: [u8; 7000]) {
 }
 
 pub fn a_job(bytes: [u8; 1024]) {
-    block_on(spawn_blocking(move || bytes.len())); //~* must each fit in LEVERET_REQUEST_WORDS
+    block_on(spawn_blocking(move || bytes.len())); //~* needs a request of 1040 bytes, but one has 320
 }
 
 pub fn a_channel() {

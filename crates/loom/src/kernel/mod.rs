@@ -1,6 +1,6 @@
 //! As much of Horizon as the core needs: threads, mutexes, semaphores and the address arbiter.
 //!
-//! loom's threads are coroutines of one host thread, so the kernel's books are plain cells. Any
+//! loom's threads are coroutines of one host thread, so the kernel's state is plain cells. Any
 //! ready thread may run next: priorities are recorded, and decide nothing.
 
 mod calls;

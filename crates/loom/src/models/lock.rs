@@ -3,13 +3,13 @@
 use critical_section::Impl;
 
 use super::probes::Counter;
-use crate::critical::CriticalSection;
+use crate::base::primitives::shared_static;
 use crate::explore::explore;
-use crate::horizon::lock::Lock;
-use crate::horizon::shared_objects::close_unused;
 use crate::kernel::{self, join_all, spawn};
-use crate::primitives::shared_static;
+use crate::sync::critical::CriticalSection;
 use crate::thread::{Builder, JoinHandle, Priority, Stack, adopt};
+use crate::wait::lock::Lock;
+use crate::wait::shared_objects::close_unused;
 
 shared_static! {
     static COUNT: Lock<u32> = Lock::new(0);
@@ -104,7 +104,7 @@ fn a_holder_has_its_waiter_s_priority_until_it_releases() {
 }
 
 #[test]
-fn a_place_in_the_roster_keeps_nothing_of_its_last_thread() {
+fn a_place_in_the_registry_keeps_nothing_of_its_last_thread() {
     explore(2, || {
         let last = spawn_high(|| ());
         let _known = adopt().unwrap();

@@ -6,11 +6,11 @@ use std::task::Poll;
 
 use super::probes::{poll_once, wait};
 use crate::Executor;
+use crate::base::primitives::shared_static;
 use crate::explore::explore;
 use crate::kernel::{join_all, spawn};
-use crate::primitives::shared_static;
 use crate::sync::{Channel, Mutex, Notify};
-use crate::task::wait_list::offers::end_grace;
+use crate::wait::queue::offers::end_grace;
 
 shared_static! {
     static MUTEX: Mutex<u32> = Mutex::new(0);

@@ -1,12 +1,12 @@
 //! The parker, on which every blocking wait sleeps.
 
+use crate::base::primitives::Ordering::Relaxed;
+use crate::base::primitives::{AtomicBool, shared_static};
 use crate::explore::explore;
 use crate::horizon::clock::KernelTimeout;
-use crate::horizon::parker::Parker;
-use crate::horizon::shared_objects::close_unused;
 use crate::kernel::{join_all, spawn};
-use crate::primitives::Ordering::Relaxed;
-use crate::primitives::{AtomicBool, shared_static};
+use crate::wait::parker::Parker;
+use crate::wait::shared_objects::close_unused;
 
 shared_static! {
     static PARKER: Parker = Parker::new();

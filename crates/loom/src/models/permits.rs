@@ -1,10 +1,10 @@
 //! Taking a permit while another thread has the count locked.
 
 use super::probes::wait;
+use crate::base::primitives::shared_static;
 use crate::explore::explore;
 use crate::kernel::spawn;
-use crate::primitives::shared_static;
-use crate::sync::permits::Permits;
+use crate::wait::permits::Permits;
 
 shared_static! {
     static SEATS: Permits<2> = Permits::new(2);

@@ -1,9 +1,9 @@
 //! Slots and groups that threads share.
 
 use super::probes::{Counter, poll_once, wait};
+use crate::base::primitives::shared_static;
 use crate::explore::explore;
 use crate::kernel::spawn;
-use crate::primitives::shared_static;
 use crate::task::{Aborted, Group};
 use crate::{Executor, task_pool};
 

@@ -95,5 +95,5 @@ pub fn poll_once<F: Future>(future: Pin<&mut F>) -> Poll<F::Output> {
 
 /// Waits as a thread does, with no executor.
 pub fn wait<F: Future>(future: F) -> F::Output {
-    crate::sync::block("wait", future)
+    crate::wait::blocking::block("wait", future)
 }

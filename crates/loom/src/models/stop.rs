@@ -1,11 +1,11 @@
-//! Stopping an executor while other threads use it. The kernel fails a ring on a closed handle.
+//! Stopping an executor while other threads use it. The kernel fails a release on a closed handle.
 
 use embassy_futures::join::join;
 
 use super::probes::{Counter, Flag, wait};
+use crate::base::primitives::shared_static;
 use crate::explore::explore;
 use crate::kernel::{self, spawn};
-use crate::primitives::shared_static;
 use crate::task::{Aborted, JoinHandle};
 use crate::thread::{Builder, Stack, adopt};
 use crate::time::{Duration, Instant};
@@ -26,7 +26,7 @@ fn start_waiting(executor: &mut Executor, drops: &Counter) -> (JoinHandle<()>, s
     (task.unwrap(), flag.waker())
 }
 
-/// Parks once, for a time that runs out unless a ring has come.
+/// Parks once, for a time that runs out unless a release has come.
 fn nap(executor: &mut Executor) {
     executor.run_until(Instant::now() + Duration::from_micros(1));
 }
@@ -49,7 +49,7 @@ fn stopping_does_not_wait_for_a_ring_that_merged_with_another() {
     explore(2, || {
         let (mut executor, drops) = (Executor::new().unwrap(), Counter::default());
         let (task, waker) = start_waiting(&mut executor, &drops);
-        // Its ring may come just after the timeout, and so stay in the semaphore.
+        // Its release may come just after the timeout, and so stay in the semaphore.
         let first = waker.clone();
         let thread = spawn(|| first.wake());
         nap(&mut executor);
@@ -84,7 +84,7 @@ fn a_spawn_that_races_the_stop_is_refused_or_aborted() {
 
 /// Has another thread take a scheduler while this one stops its executor, and then calls `after`.
 fn pass_the_scheduler_on(after: fn()) {
-    // Else its place in the roster would pass on too, and order the two threads.
+    // Else its place in the registry would pass on too, and order the two threads.
     let _known = adopt().unwrap();
     let mut executor = Executor::new().unwrap();
     // loom may refuse it falsely, for the reason that `atomic` gives.

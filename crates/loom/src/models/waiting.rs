@@ -3,10 +3,10 @@
 use std::pin::pin;
 
 use super::probes::{Counter, poll_once, wait};
+use crate::base::primitives::Ordering::Relaxed;
+use crate::base::primitives::{AtomicBool, shared_static};
 use crate::explore::explore;
 use crate::kernel::{join_all, spawn};
-use crate::primitives::Ordering::Relaxed;
-use crate::primitives::{AtomicBool, shared_static};
 use crate::sync::oneshot::Oneshot;
 use crate::sync::{Channel, Mutex, Notify, Semaphore, Watch};
 use crate::time::Duration;

@@ -3,16 +3,16 @@
 use std::pin::pin;
 
 use super::probes::{Counter, poll_once, wait};
+use crate::base::primitives::Ordering::Relaxed;
+use crate::base::primitives::{AtomicBool, shared_static};
 use crate::explore::explore;
 use crate::kernel::spawn;
-use crate::primitives::Ordering::Relaxed;
-use crate::primitives::{AtomicBool, shared_static};
 use crate::shutdown;
 use crate::sync::Notify;
 use crate::thread::{Builder, Stack};
 use crate::worker::{BLOCKING, spawn_blocking};
 
-fn hire() {
+fn start() {
     shared_static! {
         static STACK: Stack<2048> = Stack::new();
     }
@@ -22,7 +22,7 @@ fn hire() {
 #[test]
 fn a_closure_goes_to_its_worker_and_its_result_comes_back() {
     explore(2, || {
-        hire();
+        start();
         let drops = Counter::default();
         let token = drops.token().used();
         drop(wait(spawn_blocking(|| token.used())).unwrap());
@@ -33,7 +33,7 @@ fn a_closure_goes_to_its_worker_and_its_result_comes_back() {
 #[test]
 fn a_job_that_is_dropped_at_any_stage_drops_its_value_once() {
     explore(2, || {
-        hire();
+        start();
         let drops = Counter::default();
         let token = drops.token().used();
         assert!(poll_once(pin!(spawn_blocking(|| token.used()))).is_pending());
@@ -45,7 +45,7 @@ fn a_job_that_is_dropped_at_any_stage_drops_its_value_once() {
 #[test]
 fn the_slot_of_a_dropped_job_goes_to_the_next() {
     explore(2, || {
-        hire();
+        start();
         assert!(poll_once(pin!(spawn_blocking(|| 1))).is_pending());
         assert_eq!(wait(spawn_blocking(|| 2)).ok(), Some(2));
     });
@@ -54,7 +54,7 @@ fn the_slot_of_a_dropped_job_goes_to_the_next() {
 #[test]
 fn a_result_that_gave_its_slot_up_reaches_its_job() {
     explore(2, || {
-        hire();
+        start();
         let drops = Counter::default();
         let token = drops.token().used();
         let mut neglected = pin!(spawn_blocking(|| token.used()));
@@ -66,7 +66,7 @@ fn a_result_that_gave_its_slot_up_reaches_its_job() {
 }
 
 #[test]
-fn a_duty_begins_after_each_summons() {
+fn a_duty_begins_after_each_request() {
     shared_static! {
         static IS_DUE: AtomicBool = AtomicBool::new(false);
         static DONE: Notify = Notify::new();
@@ -77,10 +77,10 @@ fn a_duty_begins_after_each_summons() {
         }
     }
     explore(2, || {
-        hire();
-        BLOCKING.summon(duty).unwrap();
+        start();
+        BLOCKING.request_worker(duty).unwrap();
         IS_DUE.store(true, Relaxed);
-        BLOCKING.summon(duty).unwrap();
+        BLOCKING.request_worker(duty).unwrap();
         DONE.blocking_notified();
     });
 }
@@ -88,7 +88,7 @@ fn a_duty_begins_after_each_summons() {
 #[test]
 fn a_shutdown_finishes_a_job_that_was_queued() {
     explore(1, || {
-        hire();
+        start();
         let mut job = pin!(spawn_blocking(|| 7));
         assert!(poll_once(job.as_mut()).is_pending());
         let thread = spawn(shutdown);

@@ -9,12 +9,13 @@ mod sessions;
 
 use commands::*;
 use errors::call;
-pub(crate) use record::{RECORD_BYTES, Record};
-pub(crate) use sessions::{DirectorySession, FileSession};
 
 use super::srv::{IfFull, Manager};
 use crate::horizon::ipc::{Client, ProcessId, Static};
 use crate::{ErrorKind, Result};
+
+pub(crate) use record::{RECORD_BYTES, Record};
+pub(crate) use sessions::{DirectorySession, FileSession};
 
 /// The console's own limit is unknown. This one is FAT's for a single name.
 pub(crate) const LONGEST_PATH: usize = 255;

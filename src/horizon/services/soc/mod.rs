@@ -13,16 +13,17 @@ mod transfer;
 use core::net::{Ipv4Addr, SocketAddrV4};
 
 use address::{Storage, encode};
-pub(crate) use errno::Returned;
-pub(crate) use lookup::{HostName, MOST_ADDRESSES};
-pub(crate) use options::SocketOption;
-pub(crate) use poll::{Events, PollEntry};
-pub(crate) use transfer::Receive;
 
 use super::srv::{IfFull, Manager};
 use crate::horizon::ipc::{Client, Command, ProcessId, Static, StaticMut};
 use crate::horizon::{Handle, Platform, ResultCode};
 use crate::{Error, ErrorKind, Result, commands};
+
+pub(crate) use errno::Returned;
+pub(crate) use lookup::{HostName, MOST_ADDRESSES};
+pub(crate) use options::SocketOption;
+pub(crate) use poll::{Events, PollEntry};
+pub(crate) use transfer::Receive;
 
 commands! {
     struct InitializeSockets<'a> = 0x0001_0044, "cannot start the socket service" {

@@ -1,0 +1,10 @@
+//! The screens and the buttons.
+#![no_std]
+
+mod input;
+mod screen;
+#[path = "../support/mod.rs"]
+mod support;
+#[path = "../support/text.rs"]
+mod text;
+mod text_console;

@@ -1,0 +1,7 @@
+//! Calling services, and serving.
+#![no_std]
+
+mod calls;
+mod own_servers;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,9 @@
+//! Locks, channels and signals.
+#![no_std]
+
+mod channels;
+mod critical_sections;
+mod locks;
+mod signals;
+#[path = "../support/mod.rs"]
+mod support;

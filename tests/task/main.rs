@@ -1,0 +1,10 @@
+//! Pools, handles and groups.
+#![no_std]
+
+mod descriptions;
+mod groups;
+mod life;
+mod pools;
+#[path = "../support/mod.rs"]
+mod support;
+mod unowned;
