@@ -95,15 +95,15 @@ mod manual {
 
     pages! {
         readme: "../README.md",
-        cancellation: "../docs/cancellation.md",
-        capacities: "../docs/capacities.md",
-        tasks: "../docs/tasks.md",
-        testing: "../docs/testing.md",
-        threads: "../docs/threads.md",
-        files: "../docs/files.md",
-        libctru: "../docs/libctru.md",
-        no_std: "../docs/no-std.md",
-        program: "../docs/program.md",
-        network: "../docs/network.md",
+        cancellation: "../docs/guide/cancellation.md",
+        files: "../docs/guide/files.md",
+        ipc: "../docs/guide/ipc.md",
+        libctru: "../docs/guide/libctru.md",
+        network: "../docs/guide/network.md",
+        no_std: "../docs/guide/no-std.md",
+        program: "../docs/guide/program.md",
+        tasks: "../docs/guide/tasks.md",
+        testing: "../docs/guide/testing.md",
+        threads: "../docs/guide/threads.md",
     }
 }
