@@ -29,3 +29,4 @@ mod stacks;
 mod symbols;
 mod testing;
 mod timeline;
+mod tutorial;
