@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::driver::ThreadId;
+use crate::machine::ThreadId;
 
 /// What each wait's probe stands for, from the id 16 on.
 const WAITS: [&str; 19] = [

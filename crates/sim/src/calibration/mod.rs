@@ -4,17 +4,15 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use self::table::Row;
-use crate::driver::Ticks;
-use crate::kernel::calls::Svc;
-use crate::switches::{Switch, Switches};
+use crate::costs::Costs;
+use crate::svc::Svc;
+use crate::switches::Switch;
+use crate::time::Ticks;
 
-/// What Azahar charges for a request to a service that does no real work.
-pub(crate) const USUAL_SERVICE_DELAY: Ticks = Ticks::from_micros(39);
 const LONGEST_CALL: Ticks = Ticks::from_micros(1_000_000);
 const SLOW_MEGAHERTZ: u64 = 268;
 
@@ -48,12 +46,8 @@ const SOCKET_CALLS: [(&str, &[u16]); 7] = [
 /// Whatever it does not say stays as the model has it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Calibration {
-    switches: Vec<(Switch, bool)>,
-    kernel_calls: BTreeMap<u8, Ticks>,
-    /// Whole requests, from before the call until after its reply.
-    request: Option<Ticks>,
-    socket_requests: BTreeMap<u16, Ticks>,
-    cycles_per_tick: Option<u64>,
+    pub(crate) switches: Vec<(Switch, bool)>,
+    pub(crate) costs: Costs,
 }
 
 impl Calibration {
@@ -83,16 +77,16 @@ impl Calibration {
         match row.kind.as_str() {
             "fact" => self.add_fact(name, &row.note)?,
             "switch" => self.add_switch(name, &row.note)?,
-            "kernel call" if name == "SendSyncRequest" => self.request = Some(cost_in(row)?),
+            "kernel call" if name == "SendSyncRequest" => self.costs.request = Some(cost_in(row)?),
             "kernel call" => {
                 let call = KERNEL_CALLS.iter().find(|call| call.0 == name);
                 let &(_, svc) = call.ok_or_else(unknown)?;
-                self.kernel_calls.insert(svc as u8, cost_in(row)?);
+                self.costs.kernel_calls.insert(svc as u8, cost_in(row)?);
             }
             "socket call" => {
                 let call = SOCKET_CALLS.iter().find(|call| call.0 == name);
                 for &command in call.ok_or_else(unknown)?.1 {
-                    self.socket_requests.insert(command, cost_in(row)?);
+                    self.costs.socket_requests.insert(command, cost_in(row)?);
                 }
             }
             // They follow from the costs.
@@ -110,7 +104,7 @@ impl Calibration {
                 .push((Switch::Old3ds, !value.starts_with("New"))),
             ("clock MHz", _) => {
                 let multiple = (whole_number(value)? + SLOW_MEGAHERTZ / 2) / SLOW_MEGAHERTZ;
-                self.cycles_per_tick = Some(multiple.clamp(1, 3));
+                self.costs.cycles_per_tick = Some(multiple.clamp(1, 3));
             }
             ("loopback wakes a poll", "no: nothing arrives") => {
                 self.switches.push((Switch::NoLoopback, true));
@@ -139,46 +133,9 @@ impl Calibration {
         Ok(())
     }
 
-    pub(crate) fn settle(&self, switches: &mut Switches) {
-        for &(switch, is_on) in &self.switches {
-            switches.set(switch, is_on);
-        }
-    }
-
     /// Whether the console has only two cores.
     pub(crate) fn is_old_3ds(&self) -> bool {
         self.switches.contains(&(Switch::Old3ds, true))
-    }
-
-    /// How many of the processor's cycles make a tick.
-    pub fn cycles_per_tick(&self) -> u64 {
-        self.cycles_per_tick.unwrap_or(1)
-    }
-
-    /// What the kernel charges for the supervisor call of this number, if it knows it.
-    pub fn call_cost(&self, number: u8) -> Ticks {
-        let usual = Svc::from_number(number).map_or(Ticks(0), Svc::usual_cost);
-        if number != Svc::SendSyncRequest as u8 {
-            return self.kernel_calls.get(&number).copied().unwrap_or(usual);
-        }
-        // Nothing tells the kernel's part of a request from the service's.
-        let requests = self.request.iter().chain(self.socket_requests.values());
-        requests.copied().fold(usual, Ticks::min)
-    }
-
-    fn delay_of(&self, request: Ticks) -> Ticks {
-        request - self.call_cost(Svc::SendSyncRequest as u8)
-    }
-
-    /// The service's part of a request that needs no real work.
-    pub(crate) fn service_delay(&self) -> Ticks {
-        let measured = self.request.map(|request| self.delay_of(request));
-        measured.unwrap_or(USUAL_SERVICE_DELAY)
-    }
-
-    pub(crate) fn socket_delay(&self, command: u16) -> Ticks {
-        let request = self.socket_requests.get(&command);
-        request.map_or(self.service_delay(), |&request| self.delay_of(request))
     }
 }
 

@@ -24,13 +24,13 @@ fn parse(text: &str) -> Result<Calibration, String> {
 #[test]
 fn a_file_of_the_first_version_sets_all_that_it_knows() {
     let calibration = parse(FIRST_VERSION).unwrap();
-    let mut switches = Switches::default();
-    calibration.settle(&mut switches);
-    assert!(calibration.is_old_3ds() && switches.is_on(Switch::PollWaitsOutItsTimeout));
-    assert_eq!(calibration.call_cost(0x25), Ticks(2100));
-    assert_eq!(calibration.call_cost(0x24), Ticks(4005));
-    assert_eq!(calibration.service_delay(), Ticks(4000));
-    assert_eq!(calibration.socket_delay(0x14), Ticks(30_000));
+    assert!(calibration.is_old_3ds());
+    let Calibration { switches, costs } = calibration;
+    assert!(switches.contains(&(Switch::PollWaitsOutItsTimeout, true)));
+    assert_eq!(costs.call_cost(0x25), Ticks(2100));
+    assert_eq!(costs.call_cost(0x24), Ticks(4005));
+    assert_eq!(costs.service_delay(), Ticks(4000));
+    assert_eq!(costs.socket_delay(0x14), Ticks(30_000));
 }
 
 #[test]

@@ -2,8 +2,10 @@
 
 use super::Kernel;
 use super::thread::Thread;
-use crate::driver::{Machine, Stop, Ticks};
+use crate::machine::Machine;
 use crate::services::Service;
+use crate::stop::Stop;
+use crate::time::Ticks;
 
 /// Over a thousand years, and far enough from overflow that any one timeout still fits.
 const END_OF_TIME: Ticks = Ticks(1 << 63);

@@ -3,7 +3,7 @@
 use super::Kernel;
 use super::calls::{CallResult, Outcome};
 use super::pages::{END_OF_USER_MEMORY, HEAP, Origin, Page, lies_within};
-use crate::driver::{Access, Address, Buffer, Machine, PAGE_SIZE, SegmentKind};
+use crate::machine::{Access, Address, Buffer, Machine, PAGE_SIZE, SegmentKind};
 use crate::result::{Refusal, ResultCode, stop_run};
 use crate::switches::Switch;
 

@@ -5,10 +5,10 @@ use super::calls::{CallResult, Outcome, Outputs};
 use super::objects::{Handle, Object, ObjectId};
 use super::thread::Priority;
 use super::wait::Wait;
-use crate::driver::{Address, Machine, ThreadId, Ticks};
+use crate::machine::{Address, Machine, ThreadId};
 use crate::result::{ResultCode, stop_run};
 use crate::switches::Switch;
-use crate::time::Timeout;
+use crate::time::{Ticks, Timeout};
 
 /// Azahar adds this when a thread worse than the main one wakes nobody.
 const FRUITLESS_WAKE_COST: Ticks = Ticks(1614);

@@ -6,7 +6,7 @@ use super::calls::{CallResult, Outcome};
 use super::limits::Resource;
 use super::objects::{Handle, Object};
 use super::pages::{MAPPED_BLOCKS, Origin, Page, lies_within};
-use crate::driver::{Access, Address, Buffer, Machine};
+use crate::machine::{Access, Address, Buffer, Machine};
 use crate::result::{ResultCode, stop_run};
 
 const DONT_CARE: u32 = 0x1000_0000;

@@ -1,7 +1,8 @@
 //! Passing a processor exception to the program's handler, as Luma3DS does.
 
 use super::Kernel;
-use crate::driver::{Access, Address, Buffer, Machine, Stop, ThreadId};
+use crate::machine::{Access, Address, Buffer, Machine, ThreadId};
+use crate::stop::Stop;
 
 /// Where a thread's block holds the handler, the top of its stack, and the place for its data.
 const HANDLER_OFFSET: u32 = 0x40;

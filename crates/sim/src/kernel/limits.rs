@@ -4,7 +4,7 @@ use super::Kernel;
 use super::calls::{CallResult, Outcome};
 use super::objects::{Handle, Object, ObjectId};
 use super::thread::Priority;
-use crate::driver::{Address, Machine, ThreadId};
+use crate::machine::{Address, Machine, ThreadId};
 use crate::result::{ResultCode, stop_run};
 
 /// As many as there are names.

@@ -1,7 +1,7 @@
 //! The kernel's checked accesses to the program's memory.
 
 use super::Kernel;
-use crate::driver::{Access, Address, Buffer, Machine};
+use crate::machine::{Access, Address, Buffer, Machine};
 use crate::result::stop_run;
 
 impl<M: Machine> Kernel<M> {

@@ -6,6 +6,7 @@ mod arbiter;
 pub(crate) mod blocks;
 pub(crate) mod calls;
 pub(crate) mod exception;
+pub(crate) mod ipc;
 mod limits;
 mod memory;
 pub(crate) mod objects;
@@ -27,18 +28,22 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 
 use self::calls::CallCounts;
+use self::ipc::Connections;
 use self::objects::{Object, ObjectId, Objects};
 use self::output::Output;
 use self::pages::Pages;
 use self::scheduler::Cores;
 use self::thread::{CoreId, Priority, Threads};
 use self::timeline::Timeline;
-use crate::driver::{Calibration, Config, Machine, Stop, ThreadId, ThreadStart, Ticks};
-use crate::ipc::Connections;
+use crate::config::Config;
+use crate::costs::Costs;
+use crate::machine::{Machine, ThreadId, ThreadStart};
 use crate::noise::Noise;
 use crate::services::Services;
+use crate::stop::Stop;
 use crate::switches::{Switch, Switches};
 use crate::tasks::Tasks;
+use crate::time::Ticks;
 
 pub(crate) const PROCESS_ID: u32 = 0x28;
 
@@ -51,7 +56,7 @@ pub struct Kernel<M> {
     pub(crate) seed: u64,
     pub(crate) switches: Switches,
     /// The costs that it charges.
-    pub calibration: Calibration,
+    pub costs: Costs,
     pub(crate) noise: Noise,
     /// Fills whatever a program may not rely on.
     garbage: Rng,
@@ -95,7 +100,9 @@ impl<M: Machine> Kernel<M> {
         } else {
             (Switches::usual(), 0)
         };
-        config.calibration.settle(&mut switches);
+        for &(switch, is_on) in &config.calibration.switches {
+            switches.set(switch, is_on);
+        }
         switches.set(Switch::Old3ds, config.old_3ds);
 
         let mut objects = Objects::default();
@@ -103,7 +110,7 @@ impl<M: Machine> Kernel<M> {
             machine,
             seed: config.seed,
             switches,
-            calibration: config.calibration.clone(),
+            costs: config.calibration.costs.clone(),
             noise: Noise::new(noisy, rng.fork()),
             garbage: rng,
             now: Ticks(0),

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use super::Kernel;
 use super::blocks::Block;
+use super::ipc::{PortId, SessionId};
 use super::limits::Resource;
 use super::sync::{Mutex, Semaphore, Signal};
 use super::thread::Priority;
 use super::timer::Timer;
-use crate::driver::{Machine, ThreadId};
-use crate::ipc::{PortId, SessionId};
+use crate::machine::{Machine, ThreadId};
 use crate::result::ResultCode;
 
 const HANDLE_TABLE_SIZE: usize = 512;

@@ -6,7 +6,7 @@ use std::mem;
 
 use super::Kernel;
 use super::calls::{CallResult, Outcome};
-use crate::driver::{Buffer, Machine, ThreadId};
+use crate::machine::{Buffer, Machine, ThreadId};
 
 /// At least this much of the latest output is kept, and at most twice as much.
 const KEPT_BYTES: usize = 4 << 20;

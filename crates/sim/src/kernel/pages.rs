@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::driver::{Access, Address, Buffer, PAGE_SIZE};
+use crate::machine::{Access, Address, Buffer, PAGE_SIZE};
 
 /// Above this lie the first stack and the emptiness that guards it.
 pub(crate) const HEAP: Range<u32> = 0x0800_0000..0x0E00_0000;

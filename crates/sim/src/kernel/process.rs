@@ -3,8 +3,9 @@
 use super::calls::{CallResult, Outcome};
 use super::objects::Handle;
 use super::{Kernel, PROCESS_ID};
-use crate::driver::{Access, Buffer, Machine, Stop, ThreadId};
+use crate::machine::{Access, Buffer, Machine, ThreadId};
 use crate::result::{ResultCode, stop_run};
+use crate::stop::Stop;
 use crate::switches::Switch;
 
 /// Horizon has no exit status. ExitProcess gives the host one if r0 holds this above its low byte.

@@ -3,7 +3,8 @@
 use super::Kernel;
 use super::objects::{Object, ObjectId};
 use super::wait::{Wait, WaitMode};
-use crate::driver::{Address, Buffer, Machine, Stop, ThreadId};
+use crate::machine::{Address, Buffer, Machine, ThreadId};
+use crate::stop::Stop;
 use crate::tasks::Actor;
 
 /// Where in its block a thread may leave this tag, then its name's address and length.

@@ -7,11 +7,13 @@
 use std::ops::{Index, IndexMut};
 
 use super::Kernel;
-use super::calls::Svc;
 use super::thread::CoreId;
-use crate::driver::{CallRegisters, Machine, Stop, ThreadId, Ticks, Turn};
+use crate::machine::{CallRegisters, Machine, ThreadId, Turn};
 use crate::noise::{StallAllowance, StallPoint};
+use crate::stop::Stop;
+use crate::svc::Svc;
 use crate::switches::Switch;
+use crate::time::Ticks;
 
 /// How far a core may compute ahead of another that is computing too.
 const LARGEST_LEAD: Ticks = Ticks(100);
@@ -192,7 +194,7 @@ impl<M: Machine> Kernel<M> {
 
         let thread = self.choose_thread(core);
         if let Some(svc) = self.threads[thread].next_call.take() {
-            self.charge(thread, self.calibration.call_cost(svc as u8));
+            self.charge(thread, self.costs.call_cost(svc as u8));
             self.cores[core].call_in_progress = Some((thread, svc));
             self.cores[core].undisturbed = None;
             return Ok(None);

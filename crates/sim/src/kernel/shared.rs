@@ -3,7 +3,7 @@
 use super::Kernel;
 use super::blocks::Block;
 use super::objects::{Object, ObjectId};
-use crate::driver::Machine;
+use crate::machine::Machine;
 
 const NOT_SHARED: &str = "a service's block is made of its own pages";
 

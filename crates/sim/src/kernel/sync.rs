@@ -4,8 +4,9 @@ use super::Kernel;
 use super::calls::{CallResult, Outcome};
 use super::limits::Resource;
 use super::objects::{Handle, Object, ObjectId};
-use crate::driver::{Machine, Stop, ThreadId};
+use crate::machine::{Machine, ThreadId};
 use crate::result::{ResultCode, stop_run};
+use crate::stop::Stop;
 use crate::switches::{Switch, Switches};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

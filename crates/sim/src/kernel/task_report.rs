@@ -1,7 +1,7 @@
 //! The part of a deadlock's report that says what tasks wait for.
 
 use super::Kernel;
-use crate::driver::{Machine, ThreadId};
+use crate::machine::{Machine, ThreadId};
 use crate::tasks::{Actor, Detail, Pending};
 
 /// Tasks of one pool that wait alike.

@@ -3,16 +3,16 @@
 use std::ops::{Index, IndexMut};
 
 use super::Kernel;
-use super::calls::{CallResult, Outcome, Outputs, Svc};
+use super::calls::{CallResult, Outcome, Outputs};
 use super::limits::Resource;
 use super::objects::{Handle, Object, ObjectId};
 use super::wait::Wait;
-use crate::driver::{
-    Address, CallRegisters, Machine, Stop, THREAD_BLOCK_SIZE, ThreadId, ThreadStart, Ticks,
-};
+use crate::machine::{Address, CallRegisters, Machine, THREAD_BLOCK_SIZE, ThreadId, ThreadStart};
 use crate::result::ResultCode;
+use crate::stop::Stop;
+use crate::svc::Svc;
 use crate::switches::Switch;
-use crate::time::Timeout;
+use crate::time::{Ticks, Timeout};
 
 /// How long worse threads get when a sleep of 0 ns admits them.
 const GENEROUS_YIELD: Ticks = Ticks::from_micros(10);

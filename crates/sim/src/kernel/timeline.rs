@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use super::Kernel;
-use super::calls::Svc;
+use super::ipc::session::Server;
 use super::objects::{Handle, Object};
-use crate::driver::{Machine, Probe, ThreadId, Ticks};
-use crate::ipc::session::Server;
-use crate::tasks::Actor;
+use crate::machine::{Machine, ThreadId};
+use crate::svc::Svc;
+use crate::tasks::{Actor, Probe};
+use crate::time::Ticks;
 
 /// A row of the timeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,8 +8,10 @@ use super::calls::{CallResult, Outcome};
 use super::limits::Resource;
 use super::objects::{Handle, Object};
 use super::sync::Signal;
-use crate::driver::{Machine, Stop, Ticks};
+use crate::machine::Machine;
 use crate::result::{ResultCode, stop_run};
+use crate::stop::Stop;
+use crate::time::Ticks;
 
 #[derive(Debug)]
 pub(crate) struct Timer {

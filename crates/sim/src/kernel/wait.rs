@@ -2,10 +2,11 @@
 
 use super::Kernel;
 use super::calls::{CallResult, Outcome, Outputs};
+use super::ipc::SessionId;
 use super::objects::{Handle, Object, ObjectId};
-use crate::driver::{Address, Machine, Stop, ThreadId};
-use crate::ipc::SessionId;
+use crate::machine::{Address, Machine, ThreadId};
 use crate::result::{Refusal, ResultCode, stop_run};
+use crate::stop::Stop;
 use crate::switches::Switch;
 use crate::tasks::Actor;
 use crate::time::Timeout;

@@ -5,8 +5,12 @@ use std::thread;
 use std::time::Duration;
 
 use super::host::Host;
-use crate::driver::{CallRegisters, Kernel, Probe, Stop, ThreadId, Ticks, Turn};
-use crate::kernel::calls::Svc;
+use crate::driver::Kernel;
+use crate::machine::{CallRegisters, ThreadId, Turn};
+use crate::stop::Stop;
+use crate::svc::Svc;
+use crate::tasks::Probe;
+use crate::time::Ticks;
 
 struct Run {
     kernel: Option<Kernel<Host>>,

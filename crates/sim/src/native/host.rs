@@ -11,7 +11,7 @@ use std::sync::{Arc, Condvar};
 
 use super::addresses::{address_of, translate_to_memory};
 use super::threads::{self, Body};
-use crate::driver::{
+use crate::machine::{
     Access, Address, Buffer, Counters, Machine, SegmentKind, THREAD_BLOCK_SIZE, ThreadId,
     ThreadStart,
 };

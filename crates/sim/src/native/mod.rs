@@ -32,7 +32,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, thread};
 
 use self::host::Host;
-use crate::driver::{Address, Config, Kernel, Stop, ThreadStart};
+use crate::config::Config;
+use crate::driver::Kernel;
+use crate::machine::{Address, ThreadStart};
+use crate::stop::Stop;
 
 /// Runs `main` as the first thread of the process, at priority 0x30 on core 0, and exits the host
 /// process when the program ends.

@@ -7,9 +7,12 @@ use std::{io, panic, ptr, thread};
 
 use super::addresses::{address_of, pointer_to};
 use super::{baton, host};
-use crate::driver::{Address, Pool, Probe, Stop, THREAD_BLOCK_SIZE, ThreadId, Ticks};
-use crate::kernel::calls::Svc;
 use crate::kernel::report::thread_title;
+use crate::machine::{Address, THREAD_BLOCK_SIZE, ThreadId};
+use crate::stop::Stop;
+use crate::svc::Svc;
+use crate::tasks::{Pool, Probe};
+use crate::time::Ticks;
 
 /// Unoptimised host code needs far more stack than the program gave the thread, and copies a
 /// task's future several times. Only the pages that are touched cost memory.

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::OnceLock;
 
-use crate::driver::CONFIGURATION_PAGE;
 use crate::kernel::pages::{HEAP, LINEAR, MAPPED_BLOCKS};
+use crate::machine::CONFIGURATION_PAGE;
 
 /// A pointer and its address agree in this many low bits.
 const ALIGNMENT: usize = 1 << 16;

@@ -16,7 +16,7 @@ use super::Network;
 use super::datagram::LARGEST_DATAGRAM;
 use super::socket::{Errno, Owner, Protocol, Socket, SocketId, State};
 use super::wall_clock::WallClock;
-use crate::driver::Reach;
+use crate::config::Reach;
 use crate::stop::warn;
 
 /// How long a run that has ended waits for the host to take what the program sent.

@@ -5,8 +5,8 @@ use std::net::{Ipv4Addr, SocketAddrV4};
 
 use super::socket::{Attempt, Errno, Listener, Owner, Protocol, Socket, SocketId, State, Stream};
 use super::{Network, ROUND_TRIP};
-use crate::driver::Ticks;
 use crate::switches::Switch;
+use crate::time::Ticks;
 
 /// The most that is reported to work. It may be for all listeners together, so here it is.
 const ALL_BACKLOGS: usize = 37;

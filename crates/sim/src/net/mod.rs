@@ -19,8 +19,9 @@ use std::ops::{Index, IndexMut};
 use self::bridge::Bridge;
 use self::names::Names;
 use self::socket::{Errno, Owner, Protocol, Socket, SocketId, State};
-use crate::driver::{Reach, Ticks};
+use crate::config::Reach;
 use crate::switches::{Switch, Switches};
+use crate::time::Ticks;
 
 /// From a range that is kept for documentation, so that it is nobody's.
 const CONSOLE_ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 10);

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, ToSocketAddrs};
 
 use super::Network;
-use crate::driver::{Reach, Ticks};
+use crate::config::Reach;
+use crate::time::Ticks;
 
 #[derive(Default)]
 struct Entry {

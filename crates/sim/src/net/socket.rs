@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::net::{Ipv4Addr, SocketAddrV4};
 
 use super::peer::Conduct;
-use crate::driver::Ticks;
+use crate::time::Ticks;
 
 /// The console's is unknown.
 const USUAL_BUFFER_SIZE: u32 = 0x4000;

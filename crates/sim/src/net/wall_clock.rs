@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Network;
-use crate::driver::Ticks;
+use crate::time::Ticks;
 
 /// How far virtual time may run ahead. The host cannot wait for less.
 const LARGEST_LEAD: Ticks = Ticks::from_micros(1000);

@@ -7,8 +7,9 @@ use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::driver::{Config, Ticks};
+use crate::config::Config;
 use crate::services::{Gesture, Input};
+use crate::time::Ticks;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Action {

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::Action;
 use super::steps::steps;
-use crate::driver::Ticks;
 use crate::result::stop_run;
 use crate::services::{Gesture, Input, Signal, WakeUp};
 use crate::stop::warn;
+use crate::time::Ticks;
 
 /// How long `press` and `tap` last.
 const PRESS: Ticks = Ticks::from_micros(100_000);

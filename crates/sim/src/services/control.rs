@@ -1,15 +1,16 @@
 //! `leveret:sim`, the port through which tests inspect and steer the model. No console has it.
 
 use super::{Service, unknown_request};
-use crate::driver::{Address, CallRegisters, Machine, ProfileMark, ThreadId, Ticks};
-use crate::ipc::Rights;
-use crate::ipc::message::Message;
 use crate::kernel::Kernel;
-use crate::kernel::calls::{CallResult, Outcome, Svc, flag};
+use crate::kernel::calls::{CallResult, Outcome, flag};
+use crate::kernel::ipc::Rights;
+use crate::kernel::ipc::message::Message;
 use crate::kernel::objects::{Handle, Object};
+use crate::machine::{Address, CallRegisters, Machine, ProfileMark, ThreadId};
 use crate::result::{ResultCode, stop_run};
+use crate::svc::Svc;
 use crate::switches::Switch;
-use crate::time::{join_words, split_words};
+use crate::time::{Ticks, join_words, split_words};
 
 pub(crate) const CONTROL_PORT: &[u8] = b"leveret:sim";
 

@@ -1,8 +1,8 @@
 //! Which console this is: `ptm:sysm`, `cfg:u` and the kernel's configuration page.
 
 use super::{Answer, Request, unknown_request};
-use crate::driver::{Access, CONFIGURATION_PAGE, Machine};
 use crate::kernel::Kernel;
+use crate::machine::{Access, CONFIGURATION_PAGE, Machine};
 use crate::result::ResultCode;
 use crate::switches::Switch;
 

@@ -1,14 +1,14 @@
 //! `hid:USER`, which samples the buttons and the touch screen into shared memory.
 
 use super::{Answer, Request, unknown_request};
-use crate::driver::{Access, Machine, PAGE_SIZE, Ticks};
-use crate::ipc::message::Item;
 use crate::kernel::Kernel;
 use crate::kernel::blocks::Block;
+use crate::kernel::ipc::message::Item;
 use crate::kernel::objects::{Object, ObjectId, Objects};
 use crate::kernel::sync::Signal;
+use crate::machine::{Access, Machine, PAGE_SIZE};
 use crate::result::{ResultCode, stop_run};
-use crate::time::{Beat, split_words};
+use crate::time::{Beat, Ticks, split_words};
 
 const GET_IPC_HANDLES: u32 = 0x000A_0000;
 

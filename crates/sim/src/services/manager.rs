@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 
 use super::hardware::low_byte;
 use super::{Answer, Request, Service, unknown_request};
-use crate::driver::Machine;
-use crate::ipc::message::{Item, Message};
 use crate::kernel::Kernel;
 use crate::kernel::calls::flag;
+use crate::kernel::ipc::message::{Item, Message};
 use crate::kernel::objects::{Object, ObjectId, Objects};
 use crate::kernel::sync::Semaphore;
+use crate::machine::Machine;
 use crate::result::{ResultCode, stop_run};
 use crate::switches::Switch;
 

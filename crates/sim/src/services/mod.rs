@@ -30,11 +30,12 @@ use self::manager::Manager;
 use self::ndm::LinkClaim;
 use self::requests::{Answer, Request, RequestLog, unknown_request};
 use self::soc::Sockets;
-use crate::driver::{Config, Machine};
-use crate::ipc::SessionId;
-use crate::ipc::session::Server;
+use crate::config::Config;
 use crate::kernel::Kernel;
+use crate::kernel::ipc::SessionId;
+use crate::kernel::ipc::session::Server;
 use crate::kernel::objects::{Object, ObjectId, Objects};
+use crate::machine::Machine;
 use crate::result::{ResultCode, stop_run};
 use crate::script::Agenda;
 

@@ -1,7 +1,7 @@
 //! `ndm:u`, through which a program keeps the Wi-Fi link to itself.
 
 use super::{Answer, Request, unknown_request};
-use crate::ipc::message::Item;
+use crate::kernel::ipc::message::Item;
 use crate::result::{ResultCode, stop_run};
 
 const ENTER_EXCLUSIVE_STATE: u32 = 0x0001_0042;

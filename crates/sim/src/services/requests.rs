@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::Service;
-use crate::driver::{Machine, Stop, ThreadId, Ticks};
-use crate::ipc::SessionId;
-use crate::ipc::message::Message;
-use crate::ipc::session::{Progress, Server};
 use crate::kernel::Kernel;
+use crate::kernel::ipc::SessionId;
+use crate::kernel::ipc::message::Message;
+use crate::kernel::ipc::session::{Progress, Server};
+use crate::machine::{Machine, ThreadId};
+use crate::stop::Stop;
+use crate::time::Ticks;
 
 /// A request, as a service sees it.
 pub(super) struct Request<'a> {
@@ -138,7 +140,7 @@ impl<M: Machine> Kernel<M> {
                 self.card_time(service, session, request, extra)
             }
             Service::Sockets => {
-                let delay = self.calibration.socket_delay(request.command);
+                let delay = self.costs.socket_delay(request.command);
                 delay + self.services.soc.lookup_time(request) + extra
             }
             _ => extra,
@@ -165,7 +167,7 @@ impl<M: Machine> Kernel<M> {
                 message: reply,
                 delay,
             } => {
-                let mut delay = delay.unwrap_or(self.calibration.service_delay());
+                let mut delay = delay.unwrap_or(self.costs.service_delay());
                 self.discard_message(message);
                 if delay > Ticks(0) {
                     delay += self.noise.jitter();

@@ -19,8 +19,8 @@ use std::{env, thread};
 
 use self::child::{CALL_VARIABLE, Ending};
 use crate::config::{Config, SEED_VARIABLE, number_from_env};
-use crate::driver::Stop;
 use crate::native;
+use crate::stop::Stop;
 
 const SKIPPED: i32 = 77;
 const DEFAULT_TIMEOUT_SECONDS: u64 = 60;

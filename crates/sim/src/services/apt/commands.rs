@@ -2,10 +2,10 @@
 
 use super::life::Phase;
 use super::protocol::{Parameter, Signal, Step};
-use crate::driver::Machine;
-use crate::ipc::message::{Item, Message};
 use crate::kernel::Kernel;
 use crate::kernel::calls::flag;
+use crate::kernel::ipc::message::{Item, Message};
+use crate::machine::Machine;
 use crate::result::{ResultCode, stop_run};
 use crate::services::hardware::{low_byte, low_half};
 use crate::services::{Request, unknown_request};

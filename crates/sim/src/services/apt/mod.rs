@@ -19,14 +19,15 @@ use self::protocol::{Debt, Parameter};
 use self::sleep::Sleep;
 use super::hardware::low_byte;
 use super::{Answer, Request, Service};
-use crate::driver::{Machine, PAGE_SIZE, ThreadId, Ticks};
-use crate::ipc::message::Message;
-use crate::ipc::session::Server;
 use crate::kernel::Kernel;
 use crate::kernel::blocks::Block;
+use crate::kernel::ipc::message::Message;
+use crate::kernel::ipc::session::Server;
 use crate::kernel::objects::{Object, ObjectId, Objects};
 use crate::kernel::sync::{self, Mutex};
+use crate::machine::{Machine, PAGE_SIZE, ThreadId};
 use crate::result::{ResultCode, stop_run};
+use crate::time::Ticks;
 
 const GET_LOCK_HANDLE: u32 = 0x0001_0040;
 const SET_APP_CPU_TIME_LIMIT: u32 = 0x004F_0080;

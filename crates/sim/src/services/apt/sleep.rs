@@ -1,8 +1,8 @@
 //! The lid, and the negotiation that puts the console to sleep.
 
 use super::protocol::Signal;
-use crate::driver::Ticks;
 use crate::result::stop_run;
+use crate::time::Ticks;
 
 /// From the program's last word until the processor stops.
 const DOZE: Ticks = Ticks::from_micros(5000);

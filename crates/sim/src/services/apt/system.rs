@@ -3,9 +3,10 @@
 use super::life::Phase;
 use super::protocol::{Debt, Parameter, Signal, WakeUp};
 use super::sleep::Wakefulness;
-use crate::driver::{Machine, Stop, Ticks};
 use crate::kernel::Kernel;
-use crate::stop::warn;
+use crate::machine::Machine;
+use crate::stop::{Stop, warn};
+use crate::time::Ticks;
 
 const HOME_NOTIFICATION: u32 = 0x204;
 const POWER_NOTIFICATION: u32 = 0x202;

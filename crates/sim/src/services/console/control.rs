@@ -1,14 +1,15 @@
 //! The control port's commands for the life cycle, the screens and the buttons.
 
-use crate::driver::{Machine, Ticks};
-use crate::ipc::message::Message;
 use crate::kernel::Kernel;
 use crate::kernel::calls::flag;
+use crate::kernel::ipc::message::Message;
+use crate::machine::Machine;
 use crate::picture::{Colour, SCREEN_HEIGHT, Screen};
 use crate::result::stop_run;
 use crate::script::Action;
 use crate::services::apt::Step;
 use crate::services::{Gesture, Input, Signal, WakeUp, unknown_request};
+use crate::time::Ticks;
 
 const SET_BUTTONS: u32 = 0x0301_0080;
 const SET_CIRCLE_PAD: u32 = 0x0302_00C0;

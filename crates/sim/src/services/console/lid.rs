@@ -1,11 +1,13 @@
 //! What the lid and sleep do to the processor, the screens and Wi-Fi.
 
-use crate::driver::{Machine, Stop, Ticks};
 use crate::kernel::Kernel;
+use crate::machine::Machine;
 use crate::script::Action;
 use crate::services::apt::Wakefulness;
 use crate::services::ndm::LinkClaim;
+use crate::stop::Stop;
 use crate::switches::Switch;
+use crate::time::Ticks;
 
 const ENTERING_SLEEP: u32 = 0x104;
 const AWAKE: u32 = 0x105;

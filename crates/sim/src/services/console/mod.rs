@@ -4,10 +4,11 @@ mod control;
 mod lid;
 
 use super::apt::Wakefulness;
-use crate::driver::{Machine, Stop, Ticks};
 use crate::kernel::Kernel;
+use crate::machine::Machine;
 use crate::script::Action;
-use crate::stop::warn;
+use crate::stop::{Stop, warn};
+use crate::time::Ticks;
 
 impl<M: Machine> Kernel<M> {
     /// The next thing that happens once, and might let a thread go on or end the run.

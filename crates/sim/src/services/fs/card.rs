@@ -12,7 +12,7 @@ use super::folders::{self, Folders};
 use super::path::{CardPath, is_same_name};
 use super::power::Power;
 use super::unflushed::Unflushed;
-use crate::driver::CardFolder;
+use crate::card_folder::CardFolder;
 use crate::result::{Refusal, ResultCode};
 use crate::stop::warn;
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 
-use crate::ipc::message::Message;
+use crate::kernel::ipc::message::Message;
 use crate::result::{Refusal, ResultCode};
 use crate::services::Answer;
 

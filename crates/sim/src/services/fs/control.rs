@@ -2,10 +2,10 @@
 
 use super::power::Power;
 use super::timing::Mode;
-use crate::driver::Machine;
-use crate::ipc::Rights;
-use crate::ipc::message::Message;
 use crate::kernel::Kernel;
+use crate::kernel::ipc::Rights;
+use crate::kernel::ipc::message::Message;
+use crate::machine::Machine;
 use crate::result::stop_run;
 use crate::services::unknown_request;
 use crate::time::join_words;

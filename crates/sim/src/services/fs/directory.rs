@@ -7,11 +7,11 @@ use super::card::{Card, Entry, Insertion, Kind};
 use super::codes::{self, NOT_FOUND, WRONG_KIND};
 use super::path::CardPath;
 use super::program::Program;
-use crate::driver::Machine;
-use crate::ipc::Rights;
-use crate::ipc::message::Message;
 use crate::kernel::Kernel;
+use crate::kernel::ipc::Rights;
+use crate::kernel::ipc::message::Message;
 use crate::kernel::objects::ObjectId;
+use crate::machine::Machine;
 use crate::result::{Refusal, ResultCode, stop_run};
 use crate::services::{Answer, Request, Service, unknown_request};
 

@@ -9,11 +9,11 @@ use super::codes::{self, BEYOND_END, CARD_FULL, FILE_TOO_LARGE, NO_CARD, NOT_ALL
 use super::host_file::{HostFile, LARGEST_FILE};
 use super::path::{CardPath, RawPath};
 use super::power::Power;
-use crate::driver::Machine;
-use crate::ipc::message::Message;
-use crate::ipc::{Rights, SessionId};
 use crate::kernel::Kernel;
+use crate::kernel::ipc::message::Message;
+use crate::kernel::ipc::{Rights, SessionId};
 use crate::kernel::objects::ObjectId;
+use crate::machine::Machine;
 use crate::result::{Refusal, ResultCode, stop_run};
 use crate::services::{Answer, Request, Service, unknown_request};
 use crate::switches::{Switch, Switches};

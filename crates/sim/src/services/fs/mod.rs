@@ -26,8 +26,8 @@ use self::file::OpenFile;
 use self::path::CardPath;
 use self::program::Program;
 use self::timing::Timing;
-use crate::driver::Config;
-use crate::ipc::SessionId;
+use crate::config::Config;
+use crate::kernel::ipc::SessionId;
 
 /// What is open stays so until it is sent Close, even if its session is gone.
 pub(super) struct FileSystem {

@@ -2,8 +2,8 @@
 
 use super::codes::{self, NO_CARD, TRANSFER_FAILED};
 use super::{file, user};
-use crate::driver::Machine;
 use crate::kernel::Kernel;
+use crate::machine::Machine;
 use crate::services::{Answer, Request, Service};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

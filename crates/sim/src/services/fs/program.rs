@@ -8,7 +8,7 @@ use leveret_romfs::RomFs;
 
 use super::codes::NOT_FOUND;
 use super::path::CardPath;
-use crate::driver::Launch;
+use crate::config::Launch;
 use crate::result::Refusal;
 
 const HEADER_SIZE_AT: usize = 4;

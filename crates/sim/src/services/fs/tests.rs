@@ -9,7 +9,7 @@ use fastrand::Rng;
 use super::FileSystem;
 use super::card::Kind;
 use super::path::CardPath;
-use crate::driver::Config;
+use crate::config::Config;
 use crate::switches::Switches;
 
 thread_local! {

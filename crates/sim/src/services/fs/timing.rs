@@ -3,14 +3,14 @@
 use fastrand::Rng;
 
 use super::file;
-use crate::calibration::USUAL_SERVICE_DELAY;
-use crate::driver::{Machine, Ticks};
-use crate::ipc::SessionId;
-use crate::ipc::message::Message;
+use crate::costs::USUAL_SERVICE_DELAY;
 use crate::kernel::Kernel;
+use crate::kernel::ipc::SessionId;
+use crate::kernel::ipc::message::Message;
+use crate::machine::Machine;
 use crate::services::Service;
 use crate::switches::Switch;
-use crate::time::join_words;
+use crate::time::{Ticks, join_words};
 
 // Azahar's figures, which were measured on an Old 3DS.
 const OPEN: Ticks = Ticks::from_micros(269);

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::framebuffer::{Framebuffer, capture_record};
-use crate::driver::Machine;
 use crate::kernel::Kernel;
+use crate::machine::Machine;
 use crate::picture::{self, Picture, Screen};
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! A framebuffer record, and the picture that it describes.
 
-use crate::driver::{Address, Buffer};
 use crate::kernel::pages::Pages;
+use crate::machine::{Address, Buffer};
 use crate::picture::{Colour, Picture, SCREEN_HEIGHT, Screen};
 use crate::result::stop_run;
 

@@ -1,11 +1,12 @@
 //! What happens in GSP's shared memory at the end of each frame.
 
 use super::framebuffer::Framebuffer;
-use crate::driver::{Machine, Ticks};
 use crate::kernel::Kernel;
+use crate::machine::Machine;
 use crate::picture::Screen;
 use crate::result::stop_run;
 use crate::switches::Switch;
+use crate::time::Ticks;
 
 pub(super) const FRAME: Ticks = Ticks(4_481_136);
 

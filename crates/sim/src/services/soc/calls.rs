@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddrV4};
 
 use super::Sockets;
 use super::wire::{INTERNET, decode_address, encode_address, returning};
-use crate::ipc::message::Message;
+use crate::kernel::ipc::message::Message;
 use crate::net::socket::{Errno, Protocol, SocketId};
 use crate::result::Refusal;
 use crate::services::{Answer, unknown_request};

@@ -3,17 +3,18 @@
 use std::net::{Ipv4Addr, SocketAddrV4};
 
 use super::transfer::receive;
-use crate::driver::{Machine, Reach, Ticks};
-use crate::ipc::Rights;
-use crate::ipc::message::Message;
+use crate::config::Reach;
 use crate::kernel::Kernel;
 use crate::kernel::calls::flag;
+use crate::kernel::ipc::Rights;
+use crate::kernel::ipc::message::Message;
+use crate::machine::Machine;
 use crate::net::Network;
 use crate::net::peer::Behaviour;
 use crate::net::socket::{Errno, Owner, Protocol, Socket, SocketId, State};
 use crate::result::stop_run;
 use crate::services::unknown_request;
-use crate::time::split_words;
+use crate::time::{Ticks, split_words};
 
 const PEER_LISTEN: u32 = 0x0201_0100;
 const PEER_CONNECT: u32 = 0x0202_00C0;

@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddrV4};
 
 use super::Sockets;
 use super::wire::{ADDRESS_STORAGE, INTERNET, encode_address};
-use crate::ipc::message::Message;
+use crate::kernel::ipc::message::Message;
 use crate::result::{ResultCode, stop_run};
 use crate::services::unknown_request;
 

@@ -11,14 +11,16 @@ mod wire;
 use fastrand::Rng;
 
 use super::{Answer, Request};
-use crate::driver::{Access, Machine, Reach, Ticks};
-use crate::ipc::message::{Item, Message};
+use crate::config::Reach;
 use crate::kernel::Kernel;
 use crate::kernel::blocks::Block;
+use crate::kernel::ipc::message::{Item, Message};
 use crate::kernel::objects::{Object, ObjectId};
+use crate::machine::{Access, Machine};
 use crate::net::Network;
 use crate::net::socket::{Owner, SocketId};
 use crate::result::{Refusal, ResultCode, stop_run};
+use crate::time::Ticks;
 
 const INITIALIZE_SOCKETS: u32 = 0x0001_0044;
 const SHUTDOWN_SOCKETS: u32 = 0x0019_0000;

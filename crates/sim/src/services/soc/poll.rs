@@ -2,10 +2,10 @@
 
 use super::Sockets;
 use super::wire::returning;
-use crate::driver::Ticks;
 use crate::result::stop_run;
 use crate::services::{Answer, Request};
 use crate::switches::{Switch, Switches};
+use crate::time::Ticks;
 
 pub(super) const POLL: u32 = 0x0014_0084;
 

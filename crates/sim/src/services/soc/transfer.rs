@@ -4,10 +4,10 @@ use std::net::SocketAddrV4;
 
 use super::Sockets;
 use super::wire::{decode_address, encode_address, returning};
-use crate::driver::Machine;
-use crate::ipc::Rights;
-use crate::ipc::message::Message;
 use crate::kernel::Kernel;
+use crate::kernel::ipc::Rights;
+use crate::kernel::ipc::message::Message;
+use crate::machine::Machine;
 use crate::net::Network;
 use crate::net::socket::{Errno, Protocol, SocketId};
 use crate::result::{Refusal, stop_run};

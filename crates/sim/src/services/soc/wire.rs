@@ -2,7 +2,7 @@
 
 use std::net::SocketAddrV4;
 
-use crate::ipc::message::Message;
+use crate::kernel::ipc::message::Message;
 use crate::net::socket::Errno;
 use crate::result::ResultCode;
 

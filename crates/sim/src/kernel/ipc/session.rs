@@ -5,14 +5,15 @@ use std::collections::VecDeque;
 use super::layout::Rights;
 use super::message::{Item, Message};
 use super::{PortId, SessionId};
-use crate::driver::{Access, Address, Buffer, Machine, Stop, ThreadId, Ticks};
 use crate::kernel::Kernel;
 use crate::kernel::calls::{CallResult, Outcome, Outputs};
 use crate::kernel::objects::{Handle, Object};
 use crate::kernel::wait::{NO_INDEX, Wait, WaitMode};
+use crate::machine::{Access, Address, Buffer, Machine, ThreadId};
 use crate::result::{Refusal, ResultCode, stop_run};
 use crate::services::Service;
-use crate::time::Timeout;
+use crate::stop::Stop;
+use crate::time::{Ticks, Timeout};
 
 /// In word 0, tells ReplyAndReceive that there is nothing to answer.
 const NO_REPLY: u32 = 0xFFFF_0000;

@@ -1,7 +1,7 @@
 //! The words of a command buffer, and what they mean.
 
-use crate::driver::{Access, Address, Buffer};
 use crate::kernel::objects::Handle;
+use crate::machine::{Access, Address, Buffer};
 use crate::result::stop_run;
 
 pub(super) const COMMAND_BUFFER_WORDS: u32 = 64;

@@ -1,9 +1,9 @@
 //! Taking a message from one thread and giving it to another.
 
 use super::layout::{self, COMMAND_BUFFER_WORDS, Descriptor, Layout, Rights};
-use crate::driver::{Access, Address, Buffer, Machine, PAGE_SIZE, ThreadId};
 use crate::kernel::objects::{Handle, ObjectId};
 use crate::kernel::{Kernel, PROCESS_ID};
+use crate::machine::{Access, Address, Buffer, Machine, PAGE_SIZE, ThreadId};
 use crate::result::{ResultCode, stop_run};
 
 const COMMAND_BUFFER_OFFSET: u32 = 0x80;

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use super::session::Server;
 use super::{PortId, SessionId};
-use crate::driver::{Address, Buffer, Machine};
 use crate::kernel::Kernel;
 use crate::kernel::calls::{CallResult, Outcome};
 use crate::kernel::objects::{Handle, Object, ObjectId};
+use crate::machine::{Address, Buffer, Machine};
 use crate::result::{Refusal, ResultCode, stop_run};
 use crate::services::{CONTROL_PORT, Service};
 
