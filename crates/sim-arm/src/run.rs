@@ -28,7 +28,7 @@ pub enum Pause {
 }
 
 fn in_ticks(kernel: &Kernel<Arm>, cycles: Ticks) -> Ticks {
-    Ticks(cycles.0.div_ceil(kernel.costs.cycles_per_tick()))
+    Ticks(cycles.0.div_ceil(kernel.costs().cycles_per_tick()))
 }
 
 impl Run {
@@ -74,7 +74,7 @@ impl Run {
         let cycles = turn
             .length
             .0
-            .saturating_mul(self.kernel.costs.cycles_per_tick());
+            .saturating_mul(self.kernel.costs().cycles_per_tick());
         // No instruction takes less than a cycle, so this cannot overshoot the limit.
         turn.length = Ticks(cycles.min(instructions_left));
         self.kernel.machine().begin_turn(turn);
@@ -110,7 +110,7 @@ impl Run {
         match self.kernel.call(thread, spent, number, arguments)? {
             Some(results) => self.kernel.machine().return_from_call(results),
             None => {
-                let cost = self.kernel.costs.call_cost(number);
+                let cost = self.kernel.costs().call_cost(number);
                 self.kernel.machine().profile_call(cost);
             }
         }

@@ -1,9 +1,8 @@
 //! The moments at which something falls due, and letting time pass until the next.
 
-use super::Kernel;
 use super::thread::Thread;
+use super::{Kernel, World};
 use crate::machine::Machine;
-use crate::services::Service;
 use crate::stop::Stop;
 use crate::time::Ticks;
 
@@ -11,19 +10,16 @@ use crate::time::Ticks;
 const END_OF_TIME: Ticks = Ticks(1 << 63);
 const LONGEST_VAIN_WAIT: Ticks = Ticks::from_micros(120_000_000);
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(super) fn next_alarm(&self) -> Ticks {
-        let is_busy = self.has_ready_thread();
-        let host = self.services.soc.network.next_look_at_host();
-        let recurring = host.filter(|_| is_busy).into_iter();
-        let recurring = recurring.chain(self.next_noticed_beat(is_busy));
-        recurring.fold(self.next_deadline(), Ticks::min)
+        let recurrence = W::next_recurrence(self, self.has_ready_thread());
+        self.next_deadline().min(recurrence.unwrap_or(Ticks::NEVER))
     }
 
     /// Leaves out what comes round again whatever the program does.
     fn next_deadline(&self) -> Ticks {
         let deadlines = self.threads.iter().filter_map(|thread| thread.deadline);
-        let others = [self.next_awaited_timer(), self.next_console_alarm()];
+        let others = [self.next_awaited_timer(), self.world.next_deadline()];
         let alarms = deadlines.chain(others.into_iter().flatten());
         alarms.min().unwrap_or(Ticks::NEVER)
     }
@@ -40,19 +36,16 @@ impl<M: Machine> Kernel<M> {
     /// Moves the present to `alarm`, or to something that the host does before it.
     pub(super) fn pass_time(&mut self, alarm: Ticks) -> Result<(), Stop> {
         self.check_for_deadlock(alarm)?;
-        let moment = self.services.soc.network.wait_for_host(self.now, alarm);
+        let moment = self.world.wait_for_host(self.now, alarm);
         self.now = self.now.max(moment);
-        self.advance_console()?;
+        W::advance(self)?;
         self.fire_due_timers()?;
         self.expire_due_waits()?;
         self.settle()
     }
 
     fn check_for_deadlock(&mut self, alarm: Ticks) -> Result<(), Stop> {
-        let awaits_host = || {
-            self.services.soc.network.bridge.has_sockets() && self.is_waiting_in(Service::Sockets)
-        };
-        if self.next_deadline() < END_OF_TIME || awaits_host() {
+        if self.next_deadline() < END_OF_TIME || W::awaits_host(self) {
             self.note_progress();
         } else if alarm >= END_OF_TIME {
             return Err(self.stalemate("deadlock: no thread can ever run again"));

@@ -1,8 +1,8 @@
 //! ControlMemory and QueryMemory.
 
-use super::Kernel;
 use super::calls::{CallResult, Outcome};
 use super::pages::{END_OF_USER_MEMORY, HEAP, Origin, Page, lies_within};
+use super::{Kernel, World};
 use crate::machine::{Access, Address, Buffer, Machine, PAGE_SIZE, SegmentKind};
 use crate::result::{Refusal, ResultCode, stop_run};
 use crate::switches::Switch;
@@ -54,7 +54,7 @@ fn describe_page(page: Page) -> [u32; 2] {
     [permission, state]
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(super) fn note_initial_memory(&mut self) {
         for (pages, kind) in self.machine.initial_memory() {
             let page = match kind {
@@ -66,7 +66,7 @@ impl<M: Machine> Kernel<M> {
         }
     }
 
-    pub(crate) fn memory_limit(&self) -> u64 {
+    pub(super) fn memory_limit(&self) -> u64 {
         if self.switches.is_on(Switch::Old3ds) {
             64 * MEBIBYTE
         } else {

@@ -1,10 +1,10 @@
 //! Sleeping on, and waking by, an address.
 
-use super::Kernel;
 use super::calls::{CallResult, Outcome, Outputs};
 use super::objects::{Handle, Object, ObjectId};
 use super::thread::Priority;
 use super::wait::Wait;
+use super::{Kernel, World};
 use crate::machine::{Address, Machine, ThreadId};
 use crate::result::{ResultCode, stop_run};
 use crate::switches::Switch;
@@ -13,7 +13,7 @@ use crate::time::{Ticks, Timeout};
 /// Azahar adds this when a thread worse than the main one wakes nobody.
 const FRUITLESS_WAKE_COST: Ticks = Ticks(1614);
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(super) fn arbitrate(
         &mut self,
         caller: ThreadId,

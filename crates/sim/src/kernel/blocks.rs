@@ -1,11 +1,11 @@
 //! Memory blocks: pages that the program lends to a service, or that a service shares with it.
 
-use super::Kernel;
 use super::allocation::{decode_permission, require_whole_pages};
 use super::calls::{CallResult, Outcome};
 use super::limits::Resource;
 use super::objects::{Handle, Object};
 use super::pages::{MAPPED_BLOCKS, Origin, Page, lies_within};
+use super::{Kernel, World};
 use crate::machine::{Access, Address, Buffer, Machine};
 use crate::result::{ResultCode, stop_run};
 
@@ -45,7 +45,7 @@ impl Block {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(super) fn create_block(&mut self, pages: Buffer, own: u32, others: u32) -> CallResult {
         require_whole_pages(pages)?;
         let (own_access, others_access) = (decode_permission(own)?, decode_permission(others)?);

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Kernel;
 use super::limits::{Figure, Resource};
 use super::objects::{Handle, Object};
 use super::process::exit_process;
+use super::{Kernel, World};
 use crate::machine::{Address, Buffer, CallRegisters, Machine, ThreadId, ThreadStart};
 use crate::result::{Refusal, ResultCode, stop_run};
 use crate::stop::Stop;
@@ -66,12 +66,7 @@ impl CallCounts {
     }
 }
 
-impl<M: Machine> Kernel<M> {
-    /// How many supervisor calls the program has begun, apart from those on the control port.
-    pub fn calls_begun(&self) -> u64 {
-        self.call_counts.total(None, None)
-    }
-
+impl<M: Machine, W: World> Kernel<M, W> {
     /// Gives a call its effect, at the present moment.
     pub(super) fn perform(&mut self, caller: ThreadId, svc: Svc) -> Result<(), Stop> {
         let outputs = match self.dispatch(caller, svc) {

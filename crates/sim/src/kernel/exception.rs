@@ -1,6 +1,6 @@
 //! Passing a processor exception to the program's handler, as Luma3DS does.
 
-use super::Kernel;
+use super::{Kernel, World};
 use crate::machine::{Access, Address, Buffer, Machine, ThreadId};
 use crate::stop::Stop;
 
@@ -31,13 +31,8 @@ pub struct HandlerCall {
     pub arguments: [Address; 2],
 }
 
-impl<M: Machine> Kernel<M> {
-    /// Hands an exception to the thread's handler, or else to the main thread's. The run still ends
-    /// as a fault, whatever the handler does.
-    ///
-    /// # Errors
-    ///
-    /// The fault, if there is no handler or one has been called before.
+impl<M: Machine, W: World> Kernel<M, W> {
+    /// Hands an exception to the thread's handler, or else to the main thread's.
     pub fn raise_exception(
         &mut self,
         thread: ThreadId,

@@ -1,9 +1,9 @@
 //! How many kernel objects a `.3dsx` may have under Luma3DS.
 
-use super::Kernel;
 use super::calls::{CallResult, Outcome};
 use super::objects::{Handle, Object, ObjectId};
 use super::thread::Priority;
+use super::{Kernel, World};
 use crate::machine::{Address, Machine, ThreadId};
 use crate::result::{ResultCode, stop_run};
 
@@ -51,7 +51,7 @@ pub(super) enum Figure {
     InUse,
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     /// Checks that there is room for one more such object, and for its handle.
     pub(super) fn require_room(&self, resource: Resource) -> Result<(), ResultCode> {
         if self.objects.count_charged_to(resource) >= resource.limit() {

@@ -1,10 +1,10 @@
 //! The kernel's checked accesses to the program's memory.
 
-use super::Kernel;
+use super::{Kernel, World};
 use crate::machine::{Access, Address, Buffer, Machine};
 use crate::result::stop_run;
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(crate) fn require_access(&self, buffer: Buffer, access: Access) -> Result<(), String> {
         if buffer.size == 0 {
             return Ok(());

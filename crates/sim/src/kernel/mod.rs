@@ -5,6 +5,7 @@ mod allocation;
 mod arbiter;
 pub(crate) mod blocks;
 pub(crate) mod calls;
+mod configuration_page;
 pub(crate) mod exception;
 pub(crate) mod ipc;
 mod limits;
@@ -22,6 +23,9 @@ pub(crate) mod thread;
 pub(crate) mod timeline;
 mod timer;
 pub(crate) mod wait;
+mod world;
+
+pub(crate) use self::world::{SystemServer, World};
 
 use std::collections::BTreeMap;
 
@@ -35,11 +39,9 @@ use self::pages::Pages;
 use self::scheduler::Cores;
 use self::thread::{CoreId, Priority, Threads};
 use self::timeline::Timeline;
-use crate::config::Config;
 use crate::costs::Costs;
 use crate::machine::{Machine, ThreadId, ThreadStart};
 use crate::noise::Noise;
-use crate::services::Services;
 use crate::stop::Stop;
 use crate::switches::{Switch, Switches};
 use crate::tasks::Tasks;
@@ -50,13 +52,21 @@ pub(crate) const PROCESS_ID: u32 = 0x28;
 /// High enough that the tick count's low word has wrapped in half of all runs.
 const LATEST_STARTING_TICK: u64 = 1 << 33;
 
-/// Horizon, as one process sees it.
-pub struct Kernel<M> {
+/// The choices that the kernel starts from.
+pub(crate) struct Settings {
+    pub seed: u64,
+    /// These override the seed's choices. Of two for one switch, the later counts.
+    pub switches: Vec<(Switch, bool)>,
+    pub costs: Costs,
+}
+
+/// Horizon's kernel, as one process sees it.
+pub(crate) struct Kernel<M, W> {
     pub(crate) machine: M,
+    pub(crate) world: W,
     pub(crate) seed: u64,
     pub(crate) switches: Switches,
-    /// The costs that it charges.
-    pub costs: Costs,
+    pub(crate) costs: Costs,
     pub(crate) noise: Noise,
     /// Fills whatever a program may not rely on.
     garbage: Rng,
@@ -75,7 +85,6 @@ pub struct Kernel<M> {
     process: ObjectId,
     armed_timers: Vec<ObjectId>,
     pub(crate) connections: Connections,
-    pub(crate) services: Services,
     pub(crate) output: Output,
     pub(crate) call_counts: CallCounts,
     /// How often each thread has stopped being blocked. It outlives the thread.
@@ -86,31 +95,31 @@ pub struct Kernel<M> {
     handled_fault: Option<String>,
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     /// A process whose only thread is ready to run `main`.
-    ///
-    /// # Errors
-    ///
-    /// If the input script is unusable, or the machine cannot start that thread.
-    pub fn new(config: Config, machine: M, main: ThreadStart) -> Result<Self, Stop> {
-        let mut rng = Rng::with_seed(config.seed);
-        let noisy = config.seed != 0;
+    pub fn new(
+        settings: Settings,
+        machine: M,
+        make_world: impl FnOnce(&mut Objects) -> W,
+        main: ThreadStart,
+    ) -> Result<Self, String> {
+        let mut rng = Rng::with_seed(settings.seed);
+        let noisy = settings.seed != 0;
         let (mut switches, tick_offset) = if noisy {
             (Switches::random(&mut rng), rng.u64(..LATEST_STARTING_TICK))
         } else {
             (Switches::usual(), 0)
         };
-        for &(switch, is_on) in &config.calibration.switches {
+        for (switch, is_on) in settings.switches {
             switches.set(switch, is_on);
         }
-        switches.set(Switch::Old3ds, config.old_3ds);
 
         let mut objects = Objects::default();
         let mut kernel = Self {
             machine,
-            seed: config.seed,
+            seed: settings.seed,
             switches,
-            costs: config.calibration.costs.clone(),
+            costs: settings.costs,
             noise: Noise::new(noisy, rng.fork()),
             garbage: rng,
             now: Ticks(0),
@@ -120,7 +129,7 @@ impl<M: Machine> Kernel<M> {
             threads: Threads::default(),
             process: objects.insert(Object::Process, None),
             pages: Pages::default(),
-            services: Services::new(config, &mut objects).map_err(Stop::Unusable)?,
+            world: make_world(&mut objects),
             objects,
             armed_timers: Vec::new(),
             connections: Connections::default(),
@@ -132,29 +141,13 @@ impl<M: Machine> Kernel<M> {
             handled_fault: None,
         };
         kernel.note_initial_memory();
-        kernel.map_configuration_page().map_err(Stop::Unusable)?;
-        kernel
-            .spawn(main, Priority::MAIN, CoreId::APPLICATION)
-            .map_err(Stop::Unusable)?;
+        kernel.map_configuration_page()?;
+        kernel.spawn(main, Priority::MAIN, CoreId::APPLICATION)?;
         Ok(kernel)
     }
 
-    /// The machine that [`Kernel::new`] was given.
-    pub fn machine(&mut self) -> &mut M {
-        &mut self.machine
-    }
-
-    /// Virtual time since the run began, on the core that has come furthest.
     pub fn elapsed(&self) -> Ticks {
         self.cores.latest_clock().max(self.now)
-    }
-
-    /// Ends the run: saves the screenshot, removes a temporary card. Gives the stop with which to exit.
-    pub fn finish(&mut self, stop: Stop) -> Stop {
-        self.output.print_unfinished();
-        self.shut_down_services();
-        let stop = self.after_handled_fault(stop);
-        self.switch_console_off(stop)
     }
 
     /// Follows up everything that a call or an alarm has made possible.
@@ -164,8 +157,7 @@ impl<M: Machine> Kernel<M> {
                 self.close_connection_end(&object);
                 self.end_loan(&object);
             }
-            self.run_services()?;
-            self.run_applet_manager();
+            W::react(self)?;
             self.wake_waiters()?;
             if !self.objects.has_unreferenced() {
                 self.inherit_priorities();

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::Kernel;
 use super::blocks::Block;
 use super::ipc::{PortId, SessionId};
 use super::limits::Resource;
 use super::sync::{Mutex, Semaphore, Signal};
 use super::thread::Priority;
 use super::timer::Timer;
+use super::{Kernel, World};
 use crate::machine::{Machine, ThreadId};
 use crate::result::ResultCode;
 
@@ -186,7 +186,7 @@ impl Objects {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     /// The object that `caller` means by a handle or a pseudo-handle.
     pub(crate) fn resolve(&self, caller: ThreadId, handle: Handle) -> Result<ObjectId, ResultCode> {
         match handle {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::mem;
 
-use super::Kernel;
 use super::calls::{CallResult, Outcome};
+use super::{Kernel, World};
 use crate::machine::{Buffer, Machine, ThreadId};
 
 /// At least this much of the latest output is kept, and at most twice as much.
@@ -31,7 +31,7 @@ impl Output {
         }
     }
 
-    pub(super) fn print_unfinished(&mut self) {
+    pub fn print_unfinished(&mut self) {
         for line in mem::take(&mut self.unfinished).into_values() {
             self.print(line);
         }
@@ -48,7 +48,7 @@ impl Output {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(super) fn output_debug_string(
         &mut self,
         caller: ThreadId,

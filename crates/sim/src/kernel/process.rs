@@ -2,7 +2,7 @@
 
 use super::calls::{CallResult, Outcome};
 use super::objects::Handle;
-use super::{Kernel, PROCESS_ID};
+use super::{Kernel, PROCESS_ID, World};
 use crate::machine::{Access, Buffer, Machine, ThreadId};
 use crate::result::{ResultCode, stop_run};
 use crate::stop::Stop;
@@ -18,7 +18,7 @@ pub(super) fn exit_process(r0: u32) -> Stop {
     Stop::Exit(if tagged { r0 as u8 } else { 0 })
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(super) fn require_process(
         &self,
         caller: ThreadId,

@@ -1,8 +1,8 @@
 //! The text with which a run ends badly.
 
-use super::Kernel;
 use super::objects::{Object, ObjectId};
 use super::wait::{Wait, WaitMode};
+use super::{Kernel, World};
 use crate::machine::{Address, Buffer, Machine, ThreadId};
 use crate::stop::Stop;
 use crate::tasks::Actor;
@@ -37,8 +37,7 @@ pub(crate) fn thread_title(
     }
 }
 
-impl<M: Machine> Kernel<M> {
-    /// Blames a live thread for something that ends the run.
+impl<M: Machine, W: World> Kernel<M, W> {
     pub fn fault(&self, thread: ThreadId, reason: &str) -> Stop {
         Stop::Fault(self.report_on(thread, self.fault_headline(thread, reason)))
     }
@@ -48,7 +47,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     /// However the program's handler ends the run, it has failed by that fault.
-    pub(super) fn after_handled_fault(&self, stop: Stop) -> Stop {
+    pub(crate) fn after_handled_fault(&self, stop: Stop) -> Stop {
         match (&self.handled_fault, stop) {
             (None, stop) => stop,
             (Some(fault), Stop::Fault(report) | Stop::Deadlock(report)) => Stop::Fault(format!(
@@ -113,7 +112,6 @@ and then, in its handler: {report}"
         format!("  LEVERET_SEED={} repeats this run", self.seed)
     }
 
-    /// What reports call a thread.
     pub fn title(&self, thread: ThreadId) -> String {
         match self.threads.get(thread) {
             Some(live) => thread_title(thread, live.block, |buffer| self.read_bytes(buffer).ok()),

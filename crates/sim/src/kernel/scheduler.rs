@@ -6,8 +6,8 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::Kernel;
 use super::thread::CoreId;
+use super::{Kernel, World};
 use crate::machine::{CallRegisters, Machine, ThreadId, Turn};
 use crate::noise::{StallAllowance, StallPoint};
 use crate::stop::Stop;
@@ -68,12 +68,8 @@ enum Tenure {
     SystemUntil(Ticks),
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     /// Advances time until some thread has instructions to execute.
-    ///
-    /// # Errors
-    ///
-    /// The end of the run, whether good or bad.
     pub fn next_turn(&mut self) -> Result<Turn, Stop> {
         loop {
             let alarm = self.next_alarm();
@@ -89,7 +85,6 @@ impl<M: Machine> Kernel<M> {
         }
     }
 
-    /// Ends the turn of a thread that computed for `spent` and made no call.
     pub fn end_turn(&mut self, thread: ThreadId, spent: Ticks) {
         let core = self.charge(thread, spent);
         self.maybe_stall(core, StallPoint::BetweenInstructions);
@@ -103,14 +98,7 @@ impl<M: Machine> Kernel<M> {
         core
     }
 
-    /// Ends the turn of a thread that computed for `spent` and then made a supervisor call.
-    ///
-    /// The results come with a later [`Turn`]. A call on the control port is the exception: it is
-    /// not a scheduling point, so its results are returned here and the thread may carry on.
-    ///
-    /// # Errors
-    ///
-    /// If the call is unknown, or is a malformed one on the control port.
+    /// Ends a turn with a supervisor call. Only one on the control port has its results at once.
     pub fn call(
         &mut self,
         thread: ThreadId,
@@ -252,7 +240,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn tenure(&self, core: CoreId) -> Tenure {
-        if let Some(waking) = self.asleep_until() {
+        if let Some(waking) = self.world.asleep_until() {
             return Tenure::SystemUntil(waking);
         }
         let (CoreId::SYSTEM, Some(percent)) = (core, self.cores.system_core_percent) else {

@@ -1,13 +1,13 @@
 //! A service's accesses to its own memory block, whether or not the program has it mapped.
 
-use super::Kernel;
 use super::blocks::Block;
 use super::objects::{Object, ObjectId};
+use super::{Kernel, World};
 use crate::machine::Machine;
 
 const NOT_SHARED: &str = "a service's block is made of its own pages";
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(crate) fn is_mapped(&self, block: ObjectId) -> bool {
         let block = self.objects.get(block);
         matches!(block, Object::Block(Block::Shared(shared)) if shared.mapped_at.is_some())

@@ -1,9 +1,9 @@
 //! Events, mutexes and semaphores.
 
-use super::Kernel;
 use super::calls::{CallResult, Outcome};
 use super::limits::Resource;
 use super::objects::{Handle, Object, ObjectId};
+use super::{Kernel, World};
 use crate::machine::{Machine, ThreadId};
 use crate::result::{ResultCode, stop_run};
 use crate::stop::Stop;
@@ -77,7 +77,7 @@ pub(crate) struct Semaphore {
     pub maximum: i32,
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(super) fn create_event(&mut self, reset_type: u32) -> CallResult {
         self.create(Resource::Events, Object::Event(Signal::new(reset_type)?))
     }
@@ -144,7 +144,7 @@ impl<M: Machine> Kernel<M> {
         mutex.depth -= 1;
         if mutex.depth == 0 {
             mutex.holder = None;
-            self.check_apt_unlock(self.objects.named_by(handle)?)?;
+            W::mutex_freed(self, self.objects.named_by(handle)?)?;
         }
         Ok(Outcome::success(&[]))
     }

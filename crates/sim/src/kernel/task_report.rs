@@ -1,6 +1,6 @@
 //! The part of a deadlock's report that says what tasks wait for.
 
-use super::Kernel;
+use super::{Kernel, World};
 use crate::machine::{Machine, ThreadId};
 use crate::tasks::{Actor, Detail, Pending};
 
@@ -13,7 +13,7 @@ struct Alike<'a> {
     waits: Vec<String>,
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(super) fn task_lines(&self) -> Vec<String> {
         let mut groups: Vec<Alike> = Vec::new();
         for (&task, &thread) in &self.tasks.live {

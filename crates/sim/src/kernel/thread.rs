@@ -2,11 +2,11 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::Kernel;
 use super::calls::{CallResult, Outcome, Outputs};
 use super::limits::Resource;
 use super::objects::{Handle, Object, ObjectId};
 use super::wait::Wait;
+use super::{Kernel, World};
 use crate::machine::{Address, CallRegisters, Machine, THREAD_BLOCK_SIZE, ThreadId, ThreadStart};
 use crate::result::ResultCode;
 use crate::stop::Stop;
@@ -124,12 +124,7 @@ impl IndexMut<ThreadId> for Threads {
     }
 }
 
-impl<M: Machine> Kernel<M> {
-    /// The threads that have not exited, the oldest first.
-    pub fn live_threads(&self) -> impl Iterator<Item = ThreadId> {
-        self.threads.iter().map(|thread| thread.id)
-    }
-
+impl<M: Machine, W: World> Kernel<M, W> {
     /// The new thread holds the only reference to the object returned, until it exits.
     pub(super) fn spawn(
         &mut self,

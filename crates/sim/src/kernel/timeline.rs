@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use super::Kernel;
 use super::ipc::session::Server;
 use super::objects::{Handle, Object};
+use super::{Kernel, World};
 use crate::machine::{Machine, ThreadId};
 use crate::svc::Svc;
 use crate::tasks::{Actor, Probe};
@@ -107,13 +107,7 @@ impl Timeline {
     }
 }
 
-impl<M: Machine> Kernel<M> {
-    /// Keeps a timeline from now on, or no longer.
-    pub fn keep_timeline(&mut self, keeps: bool) {
-        self.timeline = keeps.then(Timeline::default);
-    }
-
-    /// What has been added to the timeline. At the end, it also closes the cores' spans.
+impl<M: Machine, W: World> Kernel<M, W> {
     pub fn take_events(&mut self, is_end: bool) -> Vec<Event> {
         let Some(timeline) = &mut self.timeline else {
             return Vec::new();
@@ -126,7 +120,6 @@ impl<M: Machine> Kernel<M> {
         mem::take(&mut timeline.events)
     }
 
-    /// The runtime has reached a probe, `spent` after the start of its thread's turn.
     pub fn observe(&mut self, thread: ThreadId, spent: Ticks, probe: Probe) {
         if let Some(timeline) = &mut self.timeline {
             let track = Track::Thread(thread);
@@ -206,7 +199,7 @@ impl<M: Machine> Kernel<M> {
             return None;
         };
         let server = match self.connections[session].server {
-            Server::Service(service) => service.name(),
+            Server::System(server) => server.name,
             _ => "the program's own server",
         };
         let command = self.read_word(self.command_buffer(thread)).ok()? >> 16;

@@ -3,11 +3,11 @@
 //! Only a timer that someone waits on is an alarm. The others catch up before the next call, so
 //! that a forgotten periodic timer neither slows a long sleep nor hides a deadlock.
 
-use super::Kernel;
 use super::calls::{CallResult, Outcome};
 use super::limits::Resource;
 use super::objects::{Handle, Object};
 use super::sync::Signal;
+use super::{Kernel, World};
 use crate::machine::Machine;
 use crate::result::{ResultCode, stop_run};
 use crate::stop::Stop;
@@ -44,7 +44,7 @@ impl Schedule {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(super) fn create_timer(&mut self, reset_type: u32) -> CallResult {
         let timer = Timer {
             signal: Signal::new(reset_type)?,

@@ -1,9 +1,9 @@
 //! Blocking, waking, and waiting on objects.
 
-use super::Kernel;
 use super::calls::{CallResult, Outcome, Outputs};
 use super::ipc::SessionId;
 use super::objects::{Handle, Object, ObjectId};
+use super::{Kernel, World};
 use crate::machine::{Address, Machine, ThreadId};
 use crate::result::{Refusal, ResultCode, stop_run};
 use crate::stop::Stop;
@@ -54,7 +54,7 @@ impl Wait {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(crate) fn block(&mut self, thread: ThreadId, wait: Wait, timeout: Timeout) -> Outcome {
         for &object in wait.objects() {
             self.objects.retain(object);
@@ -103,7 +103,7 @@ impl<M: Machine> Kernel<M> {
                     Outputs::new(ResultCode::TIMEOUT, &[])
                 }
                 Wait::Reply { session, .. } => {
-                    if !self.deliver_service_reply(thread, session)? {
+                    if !self.deliver_system_reply(thread, session)? {
                         continue;
                     }
                     Outputs::new(ResultCode::SUCCESS, &[])

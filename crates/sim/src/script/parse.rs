@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Action;
 use super::steps::steps;
 use crate::result::stop_run;
-use crate::services::{Gesture, Input, Signal, WakeUp};
+use crate::services::{Action, Gesture, Input, Signal, WakeUp};
 use crate::stop::warn;
 use crate::time::Ticks;
 

@@ -1,18 +1,13 @@
 //! `leveret:sim`, the port through which tests inspect and steer the model. No console has it.
 
-use super::{Service, unknown_request};
-use crate::kernel::Kernel;
+use super::{Service, System, unknown_request};
 use crate::kernel::calls::{CallResult, Outcome, flag};
 use crate::kernel::ipc::Rights;
 use crate::kernel::ipc::message::Message;
-use crate::kernel::objects::{Handle, Object};
-use crate::machine::{Address, CallRegisters, Machine, ProfileMark, ThreadId};
+use crate::machine::{Machine, ProfileMark, ThreadId};
 use crate::result::{ResultCode, stop_run};
-use crate::svc::Svc;
 use crate::switches::Switch;
 use crate::time::{Ticks, join_words, split_words};
-
-pub(crate) const CONTROL_PORT: &[u8] = b"leveret:sim";
 
 const COUNT_CALLS: u32 = 0x0001_0080;
 const OPEN_HANDLES: u32 = 0x0002_0000;
@@ -45,22 +40,8 @@ fn command_id(word: u32) -> Result<u16, String> {
         .map_err(|_| format!("{word:#x} is not a command id, the high half of a header"))
 }
 
-impl<M: Machine> Kernel<M> {
-    /// Such calls take no time and are not counted, so that measuring changes nothing.
-    pub(crate) fn is_control_call(&self, svc: Svc, [r0, r1, ..]: CallRegisters) -> bool {
-        match svc {
-            Svc::ConnectToPort => self
-                .read_port_name(Address(r1))
-                .is_ok_and(|name| name == CONTROL_PORT),
-            Svc::SendSyncRequest | Svc::CloseHandle => {
-                let object = self.objects.named_by(Handle(r0));
-                object.is_ok_and(|object| matches!(self.objects.get(object), Object::Control))
-            }
-            _ => false,
-        }
-    }
-
-    pub(crate) fn serve_control(&mut self, caller: ThreadId) -> CallResult {
+impl<M: Machine> System<M> {
+    pub(super) fn serve_control(&mut self, caller: ThreadId) -> CallResult {
         let request = self.take_message(caller)?;
         let values = match request.command >> 8 {
             CARD_COMMANDS => self.control_card(&request)?,
@@ -87,13 +68,13 @@ impl<M: Machine> Kernel<M> {
             }
             (COUNT_REQUESTS, &[service, command]) => {
                 let command = (command != EVERY_COMMAND).then(|| command_id(command));
-                let log = &self.services.log;
+                let log = &self.world.log;
                 return Ok(vec![
                     log.count(Service::from_id(service)?, command.transpose()?),
                 ]);
             }
             (COUNT_SESSIONS, &[service]) => {
-                return Ok(vec![self.sessions_to(Service::from_id(service)?) as u32]);
+                return Ok(vec![self.count_sessions(Service::from_id(service)?) as u32]);
             }
             (COUNT_WAKES, &[thread]) => {
                 let counts = self.wake_counts.iter();
@@ -103,7 +84,7 @@ impl<M: Machine> Kernel<M> {
             (SLOW_REQUESTS, &[service, command, micros]) => {
                 let key = (Service::from_id(service)?, command_id(command)?);
                 let delay = Ticks::from_micros(micros.into());
-                self.services.log.extra_delays.insert(key, delay);
+                self.world.log.extra_delays.insert(key, delay);
             }
             (MARK_PROFILE, [0]) => self.machine.mark_profile(ProfileMark::Stop),
             (MARK_PROFILE, [1]) => self.machine.mark_profile(ProfileMark::Start("")),

@@ -1,7 +1,6 @@
 //! `hid:USER`, which samples the buttons and the touch screen into shared memory.
 
-use super::{Answer, Request, unknown_request};
-use crate::kernel::Kernel;
+use super::{Answer, Request, System, unknown_request};
 use crate::kernel::blocks::Block;
 use crate::kernel::ipc::message::Item;
 use crate::kernel::objects::{Object, ObjectId, Objects};
@@ -130,16 +129,16 @@ impl Hid {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     pub(super) fn serve_hid(&mut self, request: &Request) -> Result<Answer, String> {
         let message = request.message;
         if message.header() != GET_IPC_HANDLES {
             return Err(unknown_request(message));
         }
-        if !std::mem::replace(&mut self.services.hid.is_watched, true) {
+        if !std::mem::replace(&mut self.world.hid.is_watched, true) {
             self.fill_rings();
         }
-        let hid = &self.services.hid;
+        let hid = &self.world.hid;
         let objects = [hid.block].into_iter().chain(hid.events);
         let objects = objects.map(|id| Some(self.objects.retain(id))).collect();
         let mut reply = message.reply(ResultCode::SUCCESS, &[]);
@@ -150,7 +149,7 @@ impl<M: Machine> Kernel<M> {
 
     /// The service has been sampling since long before the program began.
     fn fill_rings(&mut self) {
-        let hid = &mut self.services.hid;
+        let hid = &mut self.world.hid;
         hid.held_at_last_sample = hid.controls.held();
         hid.beat.advance(self.now);
         let newest = hid.beat.count();
@@ -164,7 +163,7 @@ impl<M: Machine> Kernel<M> {
 
     /// The next sample, if anything could notice it at that moment.
     pub(super) fn next_noticed_sample(&self, is_busy: bool) -> Option<Ticks> {
-        let hid = &self.services.hid;
+        let hid = &self.world.hid;
         let is_noticed = hid.is_watched
             && (is_busy && self.is_mapped(hid.block)
                 || hid.events[..2].iter().any(|&event| self.is_awaited(event)));
@@ -172,7 +171,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     pub(super) fn take_due_samples(&mut self) {
-        let hid = &mut self.services.hid;
+        let hid = &mut self.world.hid;
         let due = hid.beat.advance(self.now);
         if due == 0 || !hid.is_watched {
             return;
@@ -190,7 +189,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn write_sample(&mut self, index: u64) {
-        let hid = &mut self.services.hid;
+        let hid = &mut self.world.hid;
         let (block, controls, index) = (hid.block, hid.controls, index as u32);
         let held = controls.held();
         let before = std::mem::replace(&mut hid.held_at_last_sample, held);
@@ -207,7 +206,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn stamp_rings(&mut self, tick: u64) {
-        let block = self.services.hid.block;
+        let block = self.world.hid.block;
         for section in [PAD, TOUCH] {
             let latest: [u32; 2] = self.read_shared(block, section);
             self.write_shared(block, section + PREVIOUS_TICK, &latest);

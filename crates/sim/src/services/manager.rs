@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 
 use super::hardware::low_byte;
-use super::{Answer, Request, Service, unknown_request};
-use crate::kernel::Kernel;
+use super::{Answer, Request, Service, System, unknown_request};
 use crate::kernel::calls::flag;
 use crate::kernel::ipc::message::{Item, Message};
 use crate::kernel::objects::{Object, ObjectId, Objects};
@@ -90,7 +89,7 @@ fn service_name(words: &[u32]) -> Result<Vec<u8>, ResultCode> {
     Ok(name.to_vec())
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     pub(super) fn serve_manager(&mut self, request: &Request) -> Result<Answer, String> {
         let message = request.message;
         if request.is_first_on_session && message.header() != REGISTER_CLIENT {
@@ -98,7 +97,7 @@ impl<M: Machine> Kernel<M> {
         }
         let emulators = [Switch::PosesAsCitra, Switch::PosesAsPanda];
         let is_emulator = emulators.into_iter().any(|it| self.switches.is_on(it));
-        let manager = &mut self.services.manager;
+        let manager = &mut self.world.manager;
         let reply = match (message.header(), &message.items[..]) {
             (REGISTER_CLIENT, [Item::ProcessId]) => message.reply(ResultCode::SUCCESS, &[]),
             (GET_SERVICE_HANDLE, _) => return self.get_service_handle(message),
@@ -145,7 +144,7 @@ impl<M: Machine> Kernel<M> {
             let reason = format!("no service named '{shown}' is registered in the model");
             return Ok(Answer::not_yet(reason));
         };
-        match self.connect_to_service(service) {
+        match self.connect_to_system(service.server()) {
             Ok(session) => {
                 let reply = message.reply(ResultCode::SUCCESS, &[]);
                 Ok(reply.with_handle(Some(session), true).into())
@@ -159,7 +158,7 @@ impl<M: Machine> Kernel<M> {
 
     /// Does nothing unless the program listens for `id`, and drops it if the queue is full.
     pub(super) fn publish_notification(&mut self, id: u32) {
-        let manager = &mut self.services.manager;
+        let manager = &mut self.world.manager;
         let is_wanted = id == TERMINATE || manager.subscriptions.contains(&id);
         if !manager.notifications_enabled || !is_wanted || manager.pending.len() == MOST_PENDING {
             return;

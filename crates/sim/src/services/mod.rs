@@ -15,9 +15,10 @@ mod manager;
 mod ndm;
 mod requests;
 mod soc;
+mod world;
 
 pub(crate) use self::apt::{Gesture, Signal, WakeUp};
-pub(crate) use self::control::CONTROL_PORT;
+pub(crate) use self::console::{Action, Agenda};
 pub(crate) use self::hid::Input;
 
 use fastrand::Rng;
@@ -31,17 +32,17 @@ use self::ndm::LinkClaim;
 use self::requests::{Answer, Request, RequestLog, unknown_request};
 use self::soc::Sockets;
 use crate::config::Config;
-use crate::kernel::Kernel;
-use crate::kernel::ipc::SessionId;
-use crate::kernel::ipc::session::Server;
-use crate::kernel::objects::{Object, ObjectId, Objects};
+use crate::kernel::objects::Objects;
+use crate::kernel::{Kernel, SystemServer};
 use crate::machine::Machine;
-use crate::result::{ResultCode, stop_run};
-use crate::script::Agenda;
+use crate::result::stop_run;
+
+/// The kernel, with these services as its world.
+pub(crate) type System<M> = Kernel<M, Services>;
 
 /// The number is its id on the control port.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Service {
+enum Service {
     Manager = 1,
     Apt = 2,
     FileSystem = 3,
@@ -77,9 +78,13 @@ impl Service {
         }
     }
 
-    /// The service that ConnectToPort reaches by this name.
-    pub fn at_port(name: &[u8]) -> Option<Self> {
-        (name == b"srv:").then_some(Self::Manager)
+    /// How the kernel knows it.
+    fn server(self) -> SystemServer {
+        SystemServer {
+            id: self as u32,
+            name: self.name(),
+            most_sessions: self.most_sessions(),
+        }
     }
 
     /// The service that the manager hands out by this name.
@@ -97,7 +102,7 @@ impl Service {
         }
     }
 
-    pub fn name(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Self::Manager => "srv:",
             Self::Apt => "APT",
@@ -130,7 +135,7 @@ pub(crate) struct Services {
     manager: Manager,
     apt: Apt,
     fs: FileSystem,
-    pub soc: Sockets,
+    soc: Sockets,
     ndm: LinkClaim,
     gsp: Gsp,
     hid: Hid,
@@ -142,10 +147,10 @@ pub(crate) struct Services {
 }
 
 impl Services {
-    pub fn new(config: Config, objects: &mut Objects) -> Result<Self, String> {
+    pub fn new(config: Config, agenda: Agenda, objects: &mut Objects) -> Self {
         // Apart from the kernel's, so that using a service does not change the noise.
         let mut rng = Rng::with_seed(!config.seed);
-        Ok(Self {
+        Self {
             manager: Manager::new(objects),
             apt: Apt::new(objects),
             soc: Sockets::new(config.reach, rng.fork()),
@@ -153,38 +158,27 @@ impl Services {
             gsp: Gsp::new(&config, objects),
             hid: Hid::new(objects),
             cpu_setting: 0,
-            agenda: Agenda::new(&config)?,
+            agenda,
             lid_took_wifi: false,
             fs: FileSystem::new(config, rng.fork()),
             log: RequestLog::default(),
-        })
+        }
+    }
+
+    /// Gives the host back what the services took from it.
+    pub fn shut_down(&mut self) {
+        self.fs.shut_down();
+        self.soc.network.drain_to_host();
     }
 }
 
-impl<M: Machine> Kernel<M> {
-    /// Gives the client end of a new session.
-    pub(crate) fn connect_to_service(&mut self, service: Service) -> Result<ObjectId, ResultCode> {
-        if self.sessions_to(service) >= service.most_sessions() {
-            return Err(ResultCode::PORT_FULL);
-        }
-        Ok(self.open_session(service).1)
-    }
-
-    fn open_session(&mut self, service: Service) -> (SessionId, ObjectId) {
-        let session = self.connections.add_session(Server::Service(service), None);
-        let client_end = self.objects.insert(Object::ClientSession(session), None);
-        (session, client_end)
-    }
-
-    fn sessions_to(&self, service: Service) -> usize {
-        let sessions = self.connections.sessions();
-        sessions
-            .filter(|(_, session)| session.server == Server::Service(service))
-            .count()
+impl<M: Machine> System<M> {
+    fn count_sessions(&self, service: Service) -> usize {
+        self.connections.sessions_to(service.server()).count()
     }
 
     fn serve(&mut self, service: Service, request: &Request) -> Result<Answer, String> {
-        if self.services.apt.closer == Some(request.client) {
+        if self.world.apt.closer == Some(request.client) {
             stop_run!("a request came after the APT command that may end the process");
         }
         match service {
@@ -194,17 +188,11 @@ impl<M: Machine> Kernel<M> {
                 self.serve_card(service, request)
             }
             Service::Sockets => self.serve_sockets(request),
-            Service::Link => self.services.ndm.serve(request),
+            Service::Link => self.world.ndm.serve(request),
             Service::Gsp => self.serve_gsp(request),
             Service::Hid => self.serve_hid(request),
             Service::Power => self.serve_power(request),
             Service::Settings => self.serve_settings(request),
         }
-    }
-
-    /// Gives the host back what the services took from it.
-    pub(crate) fn shut_down_services(&mut self) {
-        self.services.fs.shut_down();
-        self.services.soc.network.drain_to_host();
     }
 }

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Service;
-use crate::kernel::Kernel;
+use super::{Service, System};
 use crate::kernel::ipc::SessionId;
 use crate::kernel::ipc::message::Message;
 use crate::kernel::ipc::session::{Progress, Server};
@@ -75,11 +74,11 @@ impl RequestLog {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     /// Offers each service the requests that it has not answered, the best client's first.
-    pub(crate) fn run_services(&mut self) -> Result<(), Stop> {
+    pub(super) fn run_services(&mut self) -> Result<(), Stop> {
         let unanswered = self.connections.sessions().filter_map(|(id, session)| {
-            let Server::Service(service) = session.server else {
+            let Server::System(server) = session.server else {
                 return None;
             };
             let client = *session.clients.front()?;
@@ -88,15 +87,17 @@ impl<M: Machine> Kernel<M> {
                 Some(Progress::Working { until, .. }) => until <= self.now,
                 _ => true,
             };
-            is_due.then_some((client, id, service))
+            is_due.then_some((client, id, server))
         });
         let mut unanswered: Vec<_> = unanswered.collect();
         unanswered.sort_by_key(|&(client, ..)| self.threads[client].rank());
 
-        for (client, session, service) in unanswered {
+        for (client, session, server) in unanswered {
+            let service =
+                Service::from_id(server.id).expect("only the services have system sessions");
             let progress = self
                 .advance_request(client, session, service)
-                .map_err(|reason| self.fault(client, &format!("{}: {reason}", service.name())))?;
+                .map_err(|reason| self.fault(client, &format!("{}: {reason}", server.name)))?;
             self.connections[session].progress = Some(progress);
         }
         Ok(())
@@ -131,7 +132,7 @@ impl<M: Machine> Kernel<M> {
 
     /// Gives the time that passes before the request has any effect or its buffers are touched.
     fn admit_request(&mut self, service: Service, session: SessionId, request: &Message) -> Ticks {
-        let log = &mut self.services.log;
+        let log = &mut self.world.log;
         let key = (service, request.command);
         *log.counts.entry(key).or_default() += 1;
         let extra = log.extra_delays.get(&key).copied().unwrap_or_default();
@@ -141,7 +142,7 @@ impl<M: Machine> Kernel<M> {
             }
             Service::Sockets => {
                 let delay = self.costs.socket_delay(request.command);
-                delay + self.services.soc.lookup_time(request) + extra
+                delay + self.world.soc.lookup_time(request) + extra
             }
             _ => extra,
         }
@@ -191,30 +192,8 @@ impl<M: Machine> Kernel<M> {
     }
 
     /// Whether a request to `service` waits for something to happen.
-    pub(crate) fn is_waiting_in(&self, service: Service) -> bool {
-        self.connections.sessions().any(|(_, session)| {
-            session.server == Server::Service(service)
-                && matches!(session.progress, Some(Progress::Postponed { .. }))
-        })
-    }
-
-    /// Acts on a client's deadline, and tells whether that gave it its reply.
-    pub(crate) fn deliver_service_reply(
-        &mut self,
-        client: ThreadId,
-        session: SessionId,
-    ) -> Result<bool, Stop> {
-        let session = &mut self.connections[session];
-        let is_answered = |progress: &mut Progress| matches!(progress, Progress::Answered(_));
-        let Some(Progress::Answered(reply)) = session.progress.take_if(is_answered) else {
-            // The service looks at the request again when the kernel settles.
-            self.threads[client].deadline = None;
-            return Ok(false);
-        };
-        session.clients.pop_front();
-        session.requests_answered += 1;
-        self.give_message(client, reply)
-            .map_err(|reason| self.fault(client, &format!("SendSyncRequest: {reason}")))?;
-        Ok(true)
+    pub(super) fn is_waiting_in(&self, service: Service) -> bool {
+        let mut sessions = self.connections.sessions_to(service.server());
+        sessions.any(|session| matches!(session.progress, Some(Progress::Postponed { .. })))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::layout::{self, COMMAND_BUFFER_WORDS, Descriptor, Layout, Rights};
 use crate::kernel::objects::{Handle, ObjectId};
-use crate::kernel::{Kernel, PROCESS_ID};
+use crate::kernel::{Kernel, PROCESS_ID, World};
 use crate::machine::{Access, Address, Buffer, Machine, PAGE_SIZE, ThreadId};
 use crate::result::{ResultCode, stop_run};
 
@@ -140,7 +140,7 @@ impl Message {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(crate) fn command_buffer(&self, thread: ThreadId) -> Address {
         self.threads[thread].block.offset(COMMAND_BUFFER_OFFSET)
     }

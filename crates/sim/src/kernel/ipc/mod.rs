@@ -12,6 +12,7 @@ use std::ops::{Index, IndexMut};
 
 use self::port::Port;
 use self::session::{Server, Session};
+use crate::kernel::SystemServer;
 use crate::kernel::objects::ObjectId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +36,12 @@ impl Connections {
         self.sessions.iter().map(|(id, session)| (*id, session))
     }
 
-    pub fn add_session(&mut self, server: Server, port: Option<PortId>) -> SessionId {
+    pub fn sessions_to(&self, server: SystemServer) -> impl Iterator<Item = &Session> {
+        let sessions = self.sessions.values();
+        sessions.filter(move |session| session.server == Server::System(server))
+    }
+
+    fn add_session(&mut self, server: Server, port: Option<PortId>) -> SessionId {
         self.ids_given += 1;
         let id = SessionId(self.ids_given);
         self.sessions.insert(id, Session::new(server, port));

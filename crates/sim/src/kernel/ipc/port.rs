@@ -4,13 +4,15 @@ use std::collections::VecDeque;
 
 use super::session::Server;
 use super::{PortId, SessionId};
-use crate::kernel::Kernel;
 use crate::kernel::calls::{CallResult, Outcome};
 use crate::kernel::objects::{Handle, Object, ObjectId};
-use crate::machine::{Address, Buffer, Machine};
+use crate::kernel::{Kernel, SystemServer, World};
+use crate::machine::{Address, Buffer, CallRegisters, Machine};
 use crate::result::{Refusal, ResultCode, stop_run};
-use crate::services::{CONTROL_PORT, Service};
+use crate::svc::Svc;
 
+/// For tests to inspect and steer the model. No console has it.
+const CONTROL_PORT: &[u8] = b"leveret:sim";
 const LONGEST_PORT_NAME: u32 = 11;
 
 pub(crate) struct Port {
@@ -27,8 +29,22 @@ impl Port {
     }
 }
 
-impl<M: Machine> Kernel<M> {
-    pub(crate) fn read_port_name(&self, address: Address) -> Result<Vec<u8>, Refusal> {
+impl<M: Machine, W: World> Kernel<M, W> {
+    /// Such calls take no time and are not counted, so that measuring changes nothing.
+    pub(crate) fn is_control_call(&self, svc: Svc, [r0, r1, ..]: CallRegisters) -> bool {
+        match svc {
+            Svc::ConnectToPort => self
+                .read_port_name(Address(r1))
+                .is_ok_and(|name| name == CONTROL_PORT),
+            Svc::SendSyncRequest | Svc::CloseHandle => {
+                let object = self.objects.named_by(Handle(r0));
+                object.is_ok_and(|object| matches!(self.objects.get(object), Object::Control))
+            }
+            _ => false,
+        }
+    }
+
+    fn read_port_name(&self, address: Address) -> Result<Vec<u8>, Refusal> {
         // Ever longer prefixes, since a driver translates a buffer by its start, and what follows
         // the NUL may be unreadable.
         for size in 1..=LONGEST_PORT_NAME + 1 {
@@ -44,8 +60,8 @@ impl<M: Machine> Kernel<M> {
         let name = self.read_port_name(name)?;
         let client_end = if name == CONTROL_PORT {
             self.objects.insert(Object::Control, None)
-        } else if let Some(service) = Service::at_port(&name) {
-            self.connect_to_service(service)?
+        } else if let Some(server) = W::server_at_port(&name) {
+            self.connect_to_system(server)?
         } else {
             let port = self.connections.named_ports.get(&name);
             self.connect(*port.ok_or(ResultCode::NO_SUCH_PORT)?)?
@@ -79,7 +95,7 @@ impl<M: Machine> Kernel<M> {
 
     fn read_unused_port_name(&self, address: Address) -> Result<Vec<u8>, Refusal> {
         let name = self.read_port_name(address)?;
-        let is_built_in = name == CONTROL_PORT || Service::at_port(&name).is_some();
+        let is_built_in = name == CONTROL_PORT || W::server_at_port(&name).is_some();
         if is_built_in || self.connections.named_ports.contains_key(&name) {
             stop_run!("a port named '{}' already exists", name.escape_ascii());
         }
@@ -122,6 +138,24 @@ impl<M: Machine> Kernel<M> {
         Ok(client_end)
     }
 
+    /// Gives the client end of a new session.
+    pub(crate) fn connect_to_system(
+        &mut self,
+        server: SystemServer,
+    ) -> Result<ObjectId, ResultCode> {
+        if self.connections.sessions_to(server).count() >= server.most_sessions {
+            return Err(ResultCode::PORT_FULL);
+        }
+        Ok(self.open_system_session(server).1)
+    }
+
+    /// Gives the session and its client end.
+    pub(crate) fn open_system_session(&mut self, server: SystemServer) -> (SessionId, ObjectId) {
+        let session = self.connections.add_session(Server::System(server), None);
+        let client_end = self.objects.insert(Object::ClientSession(session), None);
+        (session, client_end)
+    }
+
     fn insert_session(&mut self, port: Option<PortId>) -> (ObjectId, ObjectId) {
         let session = self.connections.add_session(Server::Program, port);
         let server_end = self.objects.insert(Object::ServerSession(session), None);
@@ -157,8 +191,8 @@ impl<M: Machine> Kernel<M> {
                 self.connections[session].client_open = false;
                 let server = self.connections[session].server;
                 self.forget_session_if_closed(session);
-                if server == Server::Service(Service::Gsp) {
-                    self.close_gsp_session(session);
+                if let Server::System(server) = server {
+                    W::session_closed(self, server, session);
                 }
             }
             _ => {}

@@ -5,13 +5,12 @@ use std::collections::VecDeque;
 use super::layout::Rights;
 use super::message::{Item, Message};
 use super::{PortId, SessionId};
-use crate::kernel::Kernel;
 use crate::kernel::calls::{CallResult, Outcome, Outputs};
 use crate::kernel::objects::{Handle, Object};
 use crate::kernel::wait::{NO_INDEX, Wait, WaitMode};
+use crate::kernel::{Kernel, SystemServer, World};
 use crate::machine::{Access, Address, Buffer, Machine, ThreadId};
 use crate::result::{Refusal, ResultCode, stop_run};
-use crate::services::Service;
 use crate::stop::Stop;
 use crate::time::{Ticks, Timeout};
 
@@ -21,7 +20,7 @@ const NO_REPLY: u32 = 0xFFFF_0000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Server {
     Program,
-    Service(Service),
+    System(SystemServer),
     /// The program has closed the server end.
     Gone,
 }
@@ -114,11 +113,11 @@ impl Session {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(crate) fn send_request(&mut self, caller: ThreadId, handle: Handle) -> CallResult {
         let session = match *self.objects.behind(handle)? {
             Object::ClientSession(session) => session,
-            Object::Control => return self.serve_control(caller),
+            Object::Control => return W::serve_control(self, caller),
             _ => return Err(ResultCode::INVALID_HANDLE.into()),
         };
         self.inspect_message(caller)?;
@@ -265,6 +264,26 @@ impl<M: Machine> Kernel<M> {
         for mapping in mappings {
             self.machine.unmap(mapping.server_side, None);
         }
+    }
+
+    /// Acts on a client's deadline, and tells whether that gave it its reply.
+    pub(crate) fn deliver_system_reply(
+        &mut self,
+        client: ThreadId,
+        session: SessionId,
+    ) -> Result<bool, Stop> {
+        let session = &mut self.connections[session];
+        let is_answered = |progress: &mut Progress| matches!(progress, Progress::Answered(_));
+        let Some(Progress::Answered(reply)) = session.progress.take_if(is_answered) else {
+            // The service looks at the request again when the kernel settles.
+            self.threads[client].deadline = None;
+            return Ok(false);
+        };
+        session.clients.pop_front();
+        session.requests_answered += 1;
+        self.give_message(client, reply)
+            .map_err(|reason| self.fault(client, &format!("SendSyncRequest: {reason}")))?;
+        Ok(true)
     }
 
     /// Fails every request on a session whose server end has closed.

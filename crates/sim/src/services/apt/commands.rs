@@ -2,13 +2,12 @@
 
 use super::life::Phase;
 use super::protocol::{Parameter, Signal, Step};
-use crate::kernel::Kernel;
 use crate::kernel::calls::flag;
 use crate::kernel::ipc::message::{Item, Message};
 use crate::machine::Machine;
 use crate::result::{ResultCode, stop_run};
 use crate::services::hardware::{low_byte, low_half};
-use crate::services::{Request, unknown_request};
+use crate::services::{Request, System, unknown_request};
 use crate::switches::Switch;
 
 const INITIALIZE: u32 = 0x0002_0080;
@@ -64,15 +63,15 @@ fn utility_step(message: &Message, id: u32, size: u32) -> Result<Step, String> {
     })
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     pub(super) fn serve_life_cycle(&mut self, request: &Request) -> Result<Message, String> {
         let message = request.message;
         let success = |values: &[u32]| message.reply(ResultCode::SUCCESS, values);
-        let apt = &mut self.services.apt;
+        let apt = &mut self.world.apt;
         match (message.header(), &message.words[..]) {
             (INITIALIZE, [PROGRAM, 0]) => {
                 self.take_step(request, Step::Initialize)?;
-                let events = self.services.apt.events;
+                let events = self.world.apt.events;
                 let objects = events.map(|id| Some(self.objects.retain(id))).to_vec();
                 let (mut reply, moved) = (success(&[]), false);
                 reply.items.push(Item::Handles { moved, objects });
@@ -171,7 +170,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn take_step(&mut self, request: &Request, step: Step) -> Result<(), String> {
-        let (apt, has_right) = (&mut self.services.apt, self.services.gsp.has_right());
+        let (apt, has_right) = (&mut self.world.apt, self.world.gsp.has_right());
         if step == Step::PrepareToJumpToHomeMenu && apt.life.expected.is_empty() {
             apt.life.has_screens = has_right;
         }
@@ -193,7 +192,7 @@ impl<M: Machine> Kernel<M> {
                 stop_run!("{step} came while the program holds the GPU right")
             }
             Step::CloseApplication | Step::DoApplicationJump => apt.closer = Some(request.client),
-            Step::Receive(Parameter::WakeUp(_)) => self.services.cpu_setting = 0,
+            Step::Receive(Parameter::WakeUp(_)) => self.world.cpu_setting = 0,
             _ => {}
         }
         Ok(())
@@ -213,7 +212,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn read_signal(&mut self) -> Result<u8, String> {
-        let apt = &mut self.services.apt;
+        let apt = &mut self.world.apt;
         if apt.life.phase == Phase::NotStarted {
             stop_run!("InquireNotification came before Initialize");
         }
@@ -229,18 +228,18 @@ impl<M: Machine> Kernel<M> {
 
     fn read_parameter(&mut self, request: &Request, size: u32) -> Result<Message, String> {
         let message = request.message;
-        let Some(parameter) = self.services.apt.life.parameter else {
+        let Some(parameter) = self.world.apt.life.parameter else {
             return Ok(message.reply(NO_PARAMETER, &[]));
         };
         match (parameter, message.header()) {
             // Even a glance takes those that are for the sound processor.
             (Parameter::Stray(8 | 9), _) | (Parameter::Stray(_), RECEIVE_PARAMETER) => {
-                self.services.apt.life.parameter = None;
+                self.world.apt.life.parameter = None;
             }
             (_, RECEIVE_PARAMETER) => self.take_step(request, Step::Receive(parameter))?,
             _ => {}
         }
-        let block = self.services.apt.capture_block;
+        let block = self.world.apt.capture_block;
         let handle = (parameter == Parameter::Response).then(|| self.objects.retain(block));
         let reply = message.reply(
             ResultCode::SUCCESS,

@@ -19,14 +19,13 @@ use self::protocol::{Debt, Parameter};
 use self::sleep::Sleep;
 use super::hardware::low_byte;
 use super::{Answer, Request, Service};
-use crate::kernel::Kernel;
 use crate::kernel::blocks::Block;
 use crate::kernel::ipc::message::Message;
-use crate::kernel::ipc::session::Server;
 use crate::kernel::objects::{Object, ObjectId, Objects};
 use crate::kernel::sync::{self, Mutex};
 use crate::machine::{Machine, PAGE_SIZE, ThreadId};
 use crate::result::{ResultCode, stop_run};
+use crate::services::System;
 use crate::time::Ticks;
 
 const GET_LOCK_HANDLE: u32 = 0x0001_0040;
@@ -97,10 +96,10 @@ impl Apt {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     pub(super) fn serve_apt(&mut self, request: &Request) -> Result<Answer, String> {
         let message = request.message;
-        let lock = self.services.apt.lock;
+        let lock = self.world.apt.lock;
         let holds_lock = self.mutex_holder(lock) == Some(request.client);
         if !request.is_first_on_session {
             stop_run!(
@@ -110,7 +109,7 @@ impl<M: Machine> Kernel<M> {
         if !holds_lock && message.header() != GET_LOCK_HANDLE {
             stop_run!("every command but GetLockHandle must be sent while holding the APT lock");
         }
-        self.services.apt.used_under_lock = holds_lock;
+        self.world.apt.used_under_lock = holds_lock;
 
         let reply = match message.header() {
             GET_LOCK_HANDLE => {
@@ -145,16 +144,13 @@ impl<M: Machine> Kernel<M> {
     }
 
     /// Called when any mutex becomes free.
-    pub(crate) fn check_apt_unlock(&mut self, mutex: ObjectId) -> Result<(), String> {
-        let apt = &mut self.services.apt;
+    pub(super) fn check_apt_unlock(&mut self, mutex: ObjectId) -> Result<(), String> {
+        let apt = &mut self.world.apt;
         if mutex != apt.lock || !std::mem::take(&mut apt.used_under_lock) {
             return Ok(());
         }
-        let mut sessions = self.connections.sessions();
-        let is_used_and_open = sessions.any(|(_, session)| {
-            session.server == Server::Service(Service::Apt) && session.requests_answered > 0
-        });
-        if is_used_and_open {
+        let mut sessions = self.connections.sessions_to(Service::Apt.server());
+        if sessions.any(|session| session.requests_answered > 0) {
             stop_run!("the APT lock was released while the APT session was still open");
         }
         Ok(())

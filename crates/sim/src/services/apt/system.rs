@@ -3,8 +3,8 @@
 use super::life::Phase;
 use super::protocol::{Debt, Parameter, Signal, WakeUp};
 use super::sleep::Wakefulness;
-use crate::kernel::Kernel;
 use crate::machine::Machine;
+use crate::services::System;
 use crate::stop::{Stop, warn};
 use crate::time::Ticks;
 
@@ -24,23 +24,23 @@ pub(crate) enum Gesture {
     StrayParameter(u32),
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     pub(in crate::services) fn make_gesture(&mut self, gesture: Gesture) {
-        self.services.apt.gestures.push_back(gesture);
+        self.world.apt.gestures.push_back(gesture);
     }
 
     /// The lid must not be that way already.
     pub(in crate::services) fn tell_apt_of_lid(&mut self, is_shut: bool) {
-        let apt = &mut self.services.apt;
+        let apt = &mut self.world.apt;
         let signal = apt.sleep.move_lid(is_shut);
         apt.signals.extend(signal);
     }
 
     /// Does whatever the program's latest request, or the person's latest action, has made due.
-    pub(crate) fn run_applet_manager(&mut self) {
+    pub(in crate::services) fn run_applet_manager(&mut self) {
         while self.take_next_initiative() {}
 
-        let apt = &mut self.services.apt;
+        let apt = &mut self.world.apt;
         let debt = apt.debt();
         if apt.owed.map(|(owed, _)| owed) != debt {
             apt.owed = debt.map(|debt| (debt, self.now));
@@ -60,7 +60,7 @@ impl<M: Machine> Kernel<M> {
 
     /// Tells whether there was one.
     fn take_next_initiative(&mut self) -> bool {
-        let apt = &mut self.services.apt;
+        let apt = &mut self.world.apt;
         if matches!(apt.life.phase, Phase::Closing | Phase::Closed) {
             apt.gestures.clear();
             apt.signals.clear();
@@ -90,7 +90,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn obey_gesture(&mut self, gesture: Gesture, is_in_menu: bool) {
-        let apt = &mut self.services.apt;
+        let apt = &mut self.world.apt;
         match gesture {
             Gesture::Home if is_in_menu => apt.life.wake_up(WakeUp::Resume),
             Gesture::Close if is_in_menu => apt.life.wake_up(WakeUp::Close),
@@ -123,13 +123,8 @@ impl<M: Machine> Kernel<M> {
         }
     }
 
-    pub(in crate::services) fn end_of_patience(&self) -> Option<Ticks> {
-        let apt = &self.services.apt;
-        apt.owed.map(|(_, since)| since + apt.patience)
-    }
-
     pub(in crate::services) fn check_patience(&self) -> Result<(), Stop> {
-        let apt = &self.services.apt;
+        let apt = &self.world.apt;
         match apt.owed {
             Some((debt, since)) if since + apt.patience <= self.now => {
                 Err(self.stalemate(&format!(
@@ -144,7 +139,7 @@ impl<M: Machine> Kernel<M> {
 
     /// Makes a fault of a clean exit that leaves the system waiting.
     pub(in crate::services) fn judge_exit(&self, stop: Stop) -> Stop {
-        let phase = self.services.apt.life.phase;
+        let phase = self.world.apt.life.phase;
         if stop != Stop::Exit(0) || matches!(phase, Phase::NotStarted | Phase::Closed) {
             return stop;
         }
@@ -156,6 +151,10 @@ impl<M: Machine> Kernel<M> {
 }
 
 impl super::Apt {
+    pub fn end_of_patience(&self) -> Option<Ticks> {
+        self.owed.map(|(_, since)| since + self.patience)
+    }
+
     fn debt(&self) -> Option<Debt> {
         let life = &self.life;
         let needs_apt = !self.gestures.is_empty() || self.sleep.wants_to_ask;

@@ -1,14 +1,13 @@
 //! The control port's commands for the life cycle, the screens and the buttons.
 
-use crate::kernel::Kernel;
+use super::Action;
 use crate::kernel::calls::flag;
 use crate::kernel::ipc::message::Message;
 use crate::machine::Machine;
 use crate::picture::{Colour, SCREEN_HEIGHT, Screen};
 use crate::result::stop_run;
-use crate::script::Action;
 use crate::services::apt::Step;
-use crate::services::{Gesture, Input, Signal, WakeUp, unknown_request};
+use crate::services::{Gesture, Input, Signal, System, WakeUp, unknown_request};
 use crate::time::Ticks;
 
 const SET_BUTTONS: u32 = 0x0301_0080;
@@ -58,7 +57,7 @@ fn colour_word([red, green, blue]: Colour) -> u32 {
     u32::from_be_bytes([0, red, green, blue])
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     /// Gives the reply from word 2 on.
     pub(in crate::services) fn control_console(
         &mut self,
@@ -85,14 +84,14 @@ impl<M: Machine> Kernel<M> {
                 return Ok(vec![count as u32, colours.fold(0, mix)]);
             }
             (SET_PATIENCE, &[milliseconds]) => {
-                self.services.apt.patience = Ticks::from_micros(u64::from(milliseconds) * 1000);
+                self.world.apt.patience = Ticks::from_micros(u64::from(milliseconds) * 1000);
             }
-            (RELAUNCH, []) => self.services.apt.relaunch()?,
+            (RELAUNCH, []) => self.world.apt.relaunch()?,
             (_, [0, arguments @ ..]) => self.act(action(request, arguments)?)?,
             (_, [micros, arguments @ ..]) => {
                 let moment = self.now + Ticks::from_micros((*micros).into());
                 let action = action(request, arguments)?;
-                self.services.agenda.add(moment, action);
+                self.world.agenda.add(moment, action);
             }
             _ => return Err(unknown_request(request)),
         }
@@ -100,7 +99,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn life_status(&self) -> Vec<u32> {
-        let (life, sleep) = (&self.services.apt.life, &self.services.apt.sleep);
+        let (life, sleep) = (&self.world.apt.life, &self.world.apt.sleep);
         let route = match life.exit {
             None => 0,
             Some(Step::CloseApplication) => 1,
@@ -115,7 +114,7 @@ impl<M: Machine> Kernel<M> {
             life.declined,
             sleep.sleeps,
             sleep.refusals,
-            self.services.cpu_setting,
+            self.world.cpu_setting,
         ]
     }
 }

@@ -1,8 +1,9 @@
 //! What the lid and sleep do to the processor, the screens and Wi-Fi.
 
-use crate::kernel::Kernel;
+use super::Action;
+use crate::kernel::World;
 use crate::machine::Machine;
-use crate::script::Action;
+use crate::services::System;
 use crate::services::apt::Wakefulness;
 use crate::services::ndm::LinkClaim;
 use crate::stop::Stop;
@@ -17,51 +18,43 @@ const WIFI_GOING_OFF: u32 = 0x302;
 
 const TIME_TO_RECONNECT: Ticks = Ticks::from_micros(2_000_000);
 
-impl<M: Machine> Kernel<M> {
-    /// When the processor starts again, if it has stopped.
-    pub(crate) fn asleep_until(&self) -> Option<Ticks> {
-        match self.services.apt.sleep.state {
-            Wakefulness::Asleep { until } => Some(until),
-            _ => None,
-        }
-    }
-
+impl<M: Machine> System<M> {
     pub(super) fn shut_lid(&mut self) {
-        if self.services.apt.sleep.is_lid_shut {
+        if self.world.apt.sleep.is_lid_shut {
             return;
         }
         self.tell_apt_of_lid(true);
         self.publish_notification(LID_SHUT);
-        self.services.agenda.cancel(&Action::RestoreWifi);
-        if self.services.ndm != LinkClaim::Locked {
+        self.world.agenda.cancel(&Action::RestoreWifi);
+        if self.world.ndm != LinkClaim::Locked {
             self.take_wifi_down();
         }
     }
 
     pub(super) fn open_lid(&mut self) {
-        if !self.services.apt.sleep.is_lid_shut {
+        if !self.world.apt.sleep.is_lid_shut {
             return;
         }
         self.publish_notification(LID_OPENED);
-        if self.asleep_until().is_some() {
+        if self.world.asleep_until().is_some() {
             // There were no vblanks and no samples to catch up on.
-            self.services.gsp.beat.advance(self.now);
-            self.services.hid.beat.advance(self.now);
+            self.world.gsp.beat.advance(self.now);
+            self.world.hid.beat.advance(self.now);
             self.publish_notification(AWAKE);
         }
         self.tell_apt_of_lid(false);
-        if self.services.lid_took_wifi {
+        if self.world.lid_took_wifi {
             let moment = self.now + TIME_TO_RECONNECT;
-            self.services.agenda.add(moment, Action::RestoreWifi);
+            self.world.agenda.add(moment, Action::RestoreWifi);
         }
     }
 
     pub(super) fn fall_asleep_if_due(&mut self) -> Result<(), Stop> {
-        let state = self.services.apt.sleep.state;
+        let state = self.world.apt.sleep.state;
         if !matches!(state, Wakefulness::Dozing { until } if until <= self.now) {
             return Ok(());
         }
-        let agenda = &mut self.services.agenda;
+        let agenda = &mut self.world.agenda;
         let Some(mut until) = agenda.moment_of(&Action::OpenLid) else {
             return Err(self.stalemate("the console sleeps, and nothing is going to open its lid"));
         };
@@ -69,7 +62,7 @@ impl<M: Machine> Kernel<M> {
             agenda.skip(until - self.now);
             until = self.now;
         }
-        let sleep = &mut self.services.apt.sleep;
+        let sleep = &mut self.world.apt.sleep;
         sleep.state = Wakefulness::Asleep { until };
         sleep.sleeps += 1;
         self.publish_notification(ENTERING_SLEEP);
@@ -79,18 +72,18 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn take_wifi_down(&mut self) {
-        let network = &mut self.services.soc.network;
+        let network = &mut self.world.soc.network;
         if self.switches.is_on(Switch::WifiSurvivesSleep) || network.own_address().is_none() {
             return;
         }
         network.advance(self.now, self.switches);
         network.set_link(false);
-        self.services.lid_took_wifi = true;
+        self.world.lid_took_wifi = true;
         self.publish_notification(WIFI_GOING_OFF);
     }
 
     pub(super) fn restore_wifi(&mut self) {
-        self.services.soc.network.set_link(true);
-        self.services.lid_took_wifi = false;
+        self.world.soc.network.set_link(true);
+        self.world.lid_took_wifi = false;
     }
 }

@@ -2,12 +2,11 @@
 
 use super::power::Power;
 use super::timing::Mode;
-use crate::kernel::Kernel;
 use crate::kernel::ipc::Rights;
 use crate::kernel::ipc::message::Message;
 use crate::machine::Machine;
 use crate::result::stop_run;
-use crate::services::unknown_request;
+use crate::services::{System, unknown_request};
 use crate::time::join_words;
 
 const SET_CARD_DELAYS: u32 = 0x0101_0040;
@@ -22,13 +21,13 @@ const RESTORE_POWER: u32 = 0x0109_0000;
 const IS_POWER_CUT: u32 = 0x010A_0000;
 const FAIL_CARD_AFTER: u32 = 0x010B_0040;
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     /// Gives the reply from word 2 on.
     pub(in crate::services) fn control_card(
         &mut self,
         request: &Message,
     ) -> Result<Vec<u32>, String> {
-        let fs = &mut self.services.fs;
+        let fs = &mut self.world.fs;
         match (request.header(), &request.words[..]) {
             (SET_CARD_DELAYS, &[mode]) => {
                 fs.timing.mode = match mode {
@@ -61,7 +60,7 @@ impl<M: Machine> Kernel<M> {
             }
             (SET_ROMFS, &[size]) => {
                 let image = self.read_bytes(request.mapped_buffer(Rights::Read, size)?)?;
-                self.services.fs.program.replace_romfs(&image);
+                self.world.fs.program.replace_romfs(&image);
             }
             _ => return Err(unknown_request(request)),
         }

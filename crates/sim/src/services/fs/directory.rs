@@ -7,13 +7,12 @@ use super::card::{Card, Entry, Insertion, Kind};
 use super::codes::{self, NOT_FOUND, WRONG_KIND};
 use super::path::CardPath;
 use super::program::Program;
-use crate::kernel::Kernel;
 use crate::kernel::ipc::Rights;
 use crate::kernel::ipc::message::Message;
 use crate::kernel::objects::ObjectId;
 use crate::machine::Machine;
 use crate::result::{Refusal, ResultCode, stop_run};
-use crate::services::{Answer, Request, Service, unknown_request};
+use crate::services::{Answer, Request, Service, System, unknown_request};
 
 const READ: u32 = 0x0801_0042;
 const CLOSE: u32 = 0x0802_0000;
@@ -85,11 +84,11 @@ impl FileSystem {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     /// Gives the client end of the directory's session.
     pub(super) fn start_directory(&mut self, directory: OpenDirectory) -> ObjectId {
-        let (session, client_end) = self.open_session(Service::Directory);
-        self.services.fs.directories.insert(session, directory);
+        let (session, client_end) = self.open_system_session(Service::Directory.server());
+        self.world.fs.directories.insert(session, directory);
         client_end
     }
 
@@ -98,7 +97,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn obey_directory(&mut self, request: &Request) -> Result<Message, Refusal> {
-        let (message, fs) = (request.message, &mut self.services.fs);
+        let (message, fs) = (request.message, &mut self.world.fs);
         let Some(directory) = fs.directories.get_mut(&request.session) else {
             stop_run!("a request came after Close");
         };

@@ -9,13 +9,12 @@ use super::codes::{self, BEYOND_END, CARD_FULL, FILE_TOO_LARGE, NO_CARD, NOT_ALL
 use super::host_file::{HostFile, LARGEST_FILE};
 use super::path::{CardPath, RawPath};
 use super::power::Power;
-use crate::kernel::Kernel;
 use crate::kernel::ipc::message::Message;
 use crate::kernel::ipc::{Rights, SessionId};
 use crate::kernel::objects::ObjectId;
 use crate::machine::Machine;
 use crate::result::{Refusal, ResultCode, stop_run};
-use crate::services::{Answer, Request, Service, unknown_request};
+use crate::services::{Answer, Request, Service, System, unknown_request};
 use crate::switches::{Switch, Switches};
 use crate::time::{join_words, split_words};
 
@@ -172,21 +171,21 @@ impl FileSystem {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     /// Gives the client end of the file's first session.
     pub(super) fn start_file(&mut self, mut file: OpenFile) -> Result<ObjectId, ResultCode> {
         // The program would never learn of it, and so never close it.
-        if self.services.fs.card.power == Power::Failing {
+        if self.world.fs.card.power == Power::Failing {
             return Err(NO_CARD);
         }
-        let (session, client_end) = self.open_session(Service::File);
+        let (session, client_end) = self.open_system_session(Service::File.server());
         file.sessions.push(session);
-        self.services.fs.files.push(file);
+        self.world.fs.files.push(file);
         Ok(client_end)
     }
 
     pub(super) fn serve_file(&mut self, request: &Request) -> Result<Answer, String> {
-        let Some(index) = self.services.fs.file_index(request.session) else {
+        let Some(index) = self.world.fs.file_index(request.session) else {
             stop_run!("a request came after Close");
         };
         codes::answer(request.message, self.obey_file(index, request))
@@ -195,7 +194,7 @@ impl<M: Machine> Kernel<M> {
     fn obey_file(&mut self, index: usize, request: &Request) -> Result<Message, Refusal> {
         let message = request.message;
         let done = |values: &[u32]| message.reply(ResultCode::SUCCESS, values);
-        let FileSystem { files, card, .. } = &mut self.services.fs;
+        let FileSystem { files, card, .. } = &mut self.world.fs;
         let file = &mut files[index];
         if message.header() == CLOSE {
             file.sessions.retain(|&session| session != request.session);
@@ -231,8 +230,8 @@ impl<M: Machine> Kernel<M> {
                 Ok(done(&[]))
             }
             (OPEN_LINK_FILE, []) => {
-                let (session, client_end) = self.open_session(Service::File);
-                self.services.fs.files[index].sessions.push(session);
+                let (session, client_end) = self.open_system_session(Service::File.server());
+                self.world.fs.files[index].sessions.push(session);
                 Ok(done(&[]).with_handle(Some(client_end), true))
             }
             _ => Err(unknown_request(message).into()),
@@ -249,7 +248,7 @@ impl<M: Machine> Kernel<M> {
         if options & !(FLUSH_OPTION | TIME_STAMP_OPTION) != 0 {
             stop_run!("the write options {options:#x} have bits of unknown meaning");
         }
-        let FileSystem { files, card, .. } = &mut self.services.fs;
+        let FileSystem { files, card, .. } = &mut self.world.fs;
         let file = files[index].for_writing()?;
         let bytes = match (card.power, &mut card.chance) {
             (Power::Failing, Some(rng)) => &bytes[..rng.usize(..=bytes.len())],

@@ -2,9 +2,8 @@
 
 use super::codes::{self, NO_CARD, TRANSFER_FAILED};
 use super::{file, user};
-use crate::kernel::Kernel;
 use crate::machine::Machine;
-use crate::services::{Answer, Request, Service};
+use crate::services::{Answer, Request, Service, System};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Power {
@@ -16,14 +15,14 @@ pub(super) enum Power {
     Cut,
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     /// Serves `fs:USER`, a file or a directory.
     pub(in crate::services) fn serve_card(
         &mut self,
         service: Service,
         request: &Request,
     ) -> Result<Answer, String> {
-        let card = &mut self.services.fs.card;
+        let card = &mut self.world.fs.card;
         let changes_card = match service {
             Service::FileSystem => user::CHANGES.contains(&request.message.header()),
             Service::File => file::CHANGES.contains(&request.message.header()),
@@ -51,7 +50,7 @@ impl<M: Machine> Kernel<M> {
             Service::File => self.serve_file(request),
             _ => self.serve_directory(request),
         }?;
-        let card = &mut self.services.fs.card;
+        let card = &mut self.world.fs.card;
         if card.power != Power::Failing {
             return Ok(answer);
         }

@@ -4,11 +4,10 @@ use fastrand::Rng;
 
 use super::file;
 use crate::costs::USUAL_SERVICE_DELAY;
-use crate::kernel::Kernel;
 use crate::kernel::ipc::SessionId;
 use crate::kernel::ipc::message::Message;
 use crate::machine::Machine;
-use crate::services::Service;
+use crate::services::{Service, System};
 use crate::switches::Switch;
 use crate::time::{Ticks, join_words};
 
@@ -59,7 +58,7 @@ fn transfer(bytes: u64) -> Ticks {
     SHORTEST_TRANSFER.max(TRANSFER_SETUP + Ticks::from_nanos(bytes * NANOS_PER_BYTE))
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     /// Only opening and reading were measured. Other work is charged as the nearer of the two.
     pub(in crate::services) fn card_time(
         &mut self,
@@ -68,7 +67,7 @@ impl<M: Machine> Kernel<M> {
         request: &Message,
         extra: Ticks,
     ) -> Ticks {
-        let fs = &mut self.services.fs;
+        let fs = &mut self.world.fs;
         let measured = match (service, request.header(), &request.words[..]) {
             (Service::File, file::READ, &[low, high, size]) => {
                 let left = fs.size_of(session).saturating_sub(join_words(low, high));

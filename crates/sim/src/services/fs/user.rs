@@ -8,12 +8,11 @@ use super::file::Mode;
 use super::folders::bytes_below;
 use super::path::{CardPath, RawPath};
 use super::{FileSystem, OpenArchive};
-use crate::kernel::Kernel;
 use crate::kernel::ipc::SessionId;
 use crate::kernel::ipc::message::{Item, Message};
 use crate::machine::Machine;
 use crate::result::{Refusal, ResultCode, stop_run};
-use crate::services::{Answer, Request, unknown_request};
+use crate::services::{Answer, Request, System, unknown_request};
 use crate::time::{join_words, split_words};
 
 const INITIALIZE: u32 = 0x0801_0002;
@@ -55,7 +54,7 @@ fn raw_path(message: &Message, index: usize, slot: u32) -> Result<RawPath<'_>, S
     RawPath::new(kind, size, message.static_buffer(slot)?)
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     pub(super) fn serve_file_system(&mut self, request: &Request) -> Result<Answer, String> {
         if request.is_first_on_session != (request.message.header() == INITIALIZE) {
             stop_run!("Initialize must be the first request on a session, and come only once");
@@ -66,7 +65,7 @@ impl<M: Machine> Kernel<M> {
     fn obey_file_system(&mut self, request: &Request) -> Result<Message, Refusal> {
         let (message, session) = (request.message, request.session);
         let (header, words) = (message.header(), &message.words[..]);
-        let fs = &mut self.services.fs;
+        let fs = &mut self.world.fs;
         let done = |values: &[u32]| message.reply(ResultCode::SUCCESS, values);
         // An archive handle at `index`, then a path.
         let path_at = |fs: &FileSystem, index: usize, slot| {

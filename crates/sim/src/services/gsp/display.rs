@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::framebuffer::{Framebuffer, capture_record};
-use crate::kernel::Kernel;
 use crate::machine::Machine;
 use crate::picture::{self, Picture, Screen};
+use crate::services::System;
 
 #[derive(Clone, Copy)]
 pub(super) struct Display {
@@ -25,14 +25,14 @@ impl Default for Display {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     fn are_screens_lit(&self) -> bool {
-        let gsp = &self.services.gsp;
+        let gsp = &self.world.gsp;
         gsp.has_right() && !gsp.is_forced_black
     }
 
     pub(in crate::services) fn picture_on(&self, screen: Screen) -> Picture {
-        match self.services.gsp.displays[screen as usize].framebuffer {
+        match self.world.gsp.displays[screen as usize].framebuffer {
             Some(framebuffer) if self.are_screens_lit() => framebuffer.picture(&self.pages),
             _ => Picture::black(screen),
         }
@@ -44,15 +44,15 @@ impl<M: Machine> Kernel<M> {
 
     /// Call it before the screens go dark.
     pub(super) fn keep_last_picture(&mut self) {
-        if self.services.gsp.final_screenshot.is_some() && self.are_screens_lit() {
-            self.services.gsp.last_lit = Some(self.pictures());
+        if self.world.gsp.final_screenshot.is_some() && self.are_screens_lit() {
+            self.world.gsp.last_lit = Some(self.pictures());
         }
     }
 
     /// Does nothing to screens that are the menu's.
     pub(in crate::services) fn force_screens_black(&mut self) {
         self.keep_last_picture();
-        let gsp = &mut self.services.gsp;
+        let gsp = &mut self.world.gsp;
         gsp.is_forced_black |= gsp.has_right();
     }
 
@@ -64,7 +64,7 @@ impl<M: Machine> Kernel<M> {
         // A console goes on to the next vblank after a crash. A bad record leaves the old picture.
         let _ = self.show_presented_frames();
         self.keep_last_picture();
-        let gsp = &mut self.services.gsp;
+        let gsp = &mut self.world.gsp;
         match (gsp.final_screenshot.take(), gsp.last_lit.take()) {
             (Some(file), Some(pictures)) => picture::save(&pictures, &file),
             (Some(file), None) => self.save_screenshot(&file),
@@ -74,13 +74,13 @@ impl<M: Machine> Kernel<M> {
 
     /// What the menu must be told about the program's screens, if it has any.
     pub(in crate::services) fn expected_capture_record(&self) -> Option<[u32; 8]> {
-        let [top, bottom] = self.services.gsp.displays;
+        let [top, bottom] = self.world.gsp.displays;
         Some(capture_record(top.framebuffer?, bottom.framebuffer?))
     }
 
     /// As the control port reports it.
     pub(in crate::services) fn screen_status(&self) -> Vec<u32> {
-        let gsp = &self.services.gsp;
+        let gsp = &self.world.gsp;
         let [top, bottom] = gsp.displays;
         vec![
             gsp.has_right().into(),

@@ -11,7 +11,6 @@ use self::framebuffer::Framebuffer;
 use super::apt::Step;
 use super::{Answer, Request, unknown_request};
 use crate::config::Config;
-use crate::kernel::Kernel;
 use crate::kernel::blocks::Block;
 use crate::kernel::calls::flag;
 use crate::kernel::ipc::SessionId;
@@ -20,6 +19,7 @@ use crate::kernel::objects::{Object, ObjectId, Objects};
 use crate::machine::{Access, Address, Buffer, Machine, PAGE_SIZE};
 use crate::picture::{Picture, Screen};
 use crate::result::{ResultCode, stop_run};
+use crate::services::System;
 use crate::switches::Switch;
 use crate::time::Beat;
 
@@ -86,11 +86,11 @@ impl Gsp {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     pub(super) fn serve_gsp(&mut self, request: &Request) -> Result<Answer, String> {
         self.deliver_due_vblanks()?;
         let (message, session) = (request.message, Some(request.session));
-        let gsp = &self.services.gsp;
+        let gsp = &self.world.gsp;
         let relay_session = gsp.relay.as_ref().map(|relay| relay.session);
         match (message.header(), &message.words[..]) {
             (ACQUIRE_RIGHT, [0]) => return self.acquire_right(request),
@@ -114,12 +114,12 @@ impl<M: Machine> Kernel<M> {
 
     fn use_right(&mut self, request: &Request) -> Result<Message, String> {
         let message = request.message;
-        let life = &mut self.services.apt.life;
+        let life = &mut self.world.apt.life;
         match (message.header(), &message.words[..]) {
             (REGISTER_RELAY_QUEUE, [1]) => return self.register_relay(request),
             (IMPORT_CAPTURE_INFO, []) => {
                 life.follow(Step::ImportCaptureInfo)?;
-                let info = self.services.gsp.displays.map(|display| {
+                let info = self.world.gsp.displays.map(|display| {
                     let info = display.framebuffer.map(Framebuffer::capture_info);
                     info.unwrap_or_default()
                 });
@@ -130,7 +130,7 @@ impl<M: Machine> Kernel<M> {
             (RELEASE_RIGHT, []) => {
                 life.follow_if_awaited(Step::ReleaseRight)?;
                 self.keep_last_picture();
-                self.services.gsp.right = None;
+                self.world.gsp.right = None;
             }
             (SET_BUFFER_SWAP, [screen, record @ ..]) => {
                 let record = record.try_into().expect("the header counts seven words");
@@ -138,7 +138,7 @@ impl<M: Machine> Kernel<M> {
             }
             (SET_LCD_FORCE_BLACK, &[black]) if flag(black)? => self.force_screens_black(),
             (SET_LCD_FORCE_BLACK, _) => {
-                let gsp = &mut self.services.gsp;
+                let gsp = &mut self.world.gsp;
                 if gsp.displays.iter().any(|one| one.framebuffer.is_none()) {
                     stop_run!("present both screens and wait for a vblank before lighting them");
                 }
@@ -161,15 +161,15 @@ impl<M: Machine> Kernel<M> {
 
     fn acquire_right(&mut self, request: &Request) -> Result<Answer, String> {
         self.require_own_process(request.message)?;
-        if self.services.gsp.has_right() {
+        if self.world.gsp.has_right() {
             stop_run!("AcquireRight came while the program already holds the GPU right");
         }
-        let life = &mut self.services.apt.life;
+        let life = &mut self.world.apt.life;
         if life.menu_has_right {
             return Ok(Answer::not_yet("the HOME Menu has the GPU right".into()));
         }
         life.follow_if_awaited(Step::AcquireRight)?;
-        self.services.gsp.right = Some(request.session);
+        self.world.gsp.right = Some(request.session);
         Ok(request.message.reply(ResultCode::SUCCESS, &[]).into())
     }
 
@@ -179,7 +179,7 @@ impl<M: Machine> Kernel<M> {
         let Some(event) = request.message.only_handle().filter(is_one_shot) else {
             stop_run!("RegisterInterruptRelayQueue must copy the handle of a one-shot event");
         };
-        let gsp = &mut self.services.gsp;
+        let gsp = &mut self.world.gsp;
         if gsp.relay.is_some() {
             stop_run!("the program has already registered a queue");
         }
@@ -207,7 +207,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn unregister_relay(&mut self) {
-        if let Some(relay) = self.services.gsp.relay.take() {
+        if let Some(relay) = self.world.gsp.relay.take() {
             self.objects.release(relay.event);
         }
     }
@@ -226,7 +226,7 @@ impl<M: Machine> Kernel<M> {
         if !is_aligned || offset >= END_OF_REGISTERS || size > LONGEST_REGISTER_WRITE {
             stop_run!("{size} bytes cannot be written to the registers at {offset:#x}");
         }
-        for (display, register) in self.services.gsp.displays.iter_mut().zip(CLOCK_REGISTERS) {
+        for (display, register) in self.world.gsp.displays.iter_mut().zip(CLOCK_REGISTERS) {
             let place = register.wrapping_sub(offset) as usize;
             if place < values.len() && masks.is_none_or(|masks| masks[place] & 1 != 0) {
                 display.is_clocked = values[place] & 1 != 0;
@@ -236,22 +236,22 @@ impl<M: Machine> Kernel<M> {
     }
 
     /// Takes back whatever a session held when it closes.
-    pub(crate) fn close_gsp_session(&mut self, session: SessionId) {
-        let gsp = &self.services.gsp;
+    pub(super) fn close_gsp_session(&mut self, session: SessionId) {
+        let gsp = &self.world.gsp;
         if gsp.relay.as_ref().is_some_and(|it| it.session == session) {
             self.unregister_relay();
         }
-        if self.services.gsp.right == Some(session) {
+        if self.world.gsp.right == Some(session) {
             self.keep_last_picture();
-            self.services.gsp.right = None;
+            self.world.gsp.right = None;
         }
-        if self.sessions_to(super::Service::Gsp) == 0 {
-            let gsp = &mut self.services.gsp;
+        if self.count_sessions(super::Service::Gsp) == 0 {
+            let gsp = &mut self.world.gsp;
             gsp.is_forced_black = true;
             for display in &mut gsp.displays {
                 display.framebuffer = None;
             }
-            self.services.apt.life.forget_screens();
+            self.world.apt.life.forget_screens();
         }
     }
 }

@@ -1,10 +1,10 @@
 //! What happens in GSP's shared memory at the end of each frame.
 
 use super::framebuffer::Framebuffer;
-use crate::kernel::Kernel;
 use crate::machine::Machine;
 use crate::picture::Screen;
 use crate::result::stop_run;
+use crate::services::System;
 use crate::switches::Switch;
 use crate::time::Ticks;
 
@@ -20,9 +20,9 @@ const TOP_VBLANK: u8 = 2;
 const FRAMEBUFFERS: u32 = 0x200;
 const RECORD_SIZE: u32 = 7 * 4;
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     fn gets_vblanks(&self) -> bool {
-        let gsp = &self.services.gsp;
+        let gsp = &self.world.gsp;
         gsp.relay.is_some()
             && gsp.displays.iter().all(|display| display.is_clocked)
             && (gsp.has_right() || self.switches.is_on(Switch::VblankNeedsNoRight))
@@ -30,17 +30,17 @@ impl<M: Machine> Kernel<M> {
 
     /// The next vblank, if anything could notice it at that moment.
     pub(in crate::services) fn next_noticed_vblank(&self, is_busy: bool) -> Option<Ticks> {
-        let gsp = &self.services.gsp;
+        let gsp = &self.world.gsp;
         let event = gsp.relay.as_ref()?.event;
         (self.gets_vblanks() && (is_busy || self.is_awaited(event))).then(|| gsp.beat.next())
     }
 
     pub(in crate::services) fn deliver_due_vblanks(&mut self) -> Result<(), String> {
-        let due = self.services.gsp.beat.advance(self.now);
+        let due = self.world.gsp.beat.advance(self.now);
         if due == 0 || !self.gets_vblanks() {
             return Ok(());
         }
-        self.services.gsp.vblanks += due;
+        self.world.gsp.vblanks += due;
         self.show_presented_frames()?;
         for _ in 0..due.min(MOST_WAITING_VBLANKS.into()) {
             for screen in Screen::BOTH {
@@ -51,7 +51,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     pub(super) fn show_presented_frames(&mut self) -> Result<(), String> {
-        let gsp = &self.services.gsp;
+        let gsp = &self.world.gsp;
         if !gsp.has_right() || gsp.relay.is_none() {
             return Ok(());
         }
@@ -73,7 +73,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     pub(super) fn show(&mut self, screen: Screen, record: [u32; 7]) -> Result<(), String> {
-        let display = &mut self.services.gsp.displays[screen as usize];
+        let display = &mut self.world.gsp.displays[screen as usize];
         display.framebuffer = Some(Framebuffer::from_record(screen, record, &self.pages)?);
         display.frames += 1;
         if let Some(timeline) = &mut self.timeline {
@@ -84,7 +84,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn queue_vblank(&mut self, screen: Screen) -> Result<(), String> {
-        let gsp = &self.services.gsp;
+        let gsp = &self.world.gsp;
         let (block, queue) = (gsp.block, QUEUE_SIZE * gsp.client_index);
         let [header] = self.read_shared(block, queue);
         let [position, count, overflowed, flags] = header.to_le_bytes();

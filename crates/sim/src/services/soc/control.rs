@@ -4,7 +4,6 @@ use std::net::{Ipv4Addr, SocketAddrV4};
 
 use super::transfer::receive;
 use crate::config::Reach;
-use crate::kernel::Kernel;
 use crate::kernel::calls::flag;
 use crate::kernel::ipc::Rights;
 use crate::kernel::ipc::message::Message;
@@ -13,7 +12,7 @@ use crate::net::Network;
 use crate::net::peer::Behaviour;
 use crate::net::socket::{Errno, Owner, Protocol, Socket, SocketId, State};
 use crate::result::stop_run;
-use crate::services::unknown_request;
+use crate::services::{System, unknown_request};
 use crate::time::{Ticks, split_words};
 
 const PEER_LISTEN: u32 = 0x0201_0100;
@@ -71,13 +70,13 @@ fn status(peer: &Socket) -> Vec<u32> {
     words
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     /// Gives the reply from word 2 on.
     pub(in crate::services) fn control_network(
         &mut self,
         request: &Message,
     ) -> Result<Vec<u32>, String> {
-        let network = &mut self.services.soc.network;
+        let network = &mut self.world.soc.network;
         // A run that scripts its network is a test, whatever its environment says.
         if request.header() != NETWORK_STATUS && network.bridge.is_open() {
             if network.bridge.has_sockets() {
@@ -87,12 +86,12 @@ impl<M: Machine> Kernel<M> {
         }
         network.advance(self.now, self.switches);
         let values = self.script_network(request)?;
-        self.services.soc.network.advance(self.now, self.switches);
+        self.world.soc.network.advance(self.now, self.switches);
         Ok(values)
     }
 
     fn script_network(&mut self, request: &Message) -> Result<Vec<u32>, String> {
-        let soc = &mut self.services.soc;
+        let soc = &mut self.world.soc;
         let network = &mut soc.network;
         match (request.header(), &request.words[..]) {
             (PEER_LISTEN, &[address, port, kind, amount]) => {
@@ -118,7 +117,7 @@ impl<M: Machine> Kernel<M> {
             (PEER_SEND, &[number, address, port, size]) => {
                 let (id, target) = (peer(network, number)?, endpoint(address, port)?);
                 let bytes = self.read_bytes(request.mapped_buffer(Rights::Read, size)?)?;
-                let network = &mut self.services.soc.network;
+                let network = &mut self.world.soc.network;
                 let sent = match network[id].protocol {
                     Protocol::Tcp => network.send(id, &bytes),
                     Protocol::Udp => network.send_datagram(id, Some(target), &bytes),
@@ -146,7 +145,7 @@ impl<M: Machine> Kernel<M> {
             (ADD_NAME, &[address, micros, size]) => {
                 let name = self.read_bytes(request.mapped_buffer(Rights::Read, size)?)?;
                 let address = (address != 0).then(|| Ipv4Addr::from(address));
-                let names = &mut self.services.soc.network.names;
+                let names = &mut self.world.soc.network.names;
                 names.add(
                     &String::from_utf8_lossy(&name),
                     address,
@@ -160,7 +159,7 @@ impl<M: Machine> Kernel<M> {
                 return Ok(vec![
                     soc.block.is_some().into(),
                     open,
-                    self.services.ndm as u32,
+                    self.world.ndm as u32,
                 ]);
             }
             _ => return Err(unknown_request(request)),

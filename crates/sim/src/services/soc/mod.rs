@@ -12,7 +12,6 @@ use fastrand::Rng;
 
 use super::{Answer, Request};
 use crate::config::Reach;
-use crate::kernel::Kernel;
 use crate::kernel::blocks::Block;
 use crate::kernel::ipc::message::{Item, Message};
 use crate::kernel::objects::{Object, ObjectId};
@@ -20,6 +19,7 @@ use crate::machine::{Access, Machine};
 use crate::net::Network;
 use crate::net::socket::{Owner, SocketId};
 use crate::result::{Refusal, ResultCode, stop_run};
+use crate::services::System;
 use crate::time::Ticks;
 
 const INITIALIZE_SOCKETS: u32 = 0x0001_0044;
@@ -73,15 +73,15 @@ impl Sockets {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     pub(super) fn serve_sockets(&mut self, request: &Request) -> Result<Answer, String> {
-        self.services.soc.network.advance(self.now, self.switches);
+        self.world.soc.network.advance(self.now, self.switches);
         let answer = match self.obey_sockets(request) {
             Ok(answer) => answer,
             Err(refusal) => Answer::at_once(request.message.reply(refusal.code()?, &[])),
         };
         if let Answer::Reply { .. } = answer {
-            let network = &mut self.services.soc.network;
+            let network = &mut self.world.soc.network;
             network.advance(self.now, self.switches);
             network.exchange_with_host();
         }
@@ -89,7 +89,7 @@ impl<M: Machine> Kernel<M> {
     }
 
     fn obey_sockets(&mut self, request: &Request) -> Result<Answer, Refusal> {
-        let (message, soc) = (request.message, &mut self.services.soc);
+        let (message, soc) = (request.message, &mut self.world.soc);
         let is_anonymous = [SHUTDOWN_SOCKETS, calls::GET_HOST_ID].contains(&message.header())
             || lookup::is_lookup(message);
         if !is_anonymous && !matches!(message.items.first(), Some(Item::ProcessId)) {
@@ -135,7 +135,7 @@ impl<M: Machine> Kernel<M> {
                 "a block of {size:#x} bytes is below {SMALLEST_BLOCK:#x}, the least known to work"
             );
         }
-        self.services.soc.block = Some(self.objects.retain(block));
+        self.world.soc.block = Some(self.objects.retain(block));
         Ok(())
     }
 }

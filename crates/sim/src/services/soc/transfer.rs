@@ -4,14 +4,13 @@ use std::net::SocketAddrV4;
 
 use super::Sockets;
 use super::wire::{decode_address, encode_address, returning};
-use crate::kernel::Kernel;
 use crate::kernel::ipc::Rights;
 use crate::kernel::ipc::message::Message;
 use crate::machine::Machine;
 use crate::net::Network;
 use crate::net::socket::{Errno, Protocol, SocketId};
 use crate::result::{Refusal, stop_run};
-use crate::services::Answer;
+use crate::services::{Answer, System};
 use crate::switches::{Switch, Switches};
 
 const RECEIVE_MAPPED: u32 = 0x0007_0104;
@@ -66,12 +65,9 @@ impl Sockets {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     pub(super) fn transfer(&mut self, message: &Message) -> Result<Answer, Refusal> {
-        let (id, flags) = (
-            self.services.soc.socket(message.words[0])?,
-            message.words[2],
-        );
+        let (id, flags) = (self.world.soc.socket(message.words[0])?, message.words[2]);
         if flags & OUT_OF_BAND != 0 {
             stop_run!("out-of-band data is not modelled");
         }
@@ -81,7 +77,7 @@ impl<M: Machine> Kernel<M> {
             0 => ("sendto", self.serve_send(id, message)?),
             _ => ("", returning(message, Err(Errno::NOT_SUPPORTED))),
         };
-        let soc = &self.services.soc;
+        let soc = &self.world.soc;
         let waits = soc.network[id].blocks && flags & DO_NOT_WAIT == 0;
         if waits && reply.words[1] == Errno::AGAIN.negated() {
             return Ok(soc.postpone(format!("{name} blocks on socket {}", id.0), None));
@@ -97,7 +93,7 @@ impl<M: Machine> Kernel<M> {
         } else {
             size.min(LARGEST_STATIC)
         };
-        let received = receive(&mut self.services.soc.network, id, most, flags & PEEK != 0);
+        let received = receive(&mut self.world.soc.network, id, most, flags & PEEK != 0);
         let count = received.as_ref().map(|(_, bytes)| bytes.len() as u32);
         let reply = returning(message, count.map_err(|error| *error));
         let (source, bytes) = received.unwrap_or_default();
@@ -122,7 +118,7 @@ impl<M: Machine> Kernel<M> {
             ),
         };
         let address = message.sized_static_buffer(1, address_size)?;
-        let count = self.services.soc.send(id, address, &bytes, self.switches);
+        let count = self.world.soc.send(id, address, &bytes, self.switches);
         Ok(returning(message, count.map(|count| count as u32)))
     }
 }
