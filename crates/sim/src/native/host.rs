@@ -22,7 +22,7 @@ struct Block([u8; THREAD_BLOCK_SIZE as usize]);
 
 struct HostThread {
     block: Address,
-    has_baton: Arc<Condvar>,
+    turn_signal: Arc<Condvar>,
 }
 
 pub(super) struct Host {
@@ -41,9 +41,9 @@ impl Host {
         }
     }
 
-    /// What `thread` waits on while another has the baton.
-    pub fn baton_signal(&self, thread: ThreadId) -> &Arc<Condvar> {
-        &self.threads[&thread].has_baton
+    /// What `thread` waits on between its turns.
+    pub fn turn_signal(&self, thread: ThreadId) -> &Arc<Condvar> {
+        &self.threads[&thread].turn_signal
     }
 
     fn allocate_block(&mut self) -> Address {
@@ -84,7 +84,7 @@ impl Machine for Host {
         unsafe { ptr::copy_nonoverlapping(source, bytes.as_mut_ptr(), bytes.len()) };
     }
 
-    /// A thread of `std` needs no baton, and may be changing the word.
+    /// A thread of `std` needs no turn, and may be changing the word.
     fn read_atomic(&self, address: Address) -> u32 {
         let word = translate_to_memory(address.0).expect("the kernel checks before it reads");
         // SAFETY: the program vouches for the word, and the kernel has checked its alignment.
@@ -117,10 +117,11 @@ impl Machine for Host {
             None => body_at(start)?,
         };
         let block = self.allocate_block();
-        let has_baton = Arc::new(Condvar::new());
-        threads::spawn(thread, block, Arc::clone(&has_baton), body)
+        let turn_signal = Arc::new(Condvar::new());
+        threads::spawn(thread, block, Arc::clone(&turn_signal), body)
             .map_err(|error| format!("the host could not start a thread: {error}"))?;
-        self.threads.insert(thread, HostThread { block, has_baton });
+        self.threads
+            .insert(thread, HostThread { block, turn_signal });
         Ok(block)
     }
 

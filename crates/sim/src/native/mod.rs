@@ -1,7 +1,7 @@
 //! Runs ordinary host code as a Horizon process.
 //!
-//! Each Horizon thread is a host thread, so debuggers and sanitizers work. Only the one that holds
-//! the baton runs, and the baton changes hands only in [`svc`] and, rarely, in [`thread_block`].
+//! Each Horizon thread is a host thread, so debuggers and sanitizers work. They take turns to
+//! run, and a turn ends only in [`svc`] and, rarely, in [`thread_block`].
 //! Host code takes no virtual time.
 //!
 //! CreateThread's entry is the [`address_of`] an `extern "C" fn(u32)`. ExitThread returns to its
@@ -20,9 +20,9 @@
 //! ```
 
 mod addresses;
-mod baton;
 mod host;
 mod threads;
+mod turns;
 mod windows;
 
 pub use self::addresses::{address_of, pointer_to};
@@ -80,5 +80,5 @@ pub(crate) fn start(config: Config, main: impl FnOnce() + Send + 'static) {
         stack_top: Address::NULL,
     };
     let kernel = Kernel::new(config, Host::new(Box::new(main)), start);
-    baton::start(kernel.unwrap_or_else(|stop| stop.exit()));
+    turns::start(kernel.unwrap_or_else(|stop| stop.exit()));
 }

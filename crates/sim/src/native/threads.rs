@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, OnceLock};
 use std::{io, panic, ptr, thread};
 
 use super::addresses::{address_of, pointer_to};
-use super::{baton, host};
+use super::{host, turns};
 use crate::kernel::report::thread_title;
 use crate::machine::{Address, THREAD_BLOCK_SIZE, ThreadId};
 use crate::stop::Stop;
@@ -31,7 +31,7 @@ enum Role {
     /// Not a thread of the model.
     Outsider,
     Running(ThreadId),
-    /// Has called ExitThread, and keeps the baton until its host thread has ended.
+    /// Has called ExitThread, and its turn lasts until its host thread has ended.
     Exiting(ThreadId),
 }
 
@@ -67,7 +67,7 @@ pub fn is_model_thread() -> bool {
 /// Tells the model that the runtime has reached the [`Probe`] of this id.
 pub fn probe(id: u32, value: usize) {
     if let (Role::Running(thread), Some(probe)) = (role(), Probe::decode(id, value)) {
-        baton::observe(thread, probe);
+        turns::observe(thread, probe);
     }
 }
 
@@ -80,7 +80,7 @@ pub fn pool_opened(name: &str, first: usize, stride: usize, capacity: usize) {
             stride,
             capacity,
         };
-        baton::observe(thread, Probe::PoolOpened(pool));
+        turns::observe(thread, Probe::PoolOpened(pool));
     }
 }
 
@@ -109,7 +109,7 @@ pub fn thread_block() -> *mut u8 {
 #[cold]
 fn charge_lookups() {
     if let Role::Running(thread) = role() {
-        baton::compute(
+        turns::compute(
             thread,
             Ticks(TICKS_PER_LOOKUP * u64::from(LOOKUPS_PER_TURN)),
         );
@@ -136,13 +136,13 @@ pub unsafe fn svc(number: u8, registers: &mut [u32; 6]) {
              with Leveret, not with `std::thread`"
         ),
         Role::Exiting(thread) => {
-            baton::fault(thread, &format!("SVC {number:#04x} came after ExitThread"))
+            turns::fault(thread, &format!("SVC {number:#04x} came after ExitThread"))
         }
         Role::Running(thread) if number == Svc::ExitThread as u8 => {
             LOCAL.with(|local| local.role.set(Role::Exiting(thread)));
         }
         Role::Running(thread) => {
-            if baton::call(thread, number, registers) {
+            if turns::call(thread, number, registers) {
                 LOCAL.with(|local| local.lookups.set(0));
             }
         }
@@ -157,22 +157,22 @@ pub(super) enum Body {
 pub(super) fn spawn(
     thread: ThreadId,
     block: Address,
-    has_baton: Arc<Condvar>,
+    turn_signal: Arc<Condvar>,
     body: Body,
 ) -> io::Result<()> {
     // The host runs the destructors of thread-locals last of all. A second host thread waits for
     // them, so that no code of this thread runs once its block has gone to another.
     thread::Builder::new().spawn(move || {
-        baton::await_first_turn(thread, &has_baton);
+        turns::await_first_turn(thread, &turn_signal);
         let last_call = thread::Builder::new()
             .name(format!("horizon-{}", thread.0))
             .stack_size(HOST_STACK_SIZE)
             .spawn(move || live(thread, block, body))
             .map(thread::JoinHandle::join);
         match last_call {
-            Ok(Ok(svc)) => baton::leave(thread, svc),
-            Ok(Err(_)) => baton::fault(thread, "it unwound"),
-            Err(error) => baton::fault(thread, &format!("the host could not start it: {error}")),
+            Ok(Ok(svc)) => turns::leave(thread, svc),
+            Ok(Err(_)) => turns::fault(thread, "it unwound"),
+            Err(error) => turns::fault(thread, &format!("the host could not start it: {error}")),
         }
     })?;
     Ok(())
@@ -192,7 +192,7 @@ fn live(thread: ThreadId, block: Address, body: Body) -> Svc {
     match role() {
         Role::Exiting(_) => Svc::ExitThread,
         _ if is_main => Svc::ExitProcess,
-        _ => baton::fault(thread, "its entry function returned without ExitThread"),
+        _ => turns::fault(thread, "its entry function returned without ExitThread"),
     }
 }
 
@@ -220,10 +220,10 @@ pub(super) fn exit_on_panic() {
             _ => format!("{title} {info}"),
         };
         if let (Role::Running(_), Some(handler)) = (role(), PANIC_HANDLER.get())
-            && baton::is_outside_kernel()
+            && turns::is_outside_kernel()
         {
             handler();
         }
-        baton::abandon(Stop::Break(report))
+        turns::abandon(Stop::Break(report))
     }));
 }

@@ -14,7 +14,7 @@ use crate::time::Ticks;
 
 struct Run {
     kernel: Option<Kernel<Host>>,
-    /// The baton, on its way to a thread.
+    /// The next turn, until its thread has taken it.
     offered: Option<Turn>,
 }
 
@@ -33,17 +33,17 @@ fn lock() -> MutexGuard<'static, Run> {
 impl Run {
     fn kernel(&mut self) -> &mut Kernel<Host> {
         let kernel = self.kernel.as_mut();
-        kernel.expect("no thread gets the baton before the run starts")
+        kernel.expect("no thread gets a turn before the run starts")
     }
 
-    /// Offers the baton to the next thread, or ends the process.
+    /// Offers the next turn to its thread, or ends the process.
     fn pass(&mut self, from: Option<ThreadId>) {
         let kernel = self.kernel();
         let turn = kernel
             .next_turn()
             .unwrap_or_else(|stop| kernel.finish(stop).exit());
         if Some(turn.thread) != from {
-            kernel.machine().baton_signal(turn.thread).notify_one();
+            kernel.machine().turn_signal(turn.thread).notify_one();
         }
         self.offered = Some(turn);
     }
@@ -56,7 +56,7 @@ fn receive(run: MutexGuard<'_, Run>, thread: ThreadId, signal: &Condvar) -> Opti
 }
 
 fn pass_and_receive(mut run: MutexGuard<'_, Run>, thread: ThreadId) -> Option<CallRegisters> {
-    let signal = Arc::clone(run.kernel().machine().baton_signal(thread));
+    let signal = Arc::clone(run.kernel().machine().turn_signal(thread));
     run.pass(Some(thread));
     receive(run, thread, &signal)
 }
@@ -91,7 +91,7 @@ pub(super) fn compute(thread: ThreadId, spent: Ticks) {
     pass_and_receive(run, thread);
 }
 
-/// Makes a call that does not return to `thread`, and gives the baton away for good.
+/// Makes a call that does not return to `thread`, and ends its last turn.
 pub(super) fn leave(thread: ThreadId, svc: Svc) {
     let mut run = lock();
     let answer = run
