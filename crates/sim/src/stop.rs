@@ -1,9 +1,7 @@
 //! How a run ends.
 
 use std::io::{self, Write};
-use std::{process, thread};
-
-use crate::{native, testing};
+use std::process;
 
 /// The end of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,23 +37,17 @@ impl Stop {
 
     /// Writes the report, if there is one, to stderr, and ends the host process with its status.
     pub fn exit(self) -> ! {
-        let status = self.status();
+        self.print_report();
+        process::exit(self.status().into())
+    }
+
+    pub(crate) fn print_report(&self) {
         match self {
             Self::Exit(_) => {}
             Self::Unusable(report)
             | Self::Fault(report)
             | Self::Deadlock(report)
-            | Self::Break(report) => warn(&report),
+            | Self::Break(report) => warn(report),
         }
-        testing::debugger::stay_if_watched();
-        if !native::is_model_thread() {
-            process::exit(status.into());
-        }
-        // The host's `exit` drops its caller's thread-locals, and the program may be in the middle
-        // of using those. So a thread that has none calls it.
-        let _ = thread::Builder::new()
-            .spawn(move || process::exit(status.into()))
-            .map(thread::JoinHandle::join);
-        process::abort()
     }
 }

@@ -20,12 +20,14 @@
 //! ```
 
 mod addresses;
+mod ending;
 mod host;
 mod threads;
 mod turns;
 mod windows;
 
 pub use self::addresses::{address_of, pointer_to};
+pub(crate) use self::ending::keep_process_alive;
 pub use self::threads::{is_model_thread, on_panic, pool_opened, probe, svc, thread_block};
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -80,5 +82,5 @@ pub(crate) fn start(config: Config, main: impl FnOnce() + Send + 'static) {
         stack_top: Address::NULL,
     };
     let kernel = Kernel::new(config, Host::new(Box::new(main)), start);
-    turns::start(kernel.unwrap_or_else(|stop| stop.exit()));
+    turns::start(kernel.unwrap_or_else(|stop| ending::exit(stop)));
 }

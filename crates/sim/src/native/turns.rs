@@ -4,6 +4,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
+use super::ending::exit;
 use super::host::Host;
 use crate::driver::Kernel;
 use crate::machine::{CallRegisters, ThreadId, Turn};
@@ -41,7 +42,7 @@ impl Run {
         let kernel = self.kernel();
         let turn = kernel
             .next_turn()
-            .unwrap_or_else(|stop| kernel.finish(stop).exit());
+            .unwrap_or_else(|stop| exit(kernel.finish(stop)));
         if Some(turn.thread) != from {
             kernel.machine().turn_signal(turn.thread).notify_one();
         }
@@ -75,7 +76,7 @@ pub(super) fn await_first_turn(thread: ThreadId, signal: &Condvar) {
 pub(super) fn call(thread: ThreadId, number: u8, registers: &mut CallRegisters) -> bool {
     let mut run = lock();
     let answer = run.kernel().call(thread, Ticks(0), number, *registers);
-    let at_once = answer.unwrap_or_else(|stop| run.kernel().finish(stop).exit());
+    let at_once = answer.unwrap_or_else(|stop| exit(run.kernel().finish(stop)));
     let returned = at_once.or_else(|| pass_and_receive(run, thread));
     *registers = returned.expect("the turn after a call brings its results");
     at_once.is_none()
@@ -98,7 +99,7 @@ pub(super) fn leave(thread: ThreadId, svc: Svc) {
         .kernel()
         .call(thread, Ticks(0), svc as u8, CallRegisters::default());
     if let Err(stop) = answer {
-        run.kernel().finish(stop).exit();
+        exit(run.kernel().finish(stop));
     }
     run.pass(Some(thread));
 }
@@ -106,7 +107,7 @@ pub(super) fn leave(thread: ThreadId, svc: Svc) {
 pub(super) fn fault(thread: ThreadId, reason: &str) -> ! {
     let mut run = lock();
     let stop = run.kernel().fault(thread, reason);
-    run.kernel().finish(stop).exit()
+    exit(run.kernel().finish(stop))
 }
 
 /// Locks from a thread that may itself hold the lock. Others hold it only for a moment.
@@ -128,7 +129,7 @@ pub(super) fn is_outside_kernel() -> bool {
 /// Ends the run from any point of a thread.
 pub(super) fn abandon(stop: Stop) -> ! {
     match lock_unless_held() {
-        Some(mut run) => run.kernel().finish(stop).exit(),
-        None => stop.exit(),
+        Some(mut run) => exit(run.kernel().finish(stop)),
+        None => exit(stop),
     }
 }

@@ -10,7 +10,7 @@
 //! | `LEVERET_TIMEOUT` | Kill a run after this many seconds on the wall clock; the default is 60 |
 
 mod child;
-pub(crate) mod debugger;
+mod debugger;
 
 use std::cell::Cell;
 use std::ops::RangeInclusive;
