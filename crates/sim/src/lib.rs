@@ -9,6 +9,19 @@
 //!
 //! The model shares no constants or encoders with the runtime, so that a mistake has to be made
 //! twice. `docs/model.md` in the repository lists its rules, switches and costs.
+//!
+//! # Layers
+//!
+//! A module uses only those that come after it in this table, and `tests/layers.rs` holds it to that.
+//!
+//! | Layer | Modules | Job |
+//! |---|---|---|
+//! | Running | `testing`, `native` | Host code as a process, and a process for each seed |
+//! | Wiring | `driver`, `script` | Reads the input script, and joins the kernel to its services |
+//! | Services | `services`, `net`, `picture` | `srv:`, APT, the card, sockets, screens, buttons and the control commands |
+//! | Settings | `config`, `calibration`, `card_folder` | What the environment chooses |
+//! | Kernel | `kernel` | Threads, objects, memory and IPC. It reaches all else through its trait `World` |
+//! | Vocabulary | `tasks`, `machine`, `costs`, `svc`, `noise`, `switches`, `result`, `stop`, `time` | What the layers above share |
 
 pub mod driver;
 pub mod native;
