@@ -31,7 +31,7 @@ pub(crate) struct Loan {
 pub(crate) struct SharedPages {
     /// Stale while they are mapped.
     pub(super) contents: Vec<u8>,
-    most_access: Option<Access>,
+    pub(super) most_access: Option<Access>,
     pub(super) mapped_at: Option<Address>,
 }
 

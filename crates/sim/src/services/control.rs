@@ -30,6 +30,7 @@ const COUNT_IN_OUTPUT: u32 = 0x0010_0042;
 const CARD_COMMANDS: u16 = 1;
 const NETWORK_COMMANDS: u16 = 2;
 const CONSOLE_COMMANDS: u16 = 3;
+const ADDED_SERVICE_COMMANDS: u16 = 4;
 
 const EVERY_COMMAND: u32 = u32::MAX;
 const EVERY_CALL: u32 = u32::MAX;
@@ -43,13 +44,15 @@ fn command_id(word: u32) -> Result<u16, String> {
 impl<M: Machine> System<M> {
     pub(super) fn serve_control(&mut self, caller: ThreadId) -> CallResult {
         let request = self.take_message(caller)?;
-        let values = match request.command >> 8 {
-            CARD_COMMANDS => self.control_card(&request)?,
-            NETWORK_COMMANDS => self.control_network(&request)?,
-            CONSOLE_COMMANDS => self.control_console(&request)?,
-            _ => self.obey(caller, &request)?,
+        let success = |values: Vec<u32>| request.reply(ResultCode::SUCCESS, &values);
+        let reply = match request.command >> 8 {
+            ADDED_SERVICE_COMMANDS => self.control_added(caller, request)?,
+            CARD_COMMANDS => success(self.control_card(&request)?),
+            NETWORK_COMMANDS => success(self.control_network(&request)?),
+            CONSOLE_COMMANDS => success(self.control_console(&request)?),
+            _ => success(self.obey(caller, &request)?),
         };
-        self.give_message(caller, request.reply(ResultCode::SUCCESS, &values))?;
+        self.give_message(caller, reply)?;
         Ok(Outcome::success(&[]))
     }
 

@@ -1,7 +1,8 @@
 //! `srv:`, which hands out sessions to the other services and delivers notifications.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
+use super::added::AddedService;
 use super::hardware::low_byte;
 use super::{Answer, Request, Service, System, unknown_request};
 use crate::kernel::calls::flag;
@@ -35,6 +36,8 @@ const MOST_PENDING: usize = 16;
 const MOST_SUBSCRIPTIONS: usize = 17;
 
 pub(super) struct Manager {
+    /// By name. They hide the model's own for as long as their ports are served.
+    pub added: BTreeMap<Vec<u8>, AddedService>,
     semaphore: ObjectId,
     notifications_enabled: bool,
     subscriptions: Vec<u32>,
@@ -48,6 +51,7 @@ impl Manager {
             maximum: MOST_PENDING as i32,
         };
         Self {
+            added: BTreeMap::new(),
             semaphore: objects.insert(Object::Semaphore(semaphore), None),
             notifications_enabled: false,
             subscriptions: Vec::new(),
@@ -79,7 +83,7 @@ impl Manager {
 }
 
 /// The name in the first three words of a request.
-fn service_name(words: &[u32]) -> Result<Vec<u8>, ResultCode> {
+pub(super) fn service_name(words: &[u32]) -> Result<Vec<u8>, ResultCode> {
     let padded = [words[0].to_le_bytes(), words[1].to_le_bytes()].concat();
     let name = padded.get(..words[2] as usize);
     let name = name.filter(|name| !name.is_empty()).ok_or(BAD_SIZE)?;
@@ -106,7 +110,8 @@ impl<M: Machine> System<M> {
             }
             (IS_SERVICE_REGISTERED, _) => match service_name(&message.words) {
                 Ok(name) => {
-                    let exists = Service::registered_as(&name).is_some();
+                    let exists = self.added_service(&name).is_some()
+                        || Service::registered_as(&name).is_some();
                     message.reply(ResultCode::SUCCESS, &[low_byte(exists)])
                 }
                 Err(code) => message.reply(code, &[]),
@@ -140,16 +145,20 @@ impl<M: Machine> System<M> {
             Err(code) => return refuse(code),
         };
         let shown = name.escape_ascii();
-        let Some(service) = Service::registered_as(&name) else {
+        let connected = if let Some(added) = self.added_service(&name) {
+            self.connect_to_added(added)
+        } else if let Some(service) = Service::registered_as(&name) {
+            self.connect_to_system(service.server())
+        } else {
             let reason = format!("no service named '{shown}' is registered in the model");
             return Ok(Answer::not_yet(reason));
         };
-        match self.connect_to_system(service.server()) {
+        match connected {
             Ok(session) => {
                 let reply = message.reply(ResultCode::SUCCESS, &[]);
                 Ok(reply.with_handle(Some(session), true).into())
             }
-            Err(_) if waits_while_full => {
+            Err(ResultCode::PORT_FULL) if waits_while_full => {
                 Ok(Answer::not_yet(format!("'{shown}' has no free session")))
             }
             Err(code) => refuse(code),

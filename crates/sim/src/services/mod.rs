@@ -4,6 +4,7 @@
 //! function, and a field of [`Services`] if it has state. Queueing, translation and delays are
 //! handled in [`requests`].
 
+mod added;
 mod apt;
 mod console;
 mod control;

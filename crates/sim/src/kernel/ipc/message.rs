@@ -271,18 +271,30 @@ impl<M: Machine, W: World> Kernel<M, W> {
         slot: u32,
         bytes: &[u8],
     ) -> Result<Buffer, String> {
-        let block = self.threads[receiver].block;
-        let words = self.read_words(block.offset(RECEIVE_SLOTS_OFFSET + 8 * slot), 2)?;
-        let (address, size) = (Address(words[1]), bytes.len() as u32);
-        match layout::receive_slot_size(words[0]) {
-            Some(room) if room >= size => self.write_bytes(address, bytes)?,
-            Some(room) => {
-                stop_run!("receive slot {slot} holds {room} bytes, and a buffer of {size} was sent")
-            }
-            None => {
-                stop_run!("receive slot {slot} is not set, and a buffer of {size} bytes was sent")
-            }
+        let size = bytes.len() as u32;
+        let Some(Buffer {
+            address,
+            size: room,
+        }) = self.receive_slot(receiver, slot)?
+        else {
+            stop_run!("receive slot {slot} is not set, and a buffer of {size} bytes was sent");
+        };
+        if room < size {
+            stop_run!("receive slot {slot} holds {room} bytes, and a buffer of {size} was sent");
         }
+        self.write_bytes(address, bytes)?;
         Ok(Buffer { address, size })
+    }
+
+    /// The memory that a thread has offered in this slot, if any.
+    pub(super) fn receive_slot(
+        &self,
+        thread: ThreadId,
+        slot: u32,
+    ) -> Result<Option<Buffer>, String> {
+        let block = self.threads[thread].block;
+        let words = self.read_words(block.offset(RECEIVE_SLOTS_OFFSET + 8 * slot), 2)?;
+        let address = Address(words[1]);
+        Ok(layout::receive_slot_size(words[0]).map(|size| Buffer { address, size }))
     }
 }

@@ -4,8 +4,10 @@ mod layout;
 pub(crate) mod message;
 mod port;
 pub(crate) mod session;
+mod stand_in;
 
 pub(crate) use self::layout::Rights;
+pub(crate) use self::stand_in::StandIn;
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};

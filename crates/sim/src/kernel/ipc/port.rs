@@ -121,8 +121,16 @@ impl<M: Machine, W: World> Kernel<M, W> {
         self.return_handle(server_end.ok_or(ResultCode::NOTHING_TO_ACCEPT)?)
     }
 
+    /// Whether `object` is the client end of a port whose server end is open.
+    pub(crate) fn is_served_port(&self, object: ObjectId) -> bool {
+        match *self.objects.get(object) {
+            Object::ClientPort(port) => self.connections[port].server_open,
+            _ => false,
+        }
+    }
+
     /// Gives the client end of a new session.
-    fn connect(&mut self, client_port: ObjectId) -> Result<ObjectId, ResultCode> {
+    pub(super) fn connect(&mut self, client_port: ObjectId) -> Result<ObjectId, ResultCode> {
         let Object::ClientPort(port) = *self.objects.get(client_port) else {
             return Err(ResultCode::INVALID_HANDLE);
         };

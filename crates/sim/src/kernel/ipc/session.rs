@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::layout::Rights;
 use super::message::{Item, Message};
-use super::{PortId, SessionId};
+use super::{PortId, SessionId, StandIn};
 use crate::kernel::calls::{CallResult, Outcome, Outputs};
 use crate::kernel::objects::{Handle, Object};
 use crate::kernel::wait::{NO_INDEX, Wait, WaitMode};
@@ -56,6 +56,7 @@ pub(crate) struct Session {
     pub server: Server,
     pub(super) client_open: bool,
     pub(super) port: Option<PortId>,
+    pub(super) stand_in: Option<StandIn>,
     /// The threads that wait for a reply. The first is the one being served.
     pub clients: VecDeque<ThreadId>,
     pub progress: Option<Progress>,
@@ -69,6 +70,7 @@ impl Session {
             server,
             client_open: true,
             port,
+            stand_in: None,
             clients: VecDeque::new(),
             progress: None,
             requests_answered: 0,
@@ -120,9 +122,12 @@ impl<M: Machine, W: World> Kernel<M, W> {
             Object::Control => return W::serve_control(self, caller),
             _ => return Err(ResultCode::INVALID_HANDLE.into()),
         };
-        self.inspect_message(caller)?;
+        let request = self.inspect_message(caller)?;
         if self.connections[session].has_lost_server() {
             return Err(ResultCode::SESSION_CLOSED.into());
+        }
+        if let Some(stand_in) = self.connections[session].stand_in {
+            stand_in.admit(caller, &request)?;
         }
         self.connections[session].clients.push_back(caller);
         let wait = Wait::Reply {
@@ -219,6 +224,9 @@ impl<M: Machine, W: World> Kernel<M, W> {
         };
         let mut reply = self.take_message(server)?;
         self.return_buffers(&mut reply, mappings)?;
+        if self.connections[session].stand_in.is_some() {
+            reply = self.fit_reply(client, reply)?;
+        }
         self.give_message(client, reply)
             .map_err(|reason| self.fault(client, &format!("SendSyncRequest: {reason}")))?;
         self.wake(client, Outputs::new(ResultCode::SUCCESS, &[]));
