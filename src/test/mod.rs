@@ -25,6 +25,7 @@ mod network;
 mod outcome;
 mod peer;
 mod program;
+mod service;
 
 pub use card::{CardDelays, CardUse};
 pub use model::{Counters, Model, Service, Switch};

@@ -25,7 +25,7 @@ commands! {
 
 /// The controls of the model. Using them takes no virtual time, and is left out of every count.
 ///
-/// Its methods panic if the model refuses them.
+/// Those of its methods that return no `Result` panic if the model refuses them.
 #[derive(Debug)]
 pub struct Model(Client);
 
@@ -139,9 +139,13 @@ impl Model {
         }
     }
 
+    pub(super) fn try_call<C: Command>(&self, command: C) -> Result<C::Reply> {
+        self.0.blocking_call(command)
+    }
+
     #[track_caller]
     pub(super) fn call<C: Command>(&self, command: C) -> C::Reply {
-        match self.0.blocking_call(command) {
+        match self.try_call(command) {
             Ok(reply) => reply,
             Err(error) => panic!("{error}"),
         }

@@ -12,6 +12,7 @@ mod ipc;
 mod kernel_objects;
 mod lines;
 mod locks;
+mod own_service;
 mod signals;
 mod stuck;
 #[path = "../support/mod.rs"]
