@@ -71,17 +71,17 @@ impl Loader {
 
     /// Notices that the task has ended, and passes its error on.
     pub fn check(&mut self) -> Result<()> {
-        self.progress = match core::mem::replace(&mut self.progress, Progress::Cancelled) {
-            Progress::Loading(task) => match task.try_join() {
-                Err(task) => Progress::Loading(task),
-                Ok(Ok(outcome)) => outcome.map(|()| Progress::Complete)?,
-                Ok(Err(_aborted)) => {
+        if let Progress::Loading(task) = &mut self.progress
+            && let Some(ended) = task.take_result()
+        {
+            self.progress = match ended {
+                Ok(outcome) => outcome.map(|()| Progress::Complete)?,
+                Err(_aborted) => {
                     println!("the load was cancelled");
                     Progress::Cancelled
                 }
-            },
-            ended => ended,
-        };
+            };
+        }
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! The capacities of Leveret's own threads and tables.
 //!
 //! Each is fixed when the crate is built, from an environment variable of the same name with
-//! `LEVERET_` in front. `docs/capacities.md` lists them.
+//! `LEVERET_` in front. `docs/reference/capacities.md` lists them.
 
 use super::const_text::ConstText;
 

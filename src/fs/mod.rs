@@ -15,7 +15,7 @@
 //! [`write()`] and [`AtomicFile`] leave a file's old contents or its new ones, whatever happens.
 //!
 //! Workers make the blocking calls, so nothing here holds up an executor. They start on first
-//! use. `docs/files.md` has the rules of order and urgency, and the costs.
+//! use. `docs/guide/files.md` has the rules of order and urgency, and the costs.
 //!
 //! # Paths
 //!

@@ -1,7 +1,7 @@
 //! Facts about the program that are left in its ELF file, for `cargo leveret` and the ARM model.
 //!
 //! A note is four words in a section that is not loaded. It costs no instruction, and no byte of
-//! the `.3dsx`. `docs/model.md` lists the kinds.
+//! the `.3dsx`. `docs/internals/model-kernel.md` lists the kinds.
 
 /// A function that makes an indirect call, whose targets have notes of their own.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Running inside a program that libctru has started: the host.
 //!
 //! Such a program uses the crate `leveret-ctru`, which implements [`Libctru`] on `ctru-sys` and
-//! calls [`attach`]. `docs/libctru.md` is its manual. From then on:
+//! calls [`attach`]. `docs/guide/libctru.md` is its manual. From then on:
 //!
 //! - Each thread that Leveret starts can call libctru, newlib and `std`.
 //! - Leveret sleeps on the host's address arbiter, and asks for services on its `srv:` session.

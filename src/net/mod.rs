@@ -20,7 +20,7 @@
 //! [`set_poll_interval`]. The socket service starts on first use, and takes 1 MiB until
 //! [`shutdown`](crate::shutdown).
 //!
-//! The console has only IPv4, and 64 sockets for the whole system. `docs/network.md` has more.
+//! The console has only IPv4, and 64 sockets for the whole system. `docs/guide/network.md` has more.
 
 mod address;
 pub(crate) mod blocking;

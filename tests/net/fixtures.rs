@@ -21,7 +21,7 @@ pub const RECEIVE: u16 = 0x08;
 pub const POLL: u16 = 0x14;
 pub const FINALISE: u16 = 0x19;
 
-/// The default, which `docs/network.md` promises.
+/// The default, which `docs/guide/network.md` promises.
 pub const INTERVAL: Duration = millis(10);
 /// What the calls themselves, and the model's noise, may add to a bound.
 pub const SLACK: Duration = millis(2);

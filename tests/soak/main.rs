@@ -1,5 +1,5 @@
 //! Every feature at once, on three priorities and two cores, while the card, the network, HOME and
-//! the lid interfere. The seed decides everything. `docs/soundness.md` describes a run.
+//! the lid interfere. The seed decides everything. `docs/internals/soundness.md` describes a run.
 #![no_std]
 
 mod audit;

@@ -21,7 +21,7 @@ pub fn check(figures: &[Figure]) -> Result<()> {
     let complaints = regressions(figures, &serde_json::from_str::<Vec<_>>(&text)?);
     ensure!(
         complaints.is_empty(),
-        "{}\nhelp: if that is meant, run with `--record`, and update docs/performance.md",
+        "{}\nhelp: if that is meant, run with `--record`, and update docs/reference/performance.md",
         complaints.join("\n")
     );
     Ok(())

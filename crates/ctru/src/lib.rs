@@ -1,4 +1,4 @@
-//! Runs Leveret inside a program on `ctru-sys` or `ctru-rs`. `docs/libctru.md` is the manual.
+//! Runs Leveret inside a program on `ctru-sys` or `ctru-rs`. `docs/guide/libctru.md` is the manual.
 //!
 //! Call [`init`] first in `main`. The logic is in [`leveret::host`]; this crate forwards to it.
 #![no_std]

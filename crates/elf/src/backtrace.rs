@@ -1,4 +1,4 @@
-//! Reads the backtrace that a program prints, and words it. `docs/debugging.md` gives the format.
+//! Reads the backtrace that a program prints, and words it. `docs/reference/cli.md` gives the format.
 
 use std::collections::BTreeMap;
 use std::env;

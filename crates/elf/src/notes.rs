@@ -1,4 +1,4 @@
-//! What the runtime leaves in the file for tools to read. `docs/model.md` gives the format.
+//! What the runtime leaves in the file for tools to read. `docs/internals/model-kernel.md` gives the format.
 
 use object::{Object, ObjectSection};
 

@@ -1,6 +1,6 @@
 //! The runtime's own source files, built over loom's atomics and cells, and the tests on them.
 //!
-//! `docs/soundness.md` says what this shows and what it cannot.
+//! `docs/internals/soundness.md` says what this shows and what it cannot.
 #![cfg(test)]
 #![allow(
     dead_code,

@@ -1,6 +1,6 @@
 //! Runs a `.3dsx` on an emulated ARM11 MPCore, against Leveret's model of Horizon.
 //!
-//! `docs/model.md` in the repository describes what is modelled.
+//! `docs/internals/model-kernel.md` in the repository describes what is modelled.
 
 mod cpu;
 mod gdb;

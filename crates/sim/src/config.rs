@@ -67,7 +67,7 @@ impl Default for Launch {
 }
 
 impl Config {
-    /// Reads the `LEVERET_` variables that `docs/model.md` lists, for a run of the file `program`.
+    /// Reads the `LEVERET_` variables that `docs/reference/model.md` lists, for a run of the file `program`.
     ///
     /// # Errors
     ///

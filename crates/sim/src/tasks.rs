@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::driver::ThreadId;
+use crate::machine::ThreadId;
 
 /// What each wait's probe stands for, from the id 16 on.
 const WAITS: [&str; 19] = [
@@ -44,7 +44,7 @@ pub struct Pool {
     pub capacity: usize,
 }
 
-/// What the runtime tells the model. `docs/model.md` lists the ids. A task is its slot's address.
+/// What the runtime tells the model. `docs/internals/model-kernel.md` lists the ids. A task is its slot's address.
 #[derive(Clone, Debug)]
 pub enum Probe {
     /// A pool is used for the first time.

@@ -1,4 +1,4 @@
-//! What the tool needs to unwind a stack. `docs/debugging.md` gives the format.
+//! What the tool needs to unwind a stack. `docs/reference/cli.md` gives the format.
 //!
 //! The program has no tables for unwinding. So it lists each word that could be a return address,
 //! and the tables in its ELF file tell which of them are.

@@ -1,5 +1,5 @@
 //! Tests as a `.3dsx`: the linker gathers them, and under `cfg(leveret_test)` this crate supplies
-//! the program that runs them. `docs/cli.md` gives its arguments and output.
+//! the program that runs them. `docs/reference/cli.md` gives its arguments and output.
 
 use super::outcome;
 use crate::rt::entry::{Entry, Storage};

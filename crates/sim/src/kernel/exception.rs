@@ -1,7 +1,8 @@
 //! Passing a processor exception to the program's handler, as Luma3DS does.
 
-use super::Kernel;
-use crate::driver::{Access, Address, Buffer, Machine, Stop, ThreadId};
+use super::{Kernel, World};
+use crate::machine::{Access, Address, Buffer, Machine, ThreadId};
+use crate::stop::Stop;
 
 /// Where a thread's block holds the handler, the top of its stack, and the place for its data.
 const HANDLER_OFFSET: u32 = 0x40;
@@ -30,13 +31,8 @@ pub struct HandlerCall {
     pub arguments: [Address; 2],
 }
 
-impl<M: Machine> Kernel<M> {
-    /// Hands an exception to the thread's handler, or else to the main thread's. The run still ends
-    /// as a fault, whatever the handler does.
-    ///
-    /// # Errors
-    ///
-    /// The fault, if there is no handler or one has been called before.
+impl<M: Machine, W: World> Kernel<M, W> {
+    /// Hands an exception to the thread's handler, or else to the main thread's.
     pub fn raise_exception(
         &mut self,
         thread: ThreadId,

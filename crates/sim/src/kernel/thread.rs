@@ -2,17 +2,17 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::Kernel;
-use super::calls::{CallResult, Outcome, Outputs, Svc};
+use super::calls::{CallResult, Outcome, Outputs};
 use super::limits::Resource;
 use super::objects::{Handle, Object, ObjectId};
 use super::wait::Wait;
-use crate::driver::{
-    Address, CallRegisters, Machine, Stop, THREAD_BLOCK_SIZE, ThreadId, ThreadStart, Ticks,
-};
+use super::{Kernel, World};
+use crate::machine::{Address, CallRegisters, Machine, THREAD_BLOCK_SIZE, ThreadId, ThreadStart};
 use crate::result::ResultCode;
+use crate::stop::Stop;
+use crate::svc::Svc;
 use crate::switches::Switch;
-use crate::time::Timeout;
+use crate::time::{Ticks, Timeout};
 
 /// How long worse threads get when a sleep of 0 ns admits them.
 const GENEROUS_YIELD: Ticks = Ticks::from_micros(10);
@@ -124,12 +124,7 @@ impl IndexMut<ThreadId> for Threads {
     }
 }
 
-impl<M: Machine> Kernel<M> {
-    /// The threads that have not exited, the oldest first.
-    pub fn live_threads(&self) -> impl Iterator<Item = ThreadId> {
-        self.threads.iter().map(|thread| thread.id)
-    }
-
+impl<M: Machine, W: World> Kernel<M, W> {
     /// The new thread holds the only reference to the object returned, until it exits.
     pub(super) fn spawn(
         &mut self,

@@ -1,7 +1,7 @@
 //! Runs ordinary host code as a Horizon process.
 //!
-//! Each Horizon thread is a host thread, so debuggers and sanitizers work. Only the one that holds
-//! the baton runs, and the baton changes hands only in [`svc`] and, rarely, in [`thread_block`].
+//! Each Horizon thread is a host thread, so debuggers and sanitizers work. They take turns to
+//! run, and a turn ends only in [`svc`] and, rarely, in [`thread_block`].
 //! Host code takes no virtual time.
 //!
 //! CreateThread's entry is the [`address_of`] an `extern "C" fn(u32)`. ExitThread returns to its
@@ -20,19 +20,24 @@
 //! ```
 
 mod addresses;
-mod baton;
+mod ending;
 mod host;
 mod threads;
+mod turns;
 mod windows;
 
 pub use self::addresses::{address_of, pointer_to};
+pub(crate) use self::ending::keep_process_alive;
 pub use self::threads::{is_model_thread, on_panic, pool_opened, probe, svc, thread_block};
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, thread};
 
 use self::host::Host;
-use crate::driver::{Address, Config, Kernel, Stop, ThreadStart};
+use crate::config::Config;
+use crate::driver::Kernel;
+use crate::machine::{Address, ThreadStart};
+use crate::stop::Stop;
 
 /// Runs `main` as the first thread of the process, at priority 0x30 on core 0, and exits the host
 /// process when the program ends.
@@ -77,5 +82,5 @@ pub(crate) fn start(config: Config, main: impl FnOnce() + Send + 'static) {
         stack_top: Address::NULL,
     };
     let kernel = Kernel::new(config, Host::new(Box::new(main)), start);
-    baton::start(kernel.unwrap_or_else(|stop| stop.exit()));
+    turns::start(kernel.unwrap_or_else(|stop| ending::exit(stop)));
 }

@@ -1,17 +1,13 @@
 //! `leveret:sim`, the port through which tests inspect and steer the model. No console has it.
 
-use super::{Service, unknown_request};
-use crate::driver::{Address, CallRegisters, Machine, ProfileMark, ThreadId, Ticks};
-use crate::ipc::Rights;
-use crate::ipc::message::Message;
-use crate::kernel::Kernel;
-use crate::kernel::calls::{CallResult, Outcome, Svc, flag};
-use crate::kernel::objects::{Handle, Object};
+use super::{Service, System, unknown_request};
+use crate::kernel::calls::{CallResult, Outcome, flag};
+use crate::kernel::ipc::Rights;
+use crate::kernel::ipc::message::Message;
+use crate::machine::{Machine, ProfileMark, ThreadId};
 use crate::result::{ResultCode, stop_run};
 use crate::switches::Switch;
-use crate::time::{join_words, split_words};
-
-pub(crate) const CONTROL_PORT: &[u8] = b"leveret:sim";
+use crate::time::{Ticks, join_words, split_words};
 
 const COUNT_CALLS: u32 = 0x0001_0080;
 const OPEN_HANDLES: u32 = 0x0002_0000;
@@ -34,6 +30,7 @@ const COUNT_IN_OUTPUT: u32 = 0x0010_0042;
 const CARD_COMMANDS: u16 = 1;
 const NETWORK_COMMANDS: u16 = 2;
 const CONSOLE_COMMANDS: u16 = 3;
+const ADDED_SERVICE_COMMANDS: u16 = 4;
 
 const EVERY_COMMAND: u32 = u32::MAX;
 const EVERY_CALL: u32 = u32::MAX;
@@ -44,30 +41,18 @@ fn command_id(word: u32) -> Result<u16, String> {
         .map_err(|_| format!("{word:#x} is not a command id, the high half of a header"))
 }
 
-impl<M: Machine> Kernel<M> {
-    /// Such calls take no time and are not counted, so that measuring changes nothing.
-    pub(crate) fn is_control_call(&self, svc: Svc, [r0, r1, ..]: CallRegisters) -> bool {
-        match svc {
-            Svc::ConnectToPort => self
-                .read_port_name(Address(r1))
-                .is_ok_and(|name| name == CONTROL_PORT),
-            Svc::SendSyncRequest | Svc::CloseHandle => {
-                let object = self.objects.named_by(Handle(r0));
-                object.is_ok_and(|object| matches!(self.objects.get(object), Object::Control))
-            }
-            _ => false,
-        }
-    }
-
-    pub(crate) fn serve_control(&mut self, caller: ThreadId) -> CallResult {
+impl<M: Machine> System<M> {
+    pub(super) fn serve_control(&mut self, caller: ThreadId) -> CallResult {
         let request = self.take_message(caller)?;
-        let values = match request.command >> 8 {
-            CARD_COMMANDS => self.control_card(&request)?,
-            NETWORK_COMMANDS => self.control_network(&request)?,
-            CONSOLE_COMMANDS => self.control_console(&request)?,
-            _ => self.obey(caller, &request)?,
+        let success = |values: Vec<u32>| request.reply(ResultCode::SUCCESS, &values);
+        let reply = match request.command >> 8 {
+            ADDED_SERVICE_COMMANDS => self.control_added(caller, request)?,
+            CARD_COMMANDS => success(self.control_card(&request)?),
+            NETWORK_COMMANDS => success(self.control_network(&request)?),
+            CONSOLE_COMMANDS => success(self.control_console(&request)?),
+            _ => success(self.obey(caller, &request)?),
         };
-        self.give_message(caller, request.reply(ResultCode::SUCCESS, &values))?;
+        self.give_message(caller, reply)?;
         Ok(Outcome::success(&[]))
     }
 
@@ -86,13 +71,13 @@ impl<M: Machine> Kernel<M> {
             }
             (COUNT_REQUESTS, &[service, command]) => {
                 let command = (command != EVERY_COMMAND).then(|| command_id(command));
-                let log = &self.services.log;
+                let log = &self.world.log;
                 return Ok(vec![
                     log.count(Service::from_id(service)?, command.transpose()?),
                 ]);
             }
             (COUNT_SESSIONS, &[service]) => {
-                return Ok(vec![self.sessions_to(Service::from_id(service)?) as u32]);
+                return Ok(vec![self.count_sessions(Service::from_id(service)?) as u32]);
             }
             (COUNT_WAKES, &[thread]) => {
                 let counts = self.wake_counts.iter();
@@ -102,7 +87,7 @@ impl<M: Machine> Kernel<M> {
             (SLOW_REQUESTS, &[service, command, micros]) => {
                 let key = (Service::from_id(service)?, command_id(command)?);
                 let delay = Ticks::from_micros(micros.into());
-                self.services.log.extra_delays.insert(key, delay);
+                self.world.log.extra_delays.insert(key, delay);
             }
             (MARK_PROFILE, [0]) => self.machine.mark_profile(ProfileMark::Stop),
             (MARK_PROFILE, [1]) => self.machine.mark_profile(ProfileMark::Start("")),

@@ -1,15 +1,15 @@
 //! `srv:`, which hands out sessions to the other services and delivers notifications.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
+use super::added::AddedService;
 use super::hardware::low_byte;
-use super::{Answer, Request, Service, unknown_request};
-use crate::driver::Machine;
-use crate::ipc::message::{Item, Message};
-use crate::kernel::Kernel;
+use super::{Answer, Request, Service, System, unknown_request};
 use crate::kernel::calls::flag;
+use crate::kernel::ipc::message::{Item, Message};
 use crate::kernel::objects::{Object, ObjectId, Objects};
 use crate::kernel::sync::Semaphore;
+use crate::machine::Machine;
 use crate::result::{ResultCode, stop_run};
 use crate::switches::Switch;
 
@@ -36,6 +36,8 @@ const MOST_PENDING: usize = 16;
 const MOST_SUBSCRIPTIONS: usize = 17;
 
 pub(super) struct Manager {
+    /// By name. They hide the model's own for as long as their ports are served.
+    pub added: BTreeMap<Vec<u8>, AddedService>,
     semaphore: ObjectId,
     notifications_enabled: bool,
     subscriptions: Vec<u32>,
@@ -49,6 +51,7 @@ impl Manager {
             maximum: MOST_PENDING as i32,
         };
         Self {
+            added: BTreeMap::new(),
             semaphore: objects.insert(Object::Semaphore(semaphore), None),
             notifications_enabled: false,
             subscriptions: Vec::new(),
@@ -80,7 +83,7 @@ impl Manager {
 }
 
 /// The name in the first three words of a request.
-fn service_name(words: &[u32]) -> Result<Vec<u8>, ResultCode> {
+pub(super) fn service_name(words: &[u32]) -> Result<Vec<u8>, ResultCode> {
     let padded = [words[0].to_le_bytes(), words[1].to_le_bytes()].concat();
     let name = padded.get(..words[2] as usize);
     let name = name.filter(|name| !name.is_empty()).ok_or(BAD_SIZE)?;
@@ -90,7 +93,7 @@ fn service_name(words: &[u32]) -> Result<Vec<u8>, ResultCode> {
     Ok(name.to_vec())
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine> System<M> {
     pub(super) fn serve_manager(&mut self, request: &Request) -> Result<Answer, String> {
         let message = request.message;
         if request.is_first_on_session && message.header() != REGISTER_CLIENT {
@@ -98,7 +101,7 @@ impl<M: Machine> Kernel<M> {
         }
         let emulators = [Switch::PosesAsCitra, Switch::PosesAsPanda];
         let is_emulator = emulators.into_iter().any(|it| self.switches.is_on(it));
-        let manager = &mut self.services.manager;
+        let manager = &mut self.world.manager;
         let reply = match (message.header(), &message.items[..]) {
             (REGISTER_CLIENT, [Item::ProcessId]) => message.reply(ResultCode::SUCCESS, &[]),
             (GET_SERVICE_HANDLE, _) => return self.get_service_handle(message),
@@ -107,7 +110,8 @@ impl<M: Machine> Kernel<M> {
             }
             (IS_SERVICE_REGISTERED, _) => match service_name(&message.words) {
                 Ok(name) => {
-                    let exists = Service::registered_as(&name).is_some();
+                    let exists = self.added_service(&name).is_some()
+                        || Service::registered_as(&name).is_some();
                     message.reply(ResultCode::SUCCESS, &[low_byte(exists)])
                 }
                 Err(code) => message.reply(code, &[]),
@@ -141,16 +145,20 @@ impl<M: Machine> Kernel<M> {
             Err(code) => return refuse(code),
         };
         let shown = name.escape_ascii();
-        let Some(service) = Service::registered_as(&name) else {
+        let connected = if let Some(added) = self.added_service(&name) {
+            self.connect_to_added(added)
+        } else if let Some(service) = Service::registered_as(&name) {
+            self.connect_to_system(service.server())
+        } else {
             let reason = format!("no service named '{shown}' is registered in the model");
             return Ok(Answer::not_yet(reason));
         };
-        match self.connect_to_service(service) {
+        match connected {
             Ok(session) => {
                 let reply = message.reply(ResultCode::SUCCESS, &[]);
                 Ok(reply.with_handle(Some(session), true).into())
             }
-            Err(_) if waits_while_full => {
+            Err(ResultCode::PORT_FULL) if waits_while_full => {
                 Ok(Answer::not_yet(format!("'{shown}' has no free session")))
             }
             Err(code) => refuse(code),
@@ -159,7 +167,7 @@ impl<M: Machine> Kernel<M> {
 
     /// Does nothing unless the program listens for `id`, and drops it if the queue is full.
     pub(super) fn publish_notification(&mut self, id: u32) {
-        let manager = &mut self.services.manager;
+        let manager = &mut self.world.manager;
         let is_wanted = id == TERMINATE || manager.subscriptions.contains(&id);
         if !manager.notifications_enabled || !is_wanted || manager.pending.len() == MOST_PENDING {
             return;

@@ -10,7 +10,7 @@
 //! | `LEVERET_TIMEOUT` | Kill a run after this many seconds on the wall clock; the default is 60 |
 
 mod child;
-pub(crate) mod debugger;
+mod debugger;
 
 use std::cell::Cell;
 use std::ops::RangeInclusive;
@@ -19,8 +19,8 @@ use std::{env, thread};
 
 use self::child::{CALL_VARIABLE, Ending};
 use crate::config::{Config, SEED_VARIABLE, number_from_env};
-use crate::driver::Stop;
 use crate::native;
+use crate::stop::Stop;
 
 const SKIPPED: i32 = 77;
 const DEFAULT_TIMEOUT_SECONDS: u64 = 60;

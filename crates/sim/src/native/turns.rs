@@ -4,13 +4,18 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
+use super::ending::exit;
 use super::host::Host;
-use crate::driver::{CallRegisters, Kernel, Probe, Stop, ThreadId, Ticks, Turn};
-use crate::kernel::calls::Svc;
+use crate::driver::Kernel;
+use crate::machine::{CallRegisters, ThreadId, Turn};
+use crate::stop::Stop;
+use crate::svc::Svc;
+use crate::tasks::Probe;
+use crate::time::Ticks;
 
 struct Run {
     kernel: Option<Kernel<Host>>,
-    /// The baton, on its way to a thread.
+    /// The next turn, until its thread has taken it.
     offered: Option<Turn>,
 }
 
@@ -29,17 +34,17 @@ fn lock() -> MutexGuard<'static, Run> {
 impl Run {
     fn kernel(&mut self) -> &mut Kernel<Host> {
         let kernel = self.kernel.as_mut();
-        kernel.expect("no thread gets the baton before the run starts")
+        kernel.expect("no thread gets a turn before the run starts")
     }
 
-    /// Offers the baton to the next thread, or ends the process.
+    /// Offers the next turn to its thread, or ends the process.
     fn pass(&mut self, from: Option<ThreadId>) {
         let kernel = self.kernel();
         let turn = kernel
             .next_turn()
-            .unwrap_or_else(|stop| kernel.finish(stop).exit());
+            .unwrap_or_else(|stop| exit(kernel.finish(stop)));
         if Some(turn.thread) != from {
-            kernel.machine().baton_signal(turn.thread).notify_one();
+            kernel.machine().turn_signal(turn.thread).notify_one();
         }
         self.offered = Some(turn);
     }
@@ -52,7 +57,7 @@ fn receive(run: MutexGuard<'_, Run>, thread: ThreadId, signal: &Condvar) -> Opti
 }
 
 fn pass_and_receive(mut run: MutexGuard<'_, Run>, thread: ThreadId) -> Option<CallRegisters> {
-    let signal = Arc::clone(run.kernel().machine().baton_signal(thread));
+    let signal = Arc::clone(run.kernel().machine().turn_signal(thread));
     run.pass(Some(thread));
     receive(run, thread, &signal)
 }
@@ -71,7 +76,7 @@ pub(super) fn await_first_turn(thread: ThreadId, signal: &Condvar) {
 pub(super) fn call(thread: ThreadId, number: u8, registers: &mut CallRegisters) -> bool {
     let mut run = lock();
     let answer = run.kernel().call(thread, Ticks(0), number, *registers);
-    let at_once = answer.unwrap_or_else(|stop| run.kernel().finish(stop).exit());
+    let at_once = answer.unwrap_or_else(|stop| exit(run.kernel().finish(stop)));
     let returned = at_once.or_else(|| pass_and_receive(run, thread));
     *registers = returned.expect("the turn after a call brings its results");
     at_once.is_none()
@@ -87,14 +92,14 @@ pub(super) fn compute(thread: ThreadId, spent: Ticks) {
     pass_and_receive(run, thread);
 }
 
-/// Makes a call that does not return to `thread`, and gives the baton away for good.
+/// Makes a call that does not return to `thread`, and ends its last turn.
 pub(super) fn leave(thread: ThreadId, svc: Svc) {
     let mut run = lock();
     let answer = run
         .kernel()
         .call(thread, Ticks(0), svc as u8, CallRegisters::default());
     if let Err(stop) = answer {
-        run.kernel().finish(stop).exit();
+        exit(run.kernel().finish(stop));
     }
     run.pass(Some(thread));
 }
@@ -102,7 +107,7 @@ pub(super) fn leave(thread: ThreadId, svc: Svc) {
 pub(super) fn fault(thread: ThreadId, reason: &str) -> ! {
     let mut run = lock();
     let stop = run.kernel().fault(thread, reason);
-    run.kernel().finish(stop).exit()
+    exit(run.kernel().finish(stop))
 }
 
 /// Locks from a thread that may itself hold the lock. Others hold it only for a moment.
@@ -124,7 +129,7 @@ pub(super) fn is_outside_kernel() -> bool {
 /// Ends the run from any point of a thread.
 pub(super) fn abandon(stop: Stop) -> ! {
     match lock_unless_held() {
-        Some(mut run) => run.kernel().finish(stop).exit(),
-        None => stop.exit(),
+        Some(mut run) => exit(run.kernel().finish(stop)),
+        None => exit(stop),
     }
 }

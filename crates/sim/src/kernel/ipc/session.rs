@@ -4,15 +4,15 @@ use std::collections::VecDeque;
 
 use super::layout::Rights;
 use super::message::{Item, Message};
-use super::{PortId, SessionId};
-use crate::driver::{Access, Address, Buffer, Machine, Stop, ThreadId, Ticks};
-use crate::kernel::Kernel;
+use super::{PortId, SessionId, StandIn};
 use crate::kernel::calls::{CallResult, Outcome, Outputs};
 use crate::kernel::objects::{Handle, Object};
 use crate::kernel::wait::{NO_INDEX, Wait, WaitMode};
+use crate::kernel::{Kernel, SystemServer, World};
+use crate::machine::{Access, Address, Buffer, Machine, ThreadId};
 use crate::result::{Refusal, ResultCode, stop_run};
-use crate::services::Service;
-use crate::time::Timeout;
+use crate::stop::Stop;
+use crate::time::{Ticks, Timeout};
 
 /// In word 0, tells ReplyAndReceive that there is nothing to answer.
 const NO_REPLY: u32 = 0xFFFF_0000;
@@ -20,7 +20,7 @@ const NO_REPLY: u32 = 0xFFFF_0000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Server {
     Program,
-    Service(Service),
+    System(SystemServer),
     /// The program has closed the server end.
     Gone,
 }
@@ -56,6 +56,7 @@ pub(crate) struct Session {
     pub server: Server,
     pub(super) client_open: bool,
     pub(super) port: Option<PortId>,
+    pub(super) stand_in: Option<StandIn>,
     /// The threads that wait for a reply. The first is the one being served.
     pub clients: VecDeque<ThreadId>,
     pub progress: Option<Progress>,
@@ -69,6 +70,7 @@ impl Session {
             server,
             client_open: true,
             port,
+            stand_in: None,
             clients: VecDeque::new(),
             progress: None,
             requests_answered: 0,
@@ -113,16 +115,19 @@ impl Session {
     }
 }
 
-impl<M: Machine> Kernel<M> {
+impl<M: Machine, W: World> Kernel<M, W> {
     pub(crate) fn send_request(&mut self, caller: ThreadId, handle: Handle) -> CallResult {
         let session = match *self.objects.behind(handle)? {
             Object::ClientSession(session) => session,
-            Object::Control => return self.serve_control(caller),
+            Object::Control => return W::serve_control(self, caller),
             _ => return Err(ResultCode::INVALID_HANDLE.into()),
         };
-        self.inspect_message(caller)?;
+        let request = self.inspect_message(caller)?;
         if self.connections[session].has_lost_server() {
             return Err(ResultCode::SESSION_CLOSED.into());
+        }
+        if let Some(stand_in) = self.connections[session].stand_in {
+            stand_in.admit(caller, &request)?;
         }
         self.connections[session].clients.push_back(caller);
         let wait = Wait::Reply {
@@ -219,6 +224,9 @@ impl<M: Machine> Kernel<M> {
         };
         let mut reply = self.take_message(server)?;
         self.return_buffers(&mut reply, mappings)?;
+        if self.connections[session].stand_in.is_some() {
+            reply = self.fit_reply(client, reply)?;
+        }
         self.give_message(client, reply)
             .map_err(|reason| self.fault(client, &format!("SendSyncRequest: {reason}")))?;
         self.wake(client, Outputs::new(ResultCode::SUCCESS, &[]));
@@ -264,6 +272,26 @@ impl<M: Machine> Kernel<M> {
         for mapping in mappings {
             self.machine.unmap(mapping.server_side, None);
         }
+    }
+
+    /// Acts on a client's deadline, and tells whether that gave it its reply.
+    pub(crate) fn deliver_system_reply(
+        &mut self,
+        client: ThreadId,
+        session: SessionId,
+    ) -> Result<bool, Stop> {
+        let session = &mut self.connections[session];
+        let is_answered = |progress: &mut Progress| matches!(progress, Progress::Answered(_));
+        let Some(Progress::Answered(reply)) = session.progress.take_if(is_answered) else {
+            // The service looks at the request again when the kernel settles.
+            self.threads[client].deadline = None;
+            return Ok(false);
+        };
+        session.clients.pop_front();
+        session.requests_answered += 1;
+        self.give_message(client, reply)
+            .map_err(|reason| self.fault(client, &format!("SendSyncRequest: {reason}")))?;
+        Ok(true)
     }
 
     /// Fails every request on a session whose server end has closed.
