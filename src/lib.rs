@@ -89,6 +89,7 @@ mod manual {
     pages! {
         readme: "../README.md",
         cancellation: "../docs/guide/cancellation.md",
+        drivers: "../docs/guide/drivers.md",
         files: "../docs/guide/files.md",
         ipc: "../docs/guide/ipc.md",
         libctru: "../docs/guide/libctru.md",

@@ -35,7 +35,6 @@ pub(crate) enum Wait {
     Task,
     KernelHandle,
     Socket,
-    HostEvent,
     Job,
     File,
     ServiceTurn,

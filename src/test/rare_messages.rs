@@ -1,7 +1,8 @@
 //! The life cycle's answers to messages of APT that no [`Action`] sends.
 
+use super::*;
 use crate::app::{LifeCycle, State};
-use crate::test::{Service, run, *};
+use crate::test::{Service, run};
 use crate::time::sleep;
 
 commands! {

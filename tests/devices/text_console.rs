@@ -5,10 +5,10 @@ use embedded_graphics::prelude::*;
 use heapless::format;
 use leveret::screen::Screen;
 use leveret::test::Side::{Bottom, Top};
-use leveret::test::{Model, Side, with_life_cycle};
-use leveret::{Result, println, thread};
+use leveret::test::{Model, with_life_cycle};
+use leveret::{Result, println};
 
-use crate::support::{STACKS, millis, on_other_core};
+use crate::support::{STACKS, on_other_core};
 use crate::text::*;
 
 fn with_screens(body: fn() -> Result<()>) -> Result<()> {

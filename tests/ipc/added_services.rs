@@ -239,15 +239,18 @@ leveret::tests!(
             request.answer(async |_: GetHandles| Ok(handles)).await;
         };
         let [drivers_event, drivers_block] = join(serving, mcu.call(GetHandles {})).await.1?;
-        let (mapped, last) = (MappedBlock::read_write(drivers_block, 2 * PAGE)?, 2 * PAGE - 4);
+        let (mapped, last) = (
+            MappedBlock::read_write(drivers_block, 2 * PAGE)?,
+            2 * PAGE - 4,
+        );
 
         model.write_block(&block, last, &[2])?;
         event.signal()?;
         Watcher::new(&drivers_event)?.wait().await?;
-let seen = [0, last].map(|offset| mapped.load(offset));
+        let seen = [0, last].map(|offset| mapped.load(offset));
         assert_eq!(seen, [1, 2]);
 
-mapped.update(0, |word| word | 3 << 8);
+        mapped.update(0, |word| word | 3 << 8);
         let mut bytes = [0xFF; 3];
         model.read_block(&block, 0, &mut bytes)?;
         assert_eq!(bytes, [1, 3, 0]);

@@ -252,7 +252,7 @@ leveret::tests!(
         task_pool!(static ANSWER: [8 bytes; 1]);
         let mut handle = ANSWER.spawn(spawner, || async { 42 })?;
         assert_eq!(handle.take_result(), None);
-        yield_now().await;
+        leveret::task::yield_now().await;
         assert_eq!(
             [handle.take_result(), handle.take_result()],
             [Some(Ok(42)), None]

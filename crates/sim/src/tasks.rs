@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::machine::ThreadId;
 
 /// What each wait's probe stands for, from the id 16 on.
-const WAITS: [&str; 19] = [
+const WAITS: [&str; 18] = [
     "a mutex",
     "a semaphore",
     "a free slot for a request",
@@ -19,7 +19,6 @@ const WAITS: [&str; 19] = [
     "the end of a task",
     "a kernel handle",
     "a socket",
-    "an event of the host",
     "a job on a worker",
     "a file",
     "its turn at a service",
