@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::mem;
 use std::ops::Range;
 
-use crate::config::IPC_STATIC_BYTES;
+use crate::base::settings::IPC_STATIC_BYTES;
 use crate::horizon::{Handle, RawHandle, ResultCode};
 
 pub type Result<T> = std::result::Result<T, ResultCode>;

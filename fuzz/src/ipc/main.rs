@@ -26,11 +26,11 @@ use reactor::Recipient;
 use request::Request;
 
 mod base {
-pub mod settings {
-    pub const ERROR_CONTEXTS: usize = 1;
-    pub const IPC_SESSIONS: usize = 1;
-    pub const IPC_STATIC_BYTES: usize = 64;
-}
+    pub mod settings {
+        pub const ERROR_CONTEXTS: usize = 1;
+        pub const IPC_SESSIONS: usize = 1;
+        pub const IPC_STATIC_BYTES: usize = 64;
+    }
 }
 
 mod wait {
@@ -49,15 +49,6 @@ mod wait {
             }
         }
     }
-}
-
-mod primitives {
-    macro_rules! shared_static {
-        ($item:item) => {
-            $item
-        };
-    }
-    pub(crate) use shared_static;
 }
 
 mod reactor {
