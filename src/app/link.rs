@@ -6,9 +6,10 @@ use core::time::Duration;
 use heapless::Vec;
 
 use crate::base::shutdown;
-use crate::net::blocking::{BlockingStream, retry};
+use crate::net::blocking::{BlockingStream, RETRY_AFTER};
 use crate::print::{PIECE_BYTES, Tone, print_in};
 use crate::time::Instant;
+use crate::wait::blocking::TIMED_OUT;
 use crate::wait::lock::Lock;
 use crate::{ErrorKind, Result, env, net, thread};
 
@@ -26,6 +27,9 @@ struct Link {
     stream: BlockingStream,
     /// A piece, a line end before and after it, and the last line.
     unsent: Vec<u8, { PIECE_BYTES + 2 + LAST_LINE_BYTES }>,
+    /// Counts those that were queued.
+    pieces: u32,
+    stalled_since: Option<Instant>,
 }
 
 pub(crate) fn open() {
@@ -35,8 +39,12 @@ pub(crate) fn open() {
         Ok(stream) => {
             // The computer takes one connection, and a file of tests shuts down after each test.
             net::service::PART.spare();
-            let unsent = Vec::new();
-            *LINK.lock() = Some(Link { stream, unsent });
+            *LINK.lock() = Some(Link {
+                stream,
+                unsent: Vec::new(),
+                pieces: 0,
+                stalled_since: None,
+            });
         }
         Err(error) => print_in(
             Tone::Warning,
@@ -57,11 +65,30 @@ fn connect(sender: SocketAddrV4) -> Result<BlockingStream> {
     }
 }
 
+impl Link {
+    /// Makes one call, which does not block. It fails once the computer has taken nothing for long.
+    fn send_some(&mut self) -> Result<()> {
+        match self.stream.try_write(&self.unsent) {
+            Ok(count) => {
+                self.unsent.drain(..count);
+                self.stalled_since = None;
+                Ok(())
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                let since = self.stalled_since.get_or_insert_with(Instant::now);
+                (since.elapsed() < PATIENCE).then_some(()).ok_or(TIMED_OUT)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
 /// Keeps a piece of a line for the next [`flush`], before which there may be one line end too.
 pub(crate) fn queue(piece: &str) {
     if let Some(link) = &mut *LINK.lock() {
         // There is room, since each printer waits until it `is_flushed`.
         let _ = link.unsent.extend_from_slice(piece.as_bytes());
+        link.pieces = link.pieces.wrapping_add(1);
     }
 }
 
@@ -69,43 +96,43 @@ pub(crate) fn is_flushed() -> bool {
     (LINK.lock().as_ref()).is_none_or(|link| link.unsent.is_empty())
 }
 
-/// A computer that has gone away, or stopped reading, is given up.
+/// Waits, with no lock held, until what is queued now has been sent. A computer that has gone away,
+/// or stopped reading, is given up.
 pub(crate) fn flush() {
-    if let Err(error) = send_unsent()
-        && let Some(broken) = { LINK.lock().take() }
-    {
-        broken.stream.abandon();
-        print_in(
-            Tone::Warning,
-            format_args!("cannot print to the computer any more: {error}"),
-        );
-    }
-}
-
-/// It holds the lock for one call at a time, and none of them blocks.
-fn send_unsent() -> Result<()> {
-    let send_some = || match &mut *LINK.lock() {
-        Some(link) if !link.unsent.is_empty() => {
-            let count = link.stream.try_write(&link.unsent)?;
-            link.unsent.drain(..count);
-            Ok(link.unsent.is_empty())
+    let mut own_pieces = None;
+    loop {
+        let mut place = LINK.lock();
+        let Some(link) = &mut *place else { return };
+        // A later piece is queued only once ours has gone.
+        if link.unsent.is_empty() || *own_pieces.get_or_insert(link.pieces) != link.pieces {
+            return;
         }
-        _ => Ok(true),
-    };
-    while !retry(PATIENCE, send_some)? {}
-    Ok(())
+        if let Err(error) = link.send_some() {
+            let broken = place.take();
+            drop(place);
+            broken.into_iter().for_each(|link| link.stream.abandon());
+            let text = format_args!("cannot print to the computer any more: {error}");
+            return print_in(Tone::Warning, text);
+        }
+        let is_stalled = link.stalled_since.is_some();
+        drop(place);
+        if is_stalled {
+            thread::sleep(RETRY_AFTER);
+        }
+    }
 }
 
 /// The last line gives the exit status. `cargo leveret` knows it by its first byte.
 pub(crate) fn close(status: u8) {
-    if LINK.lock().is_some() {
-        queue(
-            &heapless::format!(LAST_LINE_BYTES; "\x04exit status {status}\n").unwrap_or_default(),
-        );
+    // Taken first, so that no other thread's text can follow that line.
+    let link = LINK.lock().take();
+    if let Some(mut link) = link {
+        let line = heapless::format!(LAST_LINE_BYTES; "\x04exit status {status}\n");
+        let _ = (link.unsent).extend_from_slice(line.unwrap_or_default().as_bytes());
         // A computer that has read a verdict need not stay for it.
-        let _ = send_unsent();
-        let link = LINK.lock().take();
-        drop(link);
+        while link.send_some().is_ok() && !link.unsent.is_empty() {
+            thread::sleep(RETRY_AFTER);
+        }
     }
     if let Err(stuck) = shutdown::stop_spared() {
         print_in(Tone::Plain, format_args!("{stuck}"));

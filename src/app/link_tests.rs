@@ -7,7 +7,7 @@ use std::vec::Vec;
 use std::{format, iter};
 
 use crate::test::{self, Behaviour, Model, Peer, PeerState, Switch, with_life_cycle};
-use crate::thread::{self, Builder, Core, Stack};
+use crate::thread::{self, Builder, Core, Priority, Stack};
 use crate::time::{Duration, Instant};
 use crate::{Result, env, println};
 
@@ -42,6 +42,40 @@ fn the_last_lines_and_the_status_arrive_though_closing_discards_what_is_unsent()
         let (length, _) = computer.try_recv_from(&mut received)?;
         assert!(received[..length].ends_with(b"the verdict\n\x04exit status 1\n"));
         assert_eq!(computer.status().state, PeerState::Ended);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_slow_computer_gets_a_low_threads_line_beside_a_flood_and_then_the_status() {
+    static STACKS: [Stack<16384>; 2] = [Stack::new(), Stack::new()];
+    static TEXT: std::sync::Mutex<Vec<u8>> = std::sync::Mutex::new(Vec::new());
+    test::run(|| -> Result<()> {
+        let read_slowly = || {
+            let model = Model::connect().unwrap();
+            let listener = start_computer(&model, Behaviour::Manual);
+            thread::sleep(Duration::from_millis(500));
+            let (computer, mut bytes) = (listener.try_accept().unwrap(), [0; 4000]);
+            while let Ok((count @ 1.., _)) = computer.try_recv_from(&mut bytes) {
+                TEXT.lock().unwrap().extend(&bytes[..count]);
+                thread::sleep(Duration::from_millis(50));
+            }
+        };
+        let reader = Builder::new().priority(Priority::HIGHEST);
+        let reader = reader.spawn(&STACKS[0], read_slowly)?;
+        thread::sleep(Duration::from_millis(1));
+        with_life_cycle(|| {
+            let flood = || (0..2000).for_each(|_| println!("{:\r<200}", ""));
+            let high = Builder::new().priority(Priority::HIGH);
+            let flood = high.spawn(&STACKS[1], flood).unwrap();
+            thread::sleep(Duration::from_secs(2));
+            println!("carrot");
+            assert!(!flood.is_finished(), "the line waited for the whole flood");
+        })?;
+        reader.join();
+        let text = TEXT.lock().unwrap();
+        assert!(str::from_utf8(&text).unwrap().contains("\ncarrot\n"));
+        assert!(text.ends_with(b"\n\x04exit status 0\n"));
         Ok(())
     });
 }

@@ -62,7 +62,7 @@ pub(crate) trait Participant: Sync {
     /// The program is back. It is not called if the program was closed meanwhile.
     fn resume(&self, _cause: Suspension) {}
 
-    /// The program is leaving. The participant has to join again to take part in another.
+    /// The program is leaving. The participant has to join again to take part in a later run.
     fn close(&self);
 }
 

@@ -29,6 +29,8 @@ pub(crate) enum Rank {
     Workers,
     /// It only waits, and wakes others.
     Wakers,
+    /// It keeps deadlines, as any wake may need.
+    Timers,
     /// Every thread that blocks needs it.
     KernelObjects,
 }

@@ -58,9 +58,13 @@ impl Entry {
         ))
     }
 
-    /// Fails if another thread is writing this entry.
-    fn try_write(&self, context: Context, text: &str) -> bool {
-        if self.number.swap(BEING_WRITTEN, Acquire) == BEING_WRITTEN {
+    /// Fails if another thread has taken this entry since it had the number `seen`.
+    fn try_write(&self, seen: u32, context: Context, text: &str) -> bool {
+        if (self
+            .number
+            .compare_exchange(seen, BEING_WRITTEN, Acquire, Relaxed))
+        .is_err()
+        {
             return false;
         }
         fence(Release);
@@ -94,11 +98,12 @@ impl Context {
         }
         // Each failure means that another thread has taken that entry.
         for _ in &TABLE {
-            let free = TABLE
+            let numbered = TABLE
                 .iter()
-                .filter(|it| it.number.load(Relaxed) != BEING_WRITTEN);
-            let oldest = free.min_by_key(|entry| entry.last_use.load(Relaxed));
-            if oldest.is_some_and(|entry| entry.try_write(Self(now), &shortened.text)) {
+                .map(|entry| (entry, entry.number.load(Acquire)));
+            let free = numbered.filter(|&(_, number)| number != BEING_WRITTEN);
+            let oldest = free.min_by_key(|(entry, _)| entry.last_use.load(Relaxed));
+            if oldest.is_some_and(|(it, seen)| it.try_write(seen, Self(now), &shortened.text)) {
                 break;
             }
         }

@@ -200,11 +200,11 @@ impl RemoteQueue {
             return;
         }
         let heard = self.listen(timeout);
-        let rung = self
+        let was_released = self
             .latest
             .compare_exchange(PARKED, empty, Relaxed, Relaxed)
             .is_err();
-        let unheard = self.unheard.get().wrapping_add(rung.into());
+        let unheard = self.unheard.get().wrapping_add(was_released.into());
         self.unheard.set(unheard.wrapping_sub(heard.into()));
     }
 

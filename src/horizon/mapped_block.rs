@@ -1,14 +1,13 @@
 //! A block of memory that a service shares with the program.
 
-use core::fmt;
 use core::ops::Range;
-use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use core::sync::atomic::fence;
+use core::sync::atomic::{AtomicU32, fence};
+use core::{fmt, mem};
 
 use super::memory::{Access, PAGE_BYTES, Region, free_range, whole_pages};
 use super::seam::{call, pointer_to, require_kernel_thread};
-use super::{Describe, Handle, svc};
+use super::{Handle, RawHandle, svc};
 use crate::{Error, ErrorKind, Result};
 
 /// Where libctru puts its mappings too, so each place is checked to be free.
@@ -27,7 +26,8 @@ pub struct MappedBlock {
     block: Handle,
     address: u32,
     bytes: usize,
-    is_writable: bool,
+    /// Not a `bool`, in which `None` would not be zeros, and so put whole statics in the file.
+    access: u32,
 }
 
 impl MappedBlock {
@@ -53,20 +53,25 @@ impl MappedBlock {
     fn new(block: Handle, bytes: usize, access: Access) -> Result<Self> {
         // With a free page on each side, the kernel cannot report two blocks as one region.
         let with_margins = whole_pages(bytes.saturating_add(2 * PAGE_BYTES))?;
-        let address = free_range(AREA, with_margins)? + PAGE_BYTES as u32;
-        let inputs = [
-            block.as_raw().0,
-            address,
-            access as u32,
-            Access::DontCare as u32,
-        ];
-        // SAFETY: the kernel refuses an address that is in use.
-        svc::status(unsafe { call::<0x1F, _>(inputs) }).or_fail("cannot map the memory block")?;
+        let find_place = || free_range(AREA, with_margins).map(|start| start + PAGE_BYTES as u32);
+        let mut address = find_place()?;
+        loop {
+            let RawHandle(handle) = block.as_raw();
+            let inputs = [handle, address, access as u32, Access::DontCare as u32];
+            // SAFETY: the kernel refuses an address that is in use.
+            let Err(code) = svc::status(unsafe { call::<0x1F, _>(inputs) }) else {
+                break;
+            };
+            // Another thread may have taken the place meanwhile.
+            if mem::replace(&mut address, find_place()?) == address {
+                return Err(Error::from_code(code, "cannot map the memory block"));
+            }
+        }
         let mapped = Self {
             block,
             address,
             bytes,
-            is_writable: matches!(access, Access::ReadWrite),
+            access: access as u32,
         };
         if ((Region::around(address)?.end - address) as usize) < bytes {
             let message = "cannot map the memory block: it is smaller than the size that was given";
@@ -106,7 +111,8 @@ impl MappedBlock {
 
     #[track_caller]
     fn writable_word(&self, offset: usize) -> &AtomicU32 {
-        assert!(self.is_writable, "the memory block is mapped read-only");
+        let is_writable = self.access == Access::ReadWrite as u32;
+        assert!(is_writable, "the memory block is mapped read-only");
         self.word(offset)
     }
 

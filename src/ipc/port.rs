@@ -40,10 +40,10 @@ pub fn port(most_sessions: u16) -> Result<(Listener, Connector)> {
 ///
 /// [`Full`](crate::ErrorKind::Full) if 4 sessions are being served, and those of [`Watcher::new`].
 pub fn session() -> Result<(Connection, Client)> {
-    let (seat, server) = (Seat::claim()?, ThreadId::current()?);
+    let (resources, server) = (Resources::claim()?, ThreadId::current()?);
     let (server_end, client_end) = svc::create_session().or_fail("cannot create a session")?;
     Ok((
-        seat.serve(server_end),
+        resources.serve(server_end),
         Client::served_by(client_end, server, Ticket::NONE),
     ))
 }
@@ -66,13 +66,13 @@ impl Listener {
         const NOTHING_TO_ACCEPT: ResultCode = ResultCode::from_bits(0xD840_1823);
         loop {
             self.0.wait().await?;
-            let seat = Seat::claim()?;
+            let resources = Resources::claim()?;
             // A port stays signalled until its client is accepted, so one may count twice.
             match backlog::accept(self.0.handle()) {
                 Err(NOTHING_TO_ACCEPT) => {}
                 accepted => {
                     let session = accepted.or_fail("cannot accept the client")?;
-                    return Ok(seat.serve(session));
+                    return Ok(resources.serve(session));
                 }
             }
         }
@@ -112,7 +112,7 @@ impl Connector {
 }
 
 /// What a connection needs, claimed before its session is, so that a failure loses no client.
-struct Seat {
+struct Resources {
     watcher: Watcher,
     mailbox: Unused,
 }
@@ -125,7 +125,7 @@ impl Drop for Unused {
     }
 }
 
-impl Seat {
+impl Resources {
     fn claim() -> Result<Self> {
         own_servers::prepare();
         spares::provide();
@@ -166,8 +166,8 @@ impl Connection {
     ///
     /// The handle comes back with any error of [`session`].
     pub fn from_handle(session: Handle) -> Result<Self, Rejected<Handle>> {
-        match Seat::claim() {
-            Ok(seat) => Ok(seat.serve(session)),
+        match Resources::claim() {
+            Ok(resources) => Ok(resources.serve(session)),
             Err(error) => Err(Rejected::new(error, session)),
         }
     }

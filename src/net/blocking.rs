@@ -10,7 +10,7 @@ use crate::time::Elapsed;
 use crate::{ErrorKind, Result, thread};
 
 /// The thread sleeps between attempts, since a call that blocked would stall every other socket.
-const RETRY_AFTER: Duration = Duration::from_millis(1);
+pub(crate) const RETRY_AFTER: Duration = Duration::from_millis(1);
 
 /// It is meant to last until a [`shutdown`](crate::shutdown), which lingers on it. Writes then fail.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ impl BlockingStream {
 }
 
 /// Repeats `attempt` while it would block, for `patience` at most.
-pub(crate) fn retry<T>(patience: Duration, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+fn retry<T>(patience: Duration, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let mut deadline = None;
     loop {
         match attempt() {

@@ -37,7 +37,7 @@ pub(super) fn send_wake() {
     }
 }
 
-/// Has the wake socket give up its socket. [`Closings`](waiting::Closings) tells when it has.
+/// Has the poll thread close it. [`Closings`](waiting::Closings) tells when it has.
 /// Says whether it has one.
 pub(super) fn dismiss() -> bool {
     let mut table = table::lock();
@@ -67,7 +67,7 @@ impl WakeSocket {
     pub(super) fn tend(&mut self, session: &Session) {
         let mut table = table::lock();
         let must_go = table.wake_socket_must_go;
-        // A shutdown that this thread outlasted has closed the socket, and forgotten the wake socket.
+        // A shutdown that this thread outlasted has closed and forgotten it.
         let is_needless =
             table.has_only_wake_socket() || table.wake_socket.is_none() && self.socket.is_some();
         let is_wanted = core::mem::take(&mut table.was_missed) && table.open != Slots::NONE;

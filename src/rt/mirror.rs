@@ -79,11 +79,10 @@ fn send(piece: &str, tone: Tone, id: u32) {
         OPEN.thread.store(own_thread, Relaxed);
         OPEN.id.store(id, Relaxed);
     }
-    let is_awaited = ends_line && open.0 != 0 && OPEN.is_awaited.swap(false, Relaxed);
     drop(sending);
     link::flush();
-    if is_awaited {
-        // Or a loop of long lines would have the next one open at every poll.
+    if ends_line && OPEN.is_awaited.swap(false, Relaxed) {
+        // Or a loop that prints would have its next line under way at every poll.
         svc::sleep_thread(POLL);
         svc::sleep_thread(POLL);
     }
@@ -103,6 +102,7 @@ fn wait_for_turn(own_thread: u32) -> ReentrantGuard<'static> {
     loop {
         let sending = SENDING.lock();
         if !link::is_flushed() {
+            OPEN.is_awaited.store(true, Relaxed);
             drop(sending);
             link::flush();
             continue;

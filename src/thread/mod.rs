@@ -14,8 +14,8 @@
 //! # Ok(()) });
 //! ```
 //!
-//! Each core runs its best ready thread, and equals get no time slices: a thread that never
-//! blocks starves all that are not better than it.
+//! Each core runs the ready thread that has the highest priority, and equals get no time slices. So
+//! a thread that never blocks starves every thread of the same or a lower priority.
 
 mod builder;
 mod daemon;
@@ -74,7 +74,7 @@ pub fn sleep(duration: Duration) {
 /// Makes a thread that Leveret did not start known to it, until the guard is dropped.
 ///
 /// A known thread that holds one of Leveret's internal locks is raised to the priority of the
-/// best thread that waits for it. Afterwards it returns to the priority that it had when it was
+/// highest thread that waits for it. Afterwards it returns to the priority that it had when it was
 /// adopted. The main thread, Leveret's threads and threads with an executor are known already.
 pub fn adopt() -> Result<Adopted> {
     Adopted::new(None)

@@ -79,7 +79,7 @@ impl Sleep {
                 // SAFETY: it is armed there, so that is still this thread's executor.
                 unsafe { deadlines.disarm(&self.alarm) };
             }
-            // SAFETY: the keeper was given it last.
+            // SAFETY: it was last given to that keeper.
             Place::Keeper => unsafe { timekeeper::withdraw(&self.alarm) },
             _ => {}
         }

@@ -159,7 +159,7 @@ impl Deadlines {
         self.wake_due(now, Status::Expired);
     }
 
-    /// Wakes every sleep early, so that it finds another keeper.
+    /// Wakes every sleep early, so that it is kept somewhere else.
     pub(crate) fn evict_all(&self) {
         self.wake_due(Instant::from_ticks(u64::MAX), Status::Unarmed);
     }

@@ -12,7 +12,7 @@ use crate::base::shutdown::{Part, Rank, StuckThread};
 use crate::horizon::clock::{Instant, KernelTimeout};
 use crate::thread::{Builder, Daemon, Priority, set_stack};
 
-static PART: Part = Part::new(Rank::Wakers, stop);
+static PART: Part = Part::new(Rank::Timers, stop);
 
 shared_static! {
     static DEADLINES: Lock<Deadlines> = Lock::new(Deadlines::new());

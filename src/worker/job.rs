@@ -205,7 +205,7 @@ impl<F, T> Job<F, T> {
         Poll::Pending
     }
 
-    /// `state` must be those of the job's workers, and `slot` the one that it was sent to.
+    /// `state` must be that of the job's workers, and `slot` the one that it was sent to.
     fn take_result(&self, state: &mut PoolState, slot: SlotId) -> Option<T> {
         // SAFETY: the caller holds the lock.
         unsafe { self.home.take() }.or_else(|| {

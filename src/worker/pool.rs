@@ -151,8 +151,11 @@ impl WorkerPool {
                 state.idle += 1;
                 let semaphore = state.semaphore;
                 drop(state);
-                let rung = svc::wait(semaphore, KernelTimeout::FOREVER).is_ok();
-                assert!(rung, "the workers' semaphore was closed by other code");
+                let was_released = svc::wait(semaphore, KernelTimeout::FOREVER).is_ok();
+                assert!(
+                    was_released,
+                    "the workers' semaphore was closed by other code"
+                );
             }
             state = self.state.lock();
         }

@@ -40,7 +40,10 @@ pub(super) fn with<T>(action: impl FnOnce(&mut Display) -> T) -> Option<T> {
 
 /// Lights the screens, with the text console on one and black on the other.
 pub(crate) fn open() -> Result<()> {
-    let top = console::open()?;
+    open_with(console::open()?).inspect_err(|_| console::close())
+}
+
+fn open_with(top: Framebuffer) -> Result<()> {
     let mut bottom = Pixels::new(2 * Side::Bottom.pixels())?;
     bottom.clear();
     gpu::open()?;

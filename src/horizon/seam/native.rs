@@ -55,7 +55,7 @@ pub(crate) fn reset_floating_point() {}
 pub(crate) fn require_kernel_thread() {
     assert!(
         native::is_model_thread(),
-        "the screens and the buttons cannot be used from a `std::thread`: start the thread with \
+        "the screens, the buttons and shared memory cannot be used from a `std::thread`: start the thread with \
          `leveret::thread`"
     );
 }

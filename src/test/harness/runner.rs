@@ -7,7 +7,6 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::Case;
 use super::outcome::{IS_ALONE_ON_EMULATOR, SHARES_PROCESS, SKIPPED, WANTS_OWN_PROCESS};
 use crate::app::LifeCycle;
-use crate::devices::screen;
 use crate::rt::options::Options;
 use crate::rt::program;
 use crate::{env, println};

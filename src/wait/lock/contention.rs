@@ -28,7 +28,7 @@ static MAY_RELOCK: core::sync::atomic::AtomicU32 = core::sync::atomic::AtomicU32
 struct Sleeper {
     thread: ThreadKey,
     lock: *const RawLock,
-    /// Its priority, or a better one on loan to it.
+    /// Its priority, or a higher one on loan to it.
     priority: Cell<u32>,
     /// Whether it was woken before, and found the lock taken again.
     was_overtaken: bool,
@@ -79,13 +79,13 @@ impl Sleepers {
         }
     }
 
-    /// Lends `thread` the best priority among those who wait for it. If it is waiting too, the
+    /// Lends `thread` the highest priority among those who wait for it. If it is waiting too, the
     /// loan is passed on.
     #[inline(never)]
     fn settle_priority(&self, mut thread: ThreadKey, held: &MutexGuard) {
         for _ in 0..MOST_THREADS {
             let lenders = self.iter(held).filter(|s| s.holder() == Some(thread));
-            let lent = lenders.fold(u32::MAX, |best, s| best.min(s.priority.get()));
+            let lent = lenders.fold(u32::MAX, |highest, s| highest.min(s.priority.get()));
             if let Some(entry) = Entry::of(thread) {
                 entry.lend_priority(lent);
             }
@@ -120,10 +120,34 @@ pub(super) extern "C" fn acquire(lock: &RawLock) {
     let mut was_overtaken = false;
     while !lock.try_acquire() && !lock.is_held_by_this_thread() {
         match shared_objects::mutex() {
+            #[cfg(target_os = "horizon")]
+            Some(mutex) if MAY_RELOCK.load(Relaxed) == thread_key().0 => {
+                unblock_holder(lock, &mutex);
+                svc::sleep_thread(shared_objects::RETRY_AFTER);
+            }
             Some(mutex) => sleep_until_released(lock, &mutex, was_overtaken),
             None => svc::sleep_thread(shared_objects::RETRY_AFTER),
         }
         was_overtaken = true;
+    }
+}
+
+/// For a thread that has faulted: the holder of `lock` may be waiting, itself or through others, for
+/// a lock that the fault has left taken.
+#[cfg(target_os = "horizon")]
+fn unblock_holder(lock: &RawLock, mutex: &shared_objects::Lease) {
+    let held = MutexGuard::lock(mutex);
+    let sleeper_of = |thread| SLEEPERS.iter(&held).find(|s| s.thread == thread);
+    let chain = iter::successors(sleeper_of(lock.holder()), |s| sleeper_of(s.holder()?));
+    let mut chain = chain.take(MOST_THREADS);
+    let stuck = chain
+        .find(|s| s.holder() == Some(thread_key()))
+        .map(|s| s.lock);
+    drop(held);
+    if let Some(left_taken) = stuck {
+        // SAFETY: its sleeper borrows it until it is released. The report takes locks in their usual
+        // order, so a frame from before the fault took this one.
+        unsafe { (*left_taken).abandon() };
     }
 }
 
@@ -170,10 +194,10 @@ pub(super) fn release(lock: &RawLock) {
         SLEEPERS.iter(&held).filter(waits_for_it)
     };
     // Waking takes long, so a loop on another core could win every race. Whoever lost one is
-    // handed the lock: the best of them, and of equals the last in the list, who came first.
+    // handed the lock: the highest of them, and of equals the last in the list, who came first.
     let overtaken = waiters().filter(|s| s.was_overtaken);
-    let heir = overtaken.max_by_key(|s| Reverse(s.priority.get()));
-    lock.0.store(heir.map_or(0, |s| s.thread.0), Release);
+    let next = overtaken.max_by_key(|s| Reverse(s.priority.get()));
+    lock.0.store(next.map_or(0, |s| s.thread.0), Release);
     // All are woken: each that does not get the lock then raises the new holder.
     for sleeper in waiters() {
         sleeper.waiting.set(false);
