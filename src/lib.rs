@@ -65,6 +65,8 @@ pub mod __private {
 
     pub use crate::horizon::ipc::{Reader, Writer, header};
     pub use crate::print::print_line;
+    #[cfg(leveret_test)]
+    pub use crate::print::set_print_tap;
     pub use crate::rt::entry::bytes_for_entry;
     pub use crate::rt::options::Options;
     pub use crate::rt::start::*;

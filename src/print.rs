@@ -20,6 +20,15 @@ pub(crate) fn set_mirror(mirror: &'static Mirror) {
     MIRROR.store(ptr::from_ref(mirror).cast_mut(), Relaxed);
 }
 
+#[cfg(leveret_test)]
+static TAP: AtomicPtr<fn(&str)> = AtomicPtr::new(ptr::null_mut());
+
+/// Has `tap` called with each piece, so that a test can read them where there is no model.
+#[cfg(leveret_test)]
+pub fn set_print_tap(tap: &'static fn(&str)) {
+    TAP.store(ptr::from_ref(tap).cast_mut(), Relaxed);
+}
+
 /// How a line stands out on the screen.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tone {
@@ -94,6 +103,11 @@ impl Line {
         if let Some(mirror) = unsafe { MIRROR.load(Relaxed).as_ref() } {
             notes::dispatch!(Print);
             mirror(&self.piece, self.tone, id);
+        }
+        #[cfg(leveret_test)]
+        // SAFETY: it is null or came from a `&'static fn(&str)`.
+        if let Some(tap) = unsafe { TAP.load(Relaxed).as_ref() } {
+            tap(&self.piece);
         }
         self.piece.clear();
     }

@@ -10,7 +10,6 @@ use leveret::test::{CardDelays, CardUse, Model, Service};
 use leveret::{Result, block_on};
 
 use crate::fixtures::*;
-use crate::support::if_on_model;
 
 /// `romfs_format.rs` says what it holds, and checks that the packer makes these bytes of that.
 pub const SAMPLE: &[u8] = include_bytes!("sample.romfs");
@@ -154,7 +153,7 @@ leveret::tests!(
     }
 
     async fn a_program_without_one_is_told_how_to_get_one() -> Result<()> {
-        if_on_model(|model| model.set_romfs(&[]));
+        start_with(&[])?;
         assert_fails(File::open("romfs:/a").await, NotFound, "`romfs` folder");
         Ok(())
     }

@@ -267,14 +267,14 @@ leveret::tests!(
     }
 
     async fn a_dropped_call_that_fails_is_printed(spawner: Spawner) -> Result<()> {
-        let model = Model::connect()?;
+        let printout = Printout::from_now();
         let (connection, client) = ipc::session()?;
         assert!(timeout(millis(20), client.call(Refuse {})).await.is_err());
         SERVE.spawn(spawner, || serve(connection))?;
         check_adding(&client).await?;
         leveret::shutdown()?;
         let report = "error: a service call that was dropped failed: the test says no";
-        assert_eq!(model.times_printed(report), 1);
+        assert_eq!(printout.times_printed(report), 1);
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use heapless::format;
 use leveret::test::{Model, with_life_cycle};
 use leveret::{Result, println, thread};
 
-use crate::support::{STACKS, millis, on_other_core};
+use crate::support::{Printout, STACKS, millis, on_other_core};
 use crate::text::{GREY, assert_top_shows};
 
 leveret::tests!(
@@ -22,12 +22,12 @@ leveret::tests!(
     }
 
     fn a_line_of_any_length_is_one_line() -> Result<()> {
-        let model = Model::connect()?;
+        let printout = Printout::from_now();
         for length in [127, 128, 129, 256, 3000] {
             println!("{:é<length$}\n.{:é<length$}", "", "");
             let line = || core::iter::repeat_n('é', length).chain(['\n']);
             let expected = line().chain(['.']).chain(line());
-            assert!(model.take_printed(&mut [0; 16000]).chars().eq(expected));
+            assert!(printout.take_printed(&mut [0; 16000]).chars().eq(expected));
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use leveret::time::Instant;
 use leveret::{ErrorKind, Result, logger};
 use log::LevelFilter;
 
-use crate::support::{Counter, STACKS, compute_for, millis, on_other_core};
+use crate::support::{Counter, Printout, STACKS, compute_for, millis, on_other_core};
 use crate::text::{GREY, assert_top_shows};
 
 const OUTPUT_DEBUG_STRING: u8 = 0x3D;
@@ -78,7 +78,8 @@ leveret::tests!(
     }
 
     fn a_record_whose_display_floods_the_queue_loses_nothing() -> Result<()> {
-        let model = Model::connect()?;
+        leveret::test::require_own_process()?;
+        let printout = Printout::from_now();
         let chatty = fmt::from_fn(|f| {
             (0..400).for_each(|_| log::info!("inner"));
             f.write_str("outer")
@@ -86,8 +87,8 @@ leveret::tests!(
         logger::init(LevelFilter::Info)?;
         log::info!("{chatty}{:300}{chatty}", "");
         log::logger().flush();
-        assert_eq!(model.times_printed("INFO  inner\n"), 800);
-        assert_eq!(model.times_printed(" outer\n"), 1);
+        assert_eq!(printout.times_printed("INFO  inner\n"), 800);
+        assert_eq!(printout.times_printed(" outer\n"), 1);
         Ok(())
     }
 
@@ -100,13 +101,14 @@ leveret::tests!(
     }
 
     fn a_record_after_the_shutdown_is_printed_at_once() -> Result<()> {
-        let model = Model::connect()?;
+        leveret::test::require_own_process()?;
+        let printout = Printout::from_now();
         logger::init(LevelFilter::Info)?;
         log::info!("before");
         leveret::shutdown()?;
         log::info!("after");
         assert_eq!(
-            model.take_printed(&mut [0; 64]),
+            printout.take_printed(&mut [0; 64]),
             "INFO  before\nINFO  after\n"
         );
         Ok(())

@@ -18,6 +18,12 @@ use leveret::thread::{self, Builder, Core, JoinHandle, Priority, Stack};
 use leveret::time::{Duration, Instant};
 use leveret::{ErrorKind, ExecutorThread, Result};
 
+#[path = "printout.rs"]
+mod printout;
+
+#[allow(unused_imports, reason = "each suite uses its own share")]
+pub use printout::Printout;
+
 leveret::install_critical_section!();
 
 pub type TestStack = Stack<16384>;

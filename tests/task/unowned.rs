@@ -52,29 +52,29 @@ task_pool! {
 }
 
 #[track_caller]
-fn assert_printed(model: &Model, lines: &str) {
-    assert_eq!(model.take_printed(&mut [0; 512]), lines);
+fn assert_printed(printout: &Printout, lines: &str) {
+    assert_eq!(printout.take_printed(&mut [0; 512]), lines);
 }
 
 leveret::tests!(
     async fn a_task_is_reported_once_whenever_its_handle_goes(spawner: Spawner) -> Result<()> {
         const REPORT: &str = "error: a task of the pool `SAVE` failed: the card is full\n";
-        let model = Model::connect()?;
+        let printout = Printout::from_now();
         SAVE.spawn(spawner, || save(Err(FULL)))?;
         yield_now().await;
-        assert_printed(&model, REPORT);
+        assert_printed(&printout, REPORT);
 
         let kept = SAVE.spawn(spawner, || save(Err(FULL)))?;
         yield_now().await;
         assert!(kept.is_finished());
-        assert_printed(&model, "");
+        assert_printed(&printout, "");
         drop(kept);
-        assert_printed(&model, REPORT);
+        assert_printed(&printout, REPORT);
 
         let other = executor_on_other_core(&STACKS[0])?;
         SAVE.spawn_on(other.spawner(), || save(Err(FULL)))?;
         drop(SAVE.reserve().await);
-        assert_printed(&model, REPORT);
+        assert_printed(&printout, REPORT);
         Ok(())
     }
 
@@ -83,7 +83,7 @@ leveret::tests!(
             _Ok,
             Err,
         }
-        let model = Model::connect()?;
+        let printout = Printout::from_now();
         assert_eq!(SAVE.spawn(spawner, || save(Err(FULL)))?.await?, Err(FULL));
         SAVE.spawn(spawner, || save(Err(FULL)))?.abort();
         BOTH.spawn(spawner, || both("good name"))?;
@@ -93,20 +93,20 @@ leveret::tests!(
         ANY.spawn(spawner, || async { 1_isize })?;
         yield_now().await;
         assert_eq!((SAVE.available(), ANY.available()), (1, 4));
-        assert_printed(&model, "");
+        assert_printed(&printout, "");
         Ok(())
     }
 
     async fn a_pool_of_a_function_prints_any_error_as_well_as_it_can(
         spawner: Spawner,
     ) -> Result<()> {
-        let model = Model::connect()?;
+        let printout = Printout::from_now();
         BOTH.spawn(spawner, || both("bad name"))?;
         ONLY_DEBUG.spawn(spawner, only_debug)?;
         UNPRINTABLE.spawn(spawner, unprintable)?;
         yield_now().await;
         assert_printed(
-            &model,
+            &printout,
             "error: a task of the pool `BOTH` failed: as it is displayed\n\
              error: a task of the pool `ONLY_DEBUG` failed: OnlyDebug(7)\n\
              error: a task of the pool `UNPRINTABLE` failed: it gave the `Err` of a \
@@ -117,14 +117,14 @@ leveret::tests!(
     }
 
     async fn a_pool_of_bytes_reports_every_err(spawner: Spawner) -> Result<()> {
-        let model = Model::connect()?;
+        let printout = Printout::from_now();
         ANY.spawn(spawner, || save(Err(FULL)))?;
         ANY.spawn(spawner, || async { Err::<usize, _>(FULL) })?;
         ANY.spawn(spawner, || async { Err::<(), _>("in words") })?;
         ANY.spawn(spawner, || both("bad name"))?;
         yield_now().await;
         assert_printed(
-            &model,
+            &printout,
             "error: a task of the pool `ANY` failed: the card is full\n\
              error: a task of the pool `ANY` failed: the card is full\n\
              error: a task of the pool `ANY` failed: in words\n\
@@ -136,20 +136,20 @@ leveret::tests!(
 
     fn a_thread_is_reported_once_whenever_its_handle_goes() -> Result<()> {
         const REPORT: &str = "error: the detached thread 'same core' failed: the card is full\n";
-        let model = Model::connect()?;
+        let printout = Printout::from_now();
         let failing = |priority, stack| at_priority(priority, stack, || Err::<(), _>(FULL));
         drop(failing(Priority::LOW, &STACKS[0]));
         thread::sleep(millis(20));
-        assert_printed(&model, REPORT);
+        assert_printed(&printout, REPORT);
 
         let kept = failing(Priority::HIGH, &STACKS[1]);
         thread::sleep(millis(20));
-        assert_printed(&model, "");
+        assert_printed(&printout, "");
         drop(kept);
-        assert_printed(&model, REPORT);
+        assert_printed(&printout, REPORT);
 
         assert_eq!(failing(Priority::HIGH, &STACKS[2]).join(), Err(FULL));
-        assert_printed(&model, "");
+        assert_printed(&printout, "");
         Ok(())
     }
 

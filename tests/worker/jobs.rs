@@ -186,7 +186,7 @@ leveret::tests!(
 
     async fn a_failure_is_printed_whenever_its_job_is_dropped() -> Result<()> {
         const REPORT: &str = "error: a job that was dropped failed: no room\n";
-        let model = Model::connect()?;
+        let printout = Printout::from_now();
         only_one_worker()?;
         let job = || {
             spawn_blocking(|| {
@@ -197,13 +197,13 @@ leveret::tests!(
         assert!(timeout(millis(20), job()).await.is_err());
         GATE.add_permits(3)?;
         assert!(job().await?.is_err());
-        assert_eq!(model.take_printed(&mut [0; 200]), REPORT);
+        assert_eq!(printout.take_printed(&mut [0; 200]), REPORT);
         {
             let mut done = pin!(job());
             assert!(poll_once(done.as_mut()).is_pending());
             spawn_blocking(|| ()).await?;
         }
-        assert_eq!(model.take_printed(&mut [0; 200]), REPORT);
+        assert_eq!(printout.take_printed(&mut [0; 200]), REPORT);
         Ok(())
     }
 
