@@ -3,6 +3,8 @@
 #[cfg(target_os = "horizon")]
 pub(crate) mod crash;
 pub(crate) mod entry;
+#[cfg(target_os = "horizon")]
+mod memory_functions;
 mod mirror;
 pub(crate) mod options;
 pub(crate) mod panicking;

@@ -5,6 +5,7 @@
 extern crate std;
 
 mod ipc;
+mod memory_functions;
 #[cfg(not(target_os = "horizon"))]
 mod outsiders;
 mod reentry;

@@ -18,6 +18,7 @@ pub use crate::rt::crash::report_panic;
 #[macro_export]
 macro_rules! __start {
     ($main:path, $options:expr) => {
+        $crate::__memory_functions!();
         ::core::arch::global_asm!(
             ".pushsection .leveret.entry, \"ax\", %progbits",
             ".arm",
