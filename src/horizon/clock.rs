@@ -38,8 +38,12 @@ impl Instant {
     /// The time from `earlier` to this moment, or zero if `earlier` is later.
     pub const fn duration_since(self, earlier: Self) -> Duration {
         let ticks = self.0.saturating_sub(earlier.0);
-        let nanos = ticks % TICKS_PER_SECOND * NANOS_PER_SECOND / TICKS_PER_SECOND;
-        Duration::new(ticks / TICKS_PER_SECOND, nanos as u32)
+        // Below 16 s, the compiler turns the division into one multiplication.
+        if ticks >> 32 != 0 {
+            return long_duration(ticks);
+        }
+        let (ticks, rate) = (ticks as u32, TICKS_PER_SECOND as u32);
+        Duration::new((ticks / rate) as u64, nanos_in(ticks % rate))
     }
 
     /// The time since this moment, or zero if it is still to come.
@@ -69,6 +73,7 @@ impl Sub<Duration> for Instant {
 impl Sub for Instant {
     type Output = Duration;
 
+    #[inline]
     fn sub(self, earlier: Self) -> Duration {
         self.duration_since(earlier)
     }
@@ -97,6 +102,25 @@ const fn ticks_in(duration: Duration) -> u64 {
     let fraction = estimate + (remainder > 0) as u64 + (remainder > NANOS_PER_SECOND) as u64;
     let whole = duration.as_secs().saturating_mul(TICKS_PER_SECOND);
     whole.saturating_add(fraction)
+}
+
+#[cold]
+#[inline(never)]
+const fn long_duration(ticks: u64) -> Duration {
+    let rest = (ticks % TICKS_PER_SECOND) as u32;
+    Duration::new(ticks / TICKS_PER_SECOND, nanos_in(rest))
+}
+
+/// The whole nanoseconds in `ticks`, which must be less than a second.
+#[inline]
+const fn nanos_in(ticks: u32) -> u32 {
+    const NANOS_PER_TICK_Q30: u64 = (NANOS_PER_SECOND << 30) / TICKS_PER_SECOND;
+    const HZ: u32 = TICKS_PER_SECOND as u32;
+    // The estimate is at most 1.25 too low, so the remainder fits in the low words.
+    let estimate = ((ticks as u64 * NANOS_PER_TICK_Q30) >> 30) as u32;
+    let exact = ticks.wrapping_mul(NANOS_PER_SECOND as u32);
+    let remainder = exact.wrapping_sub(estimate.wrapping_mul(HZ));
+    estimate + (remainder >= HZ) as u32
 }
 
 /// A time as the kernel takes it: signed nanoseconds, with -1 for "for ever".
