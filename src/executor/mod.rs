@@ -8,6 +8,7 @@
 //! kernel semaphore, with its nearest deadline as the timeout. A process has 8 semaphores, and so
 //! at most 8 executors.
 
+mod clock_interval;
 mod owner;
 mod queues;
 mod running;

@@ -93,8 +93,15 @@ impl Local {
     /// What a busy executor does now and then.
     #[inline]
     fn look_around(self) {
-        self.0.countdown.set(self.0.clock_interval.get());
-        self.expire_deadlines();
+        if self.0.deadlines.nearest().is_some() {
+            let now = Instant::now();
+            let interval = self.0.clock_interval.after_reading(now);
+            self.0.countdown.set(interval);
+            self.0.deadlines.expire(now);
+        } else {
+            let interval = self.0.clock_interval.without_reading();
+            self.0.countdown.set(interval);
+        }
         self.review_offers();
     }
 
@@ -116,7 +123,7 @@ impl Local {
         if !self.0.ready.is_empty() {
             return;
         }
-        self.0.countdown.set(self.0.clock_interval.get());
+        self.0.countdown.set(self.0.clock_interval.afresh());
         let mut timeout = KernelTimeout::FOREVER;
         if let Some(nearest) = self.0.deadlines.nearest() {
             // Only the clock ends a sleep: a wait that returns early comes back here.

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use core::ptr;
 use core::task::Waker;
 
+use super::clock_interval::ClockInterval;
 use super::queues::{RemoteQueue, RunQueue};
 use crate::base::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::base::primitives::{
@@ -76,7 +77,7 @@ pub(crate) struct Scheduler {
     pub(super) root: Cell<Option<TaskRef>>,
     /// The own step of the task that is queued for its last chance to accept an offer.
     pub(super) wrapped_step: Cell<Option<Step>>,
-    pub(super) clock_interval: Cell<u32>,
+    pub(super) clock_interval: ClockInterval,
     /// The polls until the loop next looks at the clock, and at its root.
     pub(super) countdown: Cell<u32>,
     pub(super) stack: Cell<Option<&'static StackInfo>>,
@@ -103,7 +104,7 @@ impl Scheduler {
                 current: Cell::new(None),
                 root: Cell::new(None),
                 wrapped_step: Cell::new(None),
-                clock_interval: Cell::new(0),
+                clock_interval: ClockInterval::new(),
                 countdown: Cell::new(0),
                 stack: Cell::new(None),
             }
@@ -272,10 +273,16 @@ impl Local {
     }
 
     pub(super) fn set_clock_interval(self, polls: u32) {
-        self.0.clock_interval.set(polls.max(1));
-        self.0
-            .countdown
-            .set(self.0.countdown.get().clamp(1, polls.max(1)));
+        self.0.clock_interval.set_longest(polls.max(1));
+        let countdown = &self.0.countdown;
+        countdown.set(countdown.get().clamp(1, polls.max(1)));
+    }
+
+    /// For a sleep that has just been armed: the countdown may have begun when there was none.
+    #[inline]
+    pub(crate) fn watch_the_clock(self) {
+        let countdown = &self.0.countdown;
+        countdown.set(countdown.get().min(self.0.clock_interval.afresh()));
     }
 
     /// The task that is being polled or dropped.

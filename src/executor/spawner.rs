@@ -60,11 +60,12 @@ impl Spawner {
         }
     }
 
-    /// Sets how many polls a busy executor makes between readings of the clock. The default is
+    /// Sets the most polls that a busy executor makes between readings of the clock. The default is
     /// 16, and 0 counts as 1.
     ///
-    /// A reading is a kernel call, made only while a task sleeps. On a busy executor a sleep is
-    /// noticed up to this many polls late, and its task then queues behind those that are ready.
+    /// A reading is a kernel call, made only while a task sleeps. The executor makes fewer polls
+    /// while they would take more than 0.25 ms together. So only if quick polls suddenly become slow
+    /// is a sleep noticed this many polls late. Its task then queues behind those that are ready.
     pub fn set_clock_interval(self, polls: u32) {
         if let Some(executor) = self.executor() {
             executor.set_clock_interval(polls);

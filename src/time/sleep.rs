@@ -130,6 +130,7 @@ impl Future for Sleep {
             this.place.set(Place::Executor(executor.deadlines()));
             // SAFETY: the alarm is pinned and not armed, and `drop` withdraws it.
             unsafe { executor.deadlines().arm(&this.alarm) };
+            executor.watch_the_clock();
         }
         drop(replaced);
         pending_on!(Wait::Deadline, &*this);

@@ -131,6 +131,8 @@ leveret::tests!(
         yield_now().await;
         for (interval, readings) in [(1, 640), (16, 40), (64, 10)] {
             spawner.set_clock_interval(interval);
+            // It first finds out that these polls are quick.
+            yield_times(256).await;
             let before = model.kernel_calls();
             yield_times(640).await;
             assert_eq!(model.kernel_calls() - before, readings);

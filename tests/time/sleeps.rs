@@ -232,4 +232,29 @@ leveret::tests!(
         Model::connect()?;
         pending().await
     }
+
+    async fn a_sleep_does_not_wait_for_many_slow_polls(spawner: Spawner) -> Result<()> {
+        static SLOW_POLLS: Counter = Counter::new();
+        Model::connect()?;
+        let slow = TASKS.spawn(spawner, async || {
+            loop {
+                compute_for(millis(1));
+                SLOW_POLLS.add();
+                yield_now().await;
+            }
+        })?;
+        for round in 0..40 {
+            if round == 20 {
+                // From now on the clock is read between the sleeps too.
+                TASKS.spawn(spawner, || sleep(millis(10_000)))?;
+            }
+            yield_times(round % 20).await;
+            SLOW_POLLS.take();
+            sleep(micros(900)).await;
+            // One passes the deadline, and the next is queued before the sleeper is.
+            assert!(SLOW_POLLS.take() <= 2);
+        }
+        slow.abort();
+        Ok(())
+    }
 );
