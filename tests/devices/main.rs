@@ -1,6 +1,7 @@
 //! The screens and the buttons.
 #![no_std]
 
+mod drawing;
 mod input;
 mod screen;
 #[path = "../support/mod.rs"]

@@ -115,6 +115,26 @@ leveret::tests!(
         })
     }
 
+    fn scrolling_by_one_row_or_several_leaves_nothing_behind() -> Result<()> {
+        with_screens(|| {
+            let mut rows = heapless::String::<2048>::new();
+            for number in 0..40 {
+                // Each row has its own length, and every fifth line fills three.
+                let row = format!(66; "{number:|<width$}", width = 3 + number * 17 % 63).unwrap();
+                let full = if number % 5 == 4 { 2 * 66 } else { 0 };
+                println!("{:_<full$}{row}", "");
+                let wrapped = format!(256; "{:_<66}\n{:_<66}\n", "", "").unwrap();
+                if number >= 24 {
+                    rows.push_str(if full > 0 { &wrapped } else { "" }).unwrap();
+                    core::fmt::write(&mut rows, format_args!("{row}\n")).unwrap();
+                }
+            }
+            assert_eq!(rows.lines().count(), 24);
+            assert_top_shows(&[(&rows, GREY)]);
+            Ok(())
+        })
+    }
+
     fn the_console_moves_to_a_screen_that_is_free() -> Result<()> {
         with_screens(|| {
             let blank = picture_on(Bottom);

@@ -1,22 +1,18 @@
 //! The text console behind `println!`.
 //!
-//! It keeps the last lines, and lays them out afresh for the screen that it is on. Only the cells
-//! that differ are drawn, straight into the one framebuffer that is shown. So a line is visible
-//! as soon as it is printed, even if the program then hangs.
+//! It keeps the last lines, and lays them out afresh for the screen that it is on. They are drawn
+//! straight into the one framebuffer that is shown. So a line is visible as soon as it is printed,
+//! even if the program then hangs.
 
+use super::display;
+use super::grid::{self, Grid};
 use super::history::History;
-use super::pen::Cell;
 use super::pixels::Pixels;
-use super::{display, font};
 use crate::Result;
 use crate::base::primitives::shared_static;
-use crate::horizon::services::gsp::{Framebuffer, HEIGHT, Side};
+use crate::horizon::services::gsp::{Framebuffer, Side};
 use crate::print::Tone;
 use crate::wait::lock::Lock;
-
-const MARGIN: usize = 2;
-const ROWS: usize = HEIGHT / font::HEIGHT;
-const MOST_COLUMNS: usize = columns(Side::Top);
 
 shared_static! {
     /// Taken before the display's lock.
@@ -24,7 +20,7 @@ shared_static! {
         pixels: None,
         side: Side::Top,
         history: History::EMPTY,
-        drawn: [[Cell::BLANK; _]; _],
+        drawn: Grid::BLANK,
     });
 }
 
@@ -33,11 +29,7 @@ struct Console {
     pixels: Option<Pixels>,
     side: Side,
     history: History,
-    drawn: [[Cell; MOST_COLUMNS]; ROWS],
-}
-
-const fn columns(side: Side) -> usize {
-    (side.width() - MARGIN) / font::WIDTH
+    drawn: Grid,
 }
 
 /// Gives the framebuffer of an empty console.
@@ -47,7 +39,7 @@ pub(super) fn open() -> Result<Framebuffer> {
     let mut console = CONSOLE.lock();
     console.side = Side::Top;
     console.history.reset();
-    console.drawn.as_flattened_mut().fill(Cell::BLANK);
+    console.drawn.forget();
     Ok(Framebuffer::of(console.pixels.insert(pixels).as_mut()))
 }
 
@@ -88,29 +80,13 @@ impl Console {
             return;
         };
         self.side = side;
-        let rows = || self.history.rows(columns(side));
-        let mut visible = rows().skip(rows().count().saturating_sub(ROWS));
-        for (number, drawn) in self.drawn.iter_mut().enumerate() {
-            draw_row(pixels, number, drawn, visible.next().unwrap_or_default());
-        }
+        let rows = self.history.last_rows(grid::columns(side));
+        self.drawn.update(pixels, &rows);
         display::with(|display| {
             // If the screen has been taken meanwhile, its taker is about to move the console.
             if find_side(display, side) == Some(side) {
                 display.show(side, Framebuffer::of(pixels));
             }
         });
-    }
-}
-
-fn draw_row(pixels: &mut [u16], number: usize, drawn: &mut [Cell], cells: &[Cell]) {
-    let (columns, _) = pixels.as_chunks_mut::<HEIGHT>();
-    let (places, _) = columns[MARGIN..].as_chunks_mut::<{ font::WIDTH }>();
-    let wanted = cells.iter().chain(core::iter::repeat(&Cell::BLANK));
-    let bottom = HEIGHT - (number + 1) * font::HEIGHT;
-    for ((place, old), new) in places.iter_mut().zip(drawn).zip(wanted) {
-        if old != new {
-            *old = *new;
-            new.draw(place, bottom);
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! The last lines that were printed, with their escape sequences obeyed or left out.
 
 use anstyle_parse::{Params, Parser, Perform};
-use heapless::Vec;
+use heapless::{Deque, Vec};
 
 use super::font::{self, Glyph};
 use super::pen::{Cell, Pen};
@@ -13,7 +13,7 @@ const FORGOTTEN_AT_ONCE: usize = 256;
 const TAB: usize = 4;
 
 /// Ends a line. No glyph is as large.
-const END: Glyph = Glyph::MAX;
+pub(super) const END: Glyph = Glyph::MAX;
 /// The control character that breaks off an escape sequence.
 const CANCEL: u8 = 0x18;
 
@@ -89,26 +89,44 @@ impl History {
         self.add("\x1B[m", Tone::Plain);
     }
 
-    /// The rows of a screen that is so wide. Lines break at a space where they can.
-    pub(super) fn rows(&self, columns: usize) -> impl Iterator<Item = &[Cell]> {
+    /// The last `ROWS` rows of a screen that is so wide, or all if there are fewer.
+    pub(super) fn last_rows<const ROWS: usize>(&self, columns: usize) -> Deque<&[Cell], ROWS> {
+        let mut last = Deque::new();
         let lines = self.cells.split_inclusive(|cell| cell.glyph == END);
-        lines.flat_map(move |line| {
-            let mut left = Some(line.strip_suffix(&[Cell::of(END)]).unwrap_or(line));
-            core::iter::from_fn(move || {
-                let line = left.take()?;
-                let Some(window) = line.get(..=columns) else {
-                    return Some(line);
-                };
-                let space = window.iter().rposition(|cell| cell.glyph == 0);
-                let (end, next) = match space.filter(|&at| at >= columns / 2) {
-                    Some(at) => (at, at + 1),
-                    None => (columns, columns),
-                };
-                left = Some(&line[next..]).filter(|rest| !rest.is_empty());
-                Some(&line[..end])
-            })
-        })
+        for line in lines.rev() {
+            let mut rows = Deque::<_, ROWS>::new();
+            for row in wrap(line, columns) {
+                if rows.is_full() {
+                    rows.pop_front();
+                }
+                let _ = rows.push_back(row);
+            }
+            while let Some(row) = rows.pop_back() {
+                if last.push_front(row).is_err() {
+                    return last;
+                }
+            }
+        }
+        last
     }
+}
+
+/// Breaks a line into rows, at a space where it can.
+fn wrap(line: &[Cell], columns: usize) -> impl Iterator<Item = &[Cell]> {
+    let mut left = Some(line.strip_suffix(&[Cell::of(END)]).unwrap_or(line));
+    core::iter::from_fn(move || {
+        let line = left.take()?;
+        let Some(window) = line.get(..=columns) else {
+            return Some(line);
+        };
+        let space = window.iter().rposition(|cell| cell.glyph == 0);
+        let (end, next) = match space.filter(|&at| at >= columns / 2) {
+            Some(at) => (at, at + 1),
+            None => (columns, columns),
+        };
+        left = Some(&line[next..]).filter(|rest| !rest.is_empty());
+        Some(&line[..end])
+    })
 }
 
 impl Writer<'_> {

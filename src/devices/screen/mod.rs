@@ -21,6 +21,8 @@
 //! # leveret::test::run(|| leveret::test::with_life_cycle(app));
 //! ```
 //!
+//! [`Screen::draw_sprite`] and [`Screen::draw_text`] are many times as fast as its images and text.
+//!
 //! [`println!`](crate::println) writes to a text console on a screen that the program has not
 //! taken: the top one at first. It shows ANSI colours.
 
@@ -28,9 +30,12 @@ pub(crate) mod console;
 mod display;
 mod drawing;
 mod font;
+mod grid;
 mod history;
 mod pen;
 mod pixels;
+mod sprite;
+mod text;
 
 use core::fmt;
 use core::time::Duration;
@@ -40,11 +45,12 @@ use pixels::Pixels;
 use super::gpu;
 use crate::Result;
 use crate::app::LifeCycle;
-use crate::horizon::services::gsp::{Framebuffer, Interrupt, Side};
+use crate::horizon::services::gsp::{Framebuffer, HEIGHT, Interrupt, Side};
 use crate::time::Instant;
 use crate::wait::blocking::{block, block_for};
 
 pub(crate) use display::open;
+pub use sprite::Sprite;
 
 /// The time from one vblank to the next: 59.83 frames a second.
 pub const FRAME: Duration = Instant::from_ticks(4_481_136).duration_since(Instant::from_ticks(0));
@@ -141,6 +147,10 @@ impl Screen {
         let count = self.side.pixels();
         let both = self.pixels.as_mut().map_or(&mut [][..], Pixels::as_mut);
         &mut both[self.back * count..][..count]
+    }
+
+    fn columns(&mut self) -> &mut [[u16; HEIGHT]] {
+        self.framebuffer().as_chunks_mut().0
     }
 }
 

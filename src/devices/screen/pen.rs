@@ -4,7 +4,7 @@
 
 use anstyle_parse::Params;
 
-use super::font::{self, Glyph};
+use super::font::{self, Colours, Glyph, Place};
 use crate::print::Tone;
 
 /// The RGB565 colour of each [`Tone`].
@@ -34,14 +34,9 @@ impl Cell {
     }
 
     /// Draws it into columns of the screen, upwards from the pixel at `bottom`.
-    pub(super) fn draw<const HEIGHT: usize>(self, columns: &mut [[u16; HEIGHT]], bottom: usize) {
-        for (column, bits) in columns.iter_mut().zip(font::columns(self.glyph)) {
-            let bits = bits | u16::from(self.lines);
-            for (height, pixel) in column[bottom..][..font::HEIGHT].iter_mut().enumerate() {
-                let is_inked = bits >> height & 1 != 0;
-                *pixel = if is_inked { self.ink } else { self.paper };
-            }
-        }
+    pub(super) fn draw(self, place: &mut Place, bottom: usize) {
+        let colours = Colours::new(self.ink, self.paper);
+        colours.draw(font::bitmap(self.glyph), self.lines.into(), place, bottom);
     }
 }
 
