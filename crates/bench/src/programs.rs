@@ -8,13 +8,12 @@ use anyhow::{Context, Result, ensure};
 use leveret_elf::{Elf, stack_records};
 
 use crate::results::{Results, Side};
-use crate::rows::{HELLO_BUDGET, STACKS_BUDGET};
 
 pub const CALIBRATION_VARIABLE: &str = "LEVERET_CALIBRATION";
 const PACKAGE: [&str; 2] = ["--package", "leveret-bench-programs"];
 
 /// The programs that print results.
-const MEASURING: &[&str] = &["primitives", "embassy", "files", "network"];
+const MEASURING: &[&str] = &["primitives", "embassy", "files", "network", "screens"];
 
 pub struct Programs {
     folder: PathBuf,
@@ -65,13 +64,11 @@ impl Programs {
         }
 
         results.add("default_stacks", Side::Leveret, self.stack_bytes("stacks")?);
-        results.add("default_stacks", Side::Baseline, STACKS_BUDGET);
         let bare = self.size_without_menu_entry("hello_bare")?;
         results.add("hello_size", Side::Leveret, bare);
-        results.add("hello_size", Side::Baseline, HELLO_BUDGET);
         let default = self.size_without_menu_entry("hello_default")?;
         results.add("hello_size_default", Side::Leveret, default);
-        results.add("hello_size_default", Side::Baseline, bare);
+        results.add("hello_size", Side::Baseline, default);
         Ok(results)
     }
 

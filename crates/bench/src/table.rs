@@ -1,7 +1,7 @@
 //! The figures as a Markdown table.
 
 use crate::results::{Figure, find};
-use crate::rows::{COUNTS, EMBASSY, ROWS, Row, Target};
+use crate::rows::{COUNTS, ROWS, Row, THREAD_SAFE_EMBASSY, Target};
 
 const HEADINGS: [&str; 9] = [
     "Row",
@@ -35,12 +35,17 @@ pub fn render(figures: &[Figure]) -> String {
     text
 }
 
+fn rounded(value: f64) -> String {
+    let decimals = usize::from(value < 10.0);
+    format!("{value:.decimals$}")
+}
+
 fn cells(row: &Row, figures: &[Figure]) -> Option<Vec<String>> {
     let figure = find(figures, row.name)?;
     let ratio = figure.leveret / figure.baseline;
     let counts = COUNTS.map(|count| find(figures, &format!("{}_{count}", row.name)));
     let [_, barriers, _] = counts;
-    let has_too_many_barriers = row.baseline_is == EMBASSY
+    let has_too_many_barriers = row.baseline_is == THREAD_SAFE_EMBASSY
         && barriers.is_some_and(|barriers| barriers.leveret > barriers.baseline / 2.0);
     let target = match row.target {
         Target::AtMost(most) if ratio > most => format!("{most}, missed"),
@@ -52,8 +57,8 @@ fn cells(row: &Row, figures: &[Figure]) -> Option<Vec<String>> {
 
     let mut cells = vec![
         format!("`{}`", row.name),
-        format!("{:.0} {}", figure.leveret, row.unit),
-        format!("{:.0}", figure.baseline),
+        format!("{} {}", rounded(figure.leveret), row.unit),
+        rounded(figure.baseline),
         row.baseline_is.to_owned(),
         format!("{ratio:.3}"),
         target,

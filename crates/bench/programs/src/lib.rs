@@ -10,6 +10,8 @@ use leveret::test::{Counters, Model};
 pub const ROUNDS: u32 = 3200;
 /// The tasks of `yield_16_tasks`, and of each batch of `spawn`.
 pub const BATCH: u32 = 16;
+/// The channel of `channel_stream` holds this many items.
+pub const STREAM_CAPACITY: usize = 16;
 /// The tasks of `mutex_8_waiters`.
 pub const LOCKERS: u32 = 8;
 /// The tasks of `timers_1000`.
@@ -92,13 +94,14 @@ pub fn profiled<T>(row: &str, workload: impl FnOnce() -> T) -> T {
     Model::connect().unwrap().profile(row, workload)
 }
 
-/// Runs `workload`, which says how many operations it made, and prints its work.
+/// Runs `workload`, which says how many operations it made, and prints and gives both.
 // A function for each row, so that one row's code cannot change which registers another gets.
 #[inline(never)]
-pub fn measure(row: &str, side: Side, workload: impl FnOnce() -> u32) {
+pub fn measure(row: &str, side: Side, workload: impl FnOnce() -> u32) -> (u32, Work) {
     let (count, work) = profiled(row, || {
         let meter = Meter::start();
         (workload(), meter.stop())
     });
     work.report(row, side, count);
+    (count, work)
 }

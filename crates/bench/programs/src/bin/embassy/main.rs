@@ -4,6 +4,8 @@
 #[cfg(target_os = "horizon")]
 mod port;
 #[cfg(target_os = "horizon")]
+mod sharing;
+#[cfg(target_os = "horizon")]
 mod workloads;
 
 #[cfg(target_os = "horizon")]

@@ -7,24 +7,16 @@ use core::sync::atomic::Ordering::Relaxed;
 use embassy_executor::raw::TaskStorage;
 use embassy_executor::task;
 use embassy_futures::yield_now;
-use embassy_sync::blocking_mutex::raw::CriticalSectionRawMutex as Raw;
-use embassy_sync::channel::Channel;
-use embassy_sync::mutex::Mutex;
-use embassy_sync::signal::Signal;
-use embassy_time::{Instant, Timer};
-use harness::{BATCH, LOCKERS, ROUNDS, Side, TIMERS, measure, report, timer_offset};
+use embassy_time::{Duration, Instant, Timer, with_timeout};
+use harness::{BATCH, ROUNDS, Side, TIMERS, measure, report, timer_offset};
 
 use crate::port::Executor;
+use crate::sharing;
 
 static FINISHED: AtomicU32 = AtomicU32::new(0);
-static PING: Signal<Raw, ()> = Signal::new();
-static PONG: Signal<Raw, ()> = Signal::new();
-static OUT: Channel<Raw, u32, 1> = Channel::new();
-static BACK: Channel<Raw, u32, 1> = Channel::new();
-static TOTAL: Mutex<Raw, u32> = Mutex::new(0);
-static SHARED: Mutex<Raw, u32> = Mutex::new(0);
 
-fn finish() {
+#[inline]
+pub fn finish() {
     FINISHED.store(FINISHED.load(Relaxed) + 1, Relaxed);
 }
 
@@ -42,53 +34,10 @@ async fn finisher() {
 }
 
 #[task]
-async fn pinger() {
+async fn impatient() {
     for _ in 0..ROUNDS {
-        PING.signal(());
-        PONG.wait().await;
-    }
-    finish();
-}
-
-#[task]
-async fn ponger() {
-    for _ in 0..ROUNDS {
-        PING.wait().await;
-        PONG.signal(());
-    }
-}
-
-#[task]
-async fn asker() {
-    for number in 0..ROUNDS {
-        OUT.send(number).await;
-        assert!(BACK.receive().await == number);
-    }
-    finish();
-}
-
-#[task]
-async fn echoer() {
-    for _ in 0..ROUNDS {
-        let number = OUT.receive().await;
-        BACK.send(number).await;
-    }
-}
-
-#[task]
-async fn adder() {
-    for _ in 0..ROUNDS {
-        *TOTAL.lock().await += 1;
-    }
-    finish();
-}
-
-#[task(pool_size = LOCKERS as usize)]
-async fn locker() {
-    for _ in 0..ROUNDS / LOCKERS {
-        let mut turns = SHARED.lock().await;
-        *turns += 1;
-        yield_now().await;
+        let limit = Duration::from_secs(1);
+        assert!(with_timeout(limit, yield_now()).await.is_ok());
     }
     finish();
 }
@@ -110,10 +59,24 @@ fn overhead_of<F: Future + 'static>(_: F) -> usize {
 }
 
 /// Spawns `count` tasks, and runs until they have finished.
-fn run_tasks(executor: &mut Executor, count: u32, spawn: impl Fn(u32)) {
+pub fn run_tasks(executor: &mut Executor, count: u32, spawn: impl Fn(u32)) {
     FINISHED.store(0, Relaxed);
     (0..count).for_each(spawn);
     executor.run_until(|| FINISHED.load(Relaxed) == count);
+}
+
+fn spawn_in_batches<const SIZE: u32>(row: &str, executor: &mut Executor) {
+    let spawner = executor.spawner();
+    FINISHED.store(0, Relaxed);
+    measure(row, Side::Baseline, || {
+        for _ in 0..ROUNDS / SIZE {
+            for _ in 0..SIZE {
+                spawner.spawn(finisher().unwrap());
+            }
+            executor.run_ready();
+        }
+        FINISHED.load(Relaxed)
+    });
 }
 
 pub fn run() {
@@ -125,34 +88,11 @@ pub fn run() {
             tasks * ROUNDS
         });
     }
-    measure("spawn", Side::Baseline, || {
-        FINISHED.store(0, Relaxed);
-        for _ in 0..ROUNDS / BATCH {
-            for _ in 0..BATCH {
-                spawner.spawn(finisher().unwrap());
-            }
-            executor.run_ready();
-        }
-        FINISHED.load(Relaxed)
-    });
-    measure("signal_round_trip", Side::Baseline, || {
-        spawner.spawn(ponger().unwrap());
-        run_tasks(executor, 1, |_| spawner.spawn(pinger().unwrap()));
-        ROUNDS
-    });
-    measure("channel_round_trip", Side::Baseline, || {
-        spawner.spawn(echoer().unwrap());
-        run_tasks(executor, 1, |_| spawner.spawn(asker().unwrap()));
-        ROUNDS
-    });
-    measure("mutex_uncontended", Side::Baseline, || {
-        run_tasks(executor, 1, |_| spawner.spawn(adder().unwrap()));
-        *TOTAL.try_lock().unwrap()
-    });
-    measure("mutex_8_waiters", Side::Baseline, || {
-        run_tasks(executor, LOCKERS, |_| spawner.spawn(locker().unwrap()));
-        *SHARED.try_lock().unwrap()
-    });
+    spawn_in_batches::<1>("spawn_1", executor);
+    spawn_in_batches::<4>("spawn_4", executor);
+    spawn_in_batches::<BATCH>("spawn", executor);
+    sharing::on_one_executor::run(executor);
+    sharing::thread_safe::run(executor);
 
     // Spawned beforehand, since each spawn searches the pool.
     FINISHED.store(0, Relaxed);
@@ -164,6 +104,11 @@ pub fn run() {
     measure("timers_1000", Side::Baseline, || {
         executor.run_until(|| FINISHED.load(Relaxed) == TIMERS);
         TIMERS
+    });
+    // It comes last, since Embassy keeps a dropped timer in its queue.
+    measure("timeout", Side::Baseline, || {
+        run_tasks(executor, 1, |_| spawner.spawn(impatient().unwrap()));
+        ROUNDS
     });
     let overhead = overhead_of(own_address(0));
     report("slot_overhead", Side::Baseline, overhead as u64, 1);

@@ -7,10 +7,13 @@ mod blocking;
 mod bulk;
 #[cfg(target_os = "horizon")]
 mod echo;
+#[cfg(target_os = "horizon")]
+mod polling;
 
 #[cfg(target_os = "horizon")]
 async fn run(spawner: leveret::Spawner) -> leveret::Result<()> {
     bulk::run().await?;
+    polling::run().await?;
     echo::run(spawner).await
 }
 

@@ -4,10 +4,12 @@ use core::hint::black_box;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use harness::{BATCH, LOCKERS, ROUNDS, Side, TIMERS, measure, report, timer_offset};
+use harness::{
+    BATCH, LOCKERS, ROUNDS, STREAM_CAPACITY, Side, TIMERS, measure, report, timer_offset,
+};
 use leveret::sync::{Channel, Mutex, Notify};
 use leveret::task::{JoinHandle, yield_now};
-use leveret::time::{Duration, Instant, sleep_until};
+use leveret::time::{Duration, Instant, sleep_until, timeout};
 use leveret::{Executor, task_pool};
 
 static FINISHED: AtomicU32 = AtomicU32::new(0);
@@ -15,6 +17,7 @@ static PING: Notify = Notify::new();
 static PONG: Notify = Notify::new();
 static OUT: Channel<u32, 1> = Channel::new();
 static BACK: Channel<u32, 1> = Channel::new();
+static STREAM: Channel<u32, STREAM_CAPACITY> = Channel::new();
 static TOTAL: Mutex<u32> = Mutex::new(0);
 static SHARED: Mutex<u32> = Mutex::new(0);
 
@@ -56,6 +59,24 @@ async fn echoer() {
     }
 }
 
+async fn producer() {
+    for number in 0..ROUNDS {
+        STREAM.send(number).await.unwrap();
+    }
+}
+
+async fn consumer() {
+    for number in 0..ROUNDS {
+        assert!(STREAM.recv().await.unwrap() == number);
+    }
+}
+
+async fn impatient() {
+    for _ in 0..ROUNDS {
+        assert!(timeout(Duration::from_secs(1), yield_now()).await.is_ok());
+    }
+}
+
 async fn adder() {
     for _ in 0..ROUNDS {
         *TOTAL.lock().await += 1;
@@ -87,6 +108,9 @@ task_pool! {
     static PONGER: [ponger; 1];
     static ASKER: [asker; 1];
     static ECHOER: [echoer; 1];
+    static PRODUCER: [producer; 1];
+    static CONSUMER: [consumer; 1];
+    static IMPATIENT: [impatient; 1];
     static ADDER: [adder; 1];
     static LOCKER: [locker; LOCKERS as usize];
     static SLEEPER: [sleeper; TIMERS as usize];
@@ -100,6 +124,27 @@ fn run_tasks(executor: &mut Executor, count: u32, spawn: impl Fn(u32) -> JoinHan
         spawn(index);
     }
     executor.block_on(spawn(last)).unwrap();
+}
+
+/// Leveret's locks and channels are all thread-safe, so one figure stands in `row` and its twin.
+fn measure_for_both(row: &str, workload: impl FnOnce() -> u32) {
+    let (count, work) = measure(row, Side::Leveret, workload);
+    let twin = heapless::format!(32; "{row}_shared").unwrap();
+    work.report(&twin, Side::Leveret, count);
+}
+
+fn spawn_in_batches<const SIZE: u32>(row: &str, executor: &mut Executor) {
+    let spawner = executor.spawner();
+    FINISHED.store(0, Relaxed);
+    measure(row, Side::Leveret, || {
+        for _ in 0..ROUNDS / SIZE {
+            for _ in 0..SIZE {
+                FINISHER.spawn(spawner, finisher).unwrap();
+            }
+            executor.run_ready();
+        }
+        FINISHED.load(Relaxed)
+    });
 }
 
 pub fn run(executor: &mut Executor) {
@@ -123,34 +168,39 @@ pub fn run(executor: &mut Executor) {
     drop(timer);
     executor.block_on(yield_now());
 
-    measure("spawn", Side::Leveret, || {
-        for _ in 0..ROUNDS / BATCH {
-            for _ in 0..BATCH {
-                FINISHER.spawn(spawner, finisher).unwrap();
-            }
-            executor.run_ready();
-        }
-        FINISHED.load(Relaxed)
-    });
-    measure("signal_round_trip", Side::Leveret, || {
+    spawn_in_batches::<1>("spawn_1", executor);
+    spawn_in_batches::<4>("spawn_4", executor);
+    spawn_in_batches::<BATCH>("spawn", executor);
+    measure_for_both("signal_round_trip", || {
         PONGER.spawn(spawner, ponger).unwrap();
         run_tasks(executor, 1, |_| PINGER.spawn(spawner, pinger).unwrap());
         ROUNDS
     });
-    measure("channel_round_trip", Side::Leveret, || {
+    measure_for_both("channel_round_trip", || {
         ECHOER.spawn(spawner, echoer).unwrap();
         run_tasks(executor, 1, |_| ASKER.spawn(spawner, asker).unwrap());
         ROUNDS
     });
-    measure("mutex_uncontended", Side::Leveret, || {
+    measure_for_both("channel_stream", || {
+        PRODUCER.spawn(spawner, producer).unwrap();
+        run_tasks(executor, 1, |_| CONSUMER.spawn(spawner, consumer).unwrap());
+        ROUNDS
+    });
+    measure_for_both("mutex_uncontended", || {
         run_tasks(executor, 1, |_| ADDER.spawn(spawner, adder).unwrap());
         *TOTAL.try_lock().unwrap()
     });
-    measure("mutex_8_waiters", Side::Leveret, || {
+    measure_for_both("mutex_8_waiters", || {
         run_tasks(executor, LOCKERS, |_| {
             LOCKER.spawn(spawner, locker).unwrap()
         });
         *SHARED.try_lock().unwrap()
+    });
+    measure("timeout", Side::Leveret, || {
+        run_tasks(executor, 1, |_| {
+            IMPATIENT.spawn(spawner, impatient).unwrap()
+        });
+        ROUNDS
     });
 
     let start = Instant::now().ticks();

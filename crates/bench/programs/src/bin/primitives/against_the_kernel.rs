@@ -1,5 +1,7 @@
 //! Hand-offs between threads and sleeps, beside the kernel calls that they are made of.
 
+use core::hint::black_box;
+
 use harness::{Meter, ROUNDS, Side, Work, measure, profiled, report};
 use leveret::horizon::Semaphore;
 use leveret::sync::Notify;
@@ -9,6 +11,7 @@ use leveret::time::{Duration, Instant, sleep, sleep_until};
 use leveret::{Executor, ExecutorThread, Result, task_pool};
 
 const NAP: Duration = Duration::from_micros(200);
+const SLOW_POLL: Duration = Duration::from_millis(1);
 const NAPS: u32 = 400;
 /// It takes the core as soon as it is woken, so each hand-off finds it asleep.
 const RECEIVER: Builder = Builder::new().priority(Priority::HIGH);
@@ -30,7 +33,16 @@ async fn spinner() {
     }
 }
 
+async fn slow_poller() {
+    loop {
+        let end = Instant::now() + SLOW_POLL;
+        while Instant::now() < end {}
+        yield_now().await;
+    }
+}
+
 task_pool! {
+    static SLOW_POLLER: [slow_poller; 1];
     static RECEIVING: [receiver; 1];
     static SPINNER: [spinner; 1];
 }
@@ -59,12 +71,12 @@ fn hand_offs(executor: &mut Executor) -> Result<()> {
 }
 
 /// The ticks from each deadline until `wait` has returned, without the reading of the clock.
-async fn lateness(wait: impl AsyncFn(Instant)) -> u64 {
+async fn lateness(nap: Duration, wait: impl AsyncFn(Instant)) -> u64 {
     let clock_cost = Instant::now().ticks().abs_diff(Instant::now().ticks());
     let mut total = 0;
-    for nap in 0..NAPS {
+    for index in 0..NAPS {
         // Unequal, so that deadlines fall anywhere between two readings of the clock.
-        let deadline = Instant::now() + NAP + Duration::from_nanos(u64::from(nap) * 37);
+        let deadline = Instant::now() + nap + Duration::from_nanos(u64::from(index) * 37);
         wait(deadline).await;
         total += Instant::now().ticks() - deadline.ticks() - clock_cost;
     }
@@ -73,6 +85,14 @@ async fn lateness(wait: impl AsyncFn(Instant)) -> u64 {
 
 pub fn run(executor: &mut Executor) -> Result<()> {
     hand_offs(executor)?;
+    measure("instant_difference", Side::Leveret, || {
+        let moments = [0, 1_000_003].map(|offset| Instant::from_ticks((1 << 40) + offset));
+        for _ in 0..ROUNDS {
+            let [start, end] = *black_box(&moments);
+            black_box(end - start);
+        }
+        ROUNDS
+    });
 
     let never = Semaphore::new(0, 1)?;
     let raw_wait = |length| assert!(never.blocking_wait_timeout(length).is_err());
@@ -89,10 +109,14 @@ pub fn run(executor: &mut Executor) -> Result<()> {
         NAPS
     });
 
-    let raw = executor.block_on(lateness(async |end| raw_wait(end - Instant::now())));
-    let idle = executor.block_on(lateness(sleep_until));
+    let raw = executor.block_on(lateness(NAP, async |end| raw_wait(end - Instant::now())));
+    let idle = executor.block_on(lateness(NAP, sleep_until));
+    let slow_poller = SLOW_POLLER.spawn(executor.spawner(), slow_poller)?;
+    let slow = executor.block_on(lateness(SLOW_POLL, sleep_until));
+    report("sleep_lateness_slow_polls", Side::Leveret, slow, NAPS);
+    slow_poller.abort();
     SPINNER.spawn(executor.spawner(), spinner)?;
-    let busy = executor.block_on(lateness(sleep_until));
+    let busy = executor.block_on(lateness(NAP, sleep_until));
     for (row, ours) in [("sleep_lateness_idle", idle), ("sleep_lateness_busy", busy)] {
         report(row, Side::Leveret, ours, NAPS);
         report(row, Side::Baseline, raw, NAPS);
