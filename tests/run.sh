@@ -65,7 +65,7 @@ quick_tests() {
 desktop_tests() {
     # The tool's tests often wait for Cargo's lock or for a socket.
     step on_desktop 2 -- --test-threads=$(($(getconf _NPROCESSORS_ONLN) + 2))
-    LEVERET_OLD_3DS=1 step on_desktop 2 $runtime_suites
+    LEVERET_OLD_3DS=1 step on_desktop 1 $runtime_suites
     # Diagnostics read the clock at each poll, so they get a run of their own.
     step on_desktop 1 --features diagnostics --test diagnostics
     step on_desktop 1 --features diagnostics --doc diagnostics
@@ -105,6 +105,11 @@ all_tests() {
     fi
     step tests/libctru.sh
 }
+
+if [ $tier != quick ]; then
+    # Most of what these tiers build is built once, and both settings shorten that.
+    export CARGO_INCREMENTAL=${CARGO_INCREMENTAL:-0} CARGO_PROFILE_DEV_DEBUG=${CARGO_PROFILE_DEV_DEBUG:-0}
+fi
 
 mkdir -p "${CARGO_TARGET_DIR:-target}"
 target=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)

@@ -76,7 +76,8 @@ impl Local {
     pub(super) unsafe fn run_ready(self) -> usize {
         let running = Running(self);
         self.collect_remote_wakes();
-        self.look_around();
+        self.expire_deadlines();
+        self.review_offers();
         let mut polls = 0;
         if let Some(last) = self.0.ready.mark() {
             polls = 1;

@@ -35,8 +35,8 @@ mod text_screen;
 /// | `life_cycle` | `true` | Answers [HOME, POWER and the lid](crate::app), prints back to `cargo leveret run --console`, and saves panics on the card. A console needs it; `false` also turns the screens off |
 /// | `screens` | `true` | Lights [the screens](crate::screen), and prints on them |
 ///
-/// The macro defines the entry point, the panic handler and the `critical-section`
-/// implementation. Under `cfg(test)` it defines only the last.
+/// The macro defines the entry point, the panic handler, C's memory functions such as `memcpy`, and
+/// the `critical-section` implementation. Under `cfg(test)` it defines only the last.
 #[macro_export]
 macro_rules! main {
     ($entry:path $(, $option:ident = $value:expr)* $(,)?) => {

@@ -103,12 +103,14 @@ fn fill_rows<const H: usize>(
 ) {
     let across = visible(area.top_left.x, area.size.width, columns.len());
     let down = visible(area.top_left.y, area.size.height, H);
-    if across.is_empty() {
+    if across.is_empty() || down.is_empty() {
         return;
     }
     let width = area.size.width as usize;
-    let above = hidden_before(area.top_left.y).saturating_mul(width);
-    let mut hidden = above.saturating_add(hidden_before(area.top_left.x));
+    for _ in 0..hidden_before(area.top_left.y) {
+        colours.nth(width - 1);
+    }
+    let mut hidden = hidden_before(area.top_left.x);
     for row in from_the_bottom::<H>(down).rev() {
         if hidden > 0 {
             colours.nth(hidden - 1);
