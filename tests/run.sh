@@ -80,6 +80,7 @@ arm_tests() {
 many_seeds() {
     step on_desktop_prebuilt 8
     step on_desktop 100 --test soak
+    step on_desktop 8 --test end_to_end random_settings
     for suite in base executor ipc reactor sync task thread time wait worker; do
         step on_arm 32 --test $suite
     done

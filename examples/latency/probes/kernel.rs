@@ -156,13 +156,17 @@ fn has_menu() -> Result<bool> {
 #[cfg(target_os = "horizon")]
 pub fn clock_megahertz() -> Option<u64> {
     const ROUNDS: u64 = 200;
-    let time = |_| {
-        let start = Instant::now();
-        add_256_times_over(ROUNDS);
-        Instant::now().ticks() - start.ticks()
+    let fewest_ticks = |rounds| {
+        let time = |_| {
+            let start = Instant::now();
+            add_256_times_over(rounds);
+            Instant::now().ticks() - start.ticks()
+        };
+        (0..20).map(time).min()
     };
-    let fewest_ticks = (0..20).map(time).min()?;
-    let hertz = (ROUNDS * 256 * leveret::time::TICKS_PER_SECOND).checked_div(fewest_ticks)?;
+    // The difference leaves out the reading of the clock.
+    let ticks = fewest_ticks(ROUNDS)?.checked_sub(fewest_ticks(0)?)?;
+    let hertz = (ROUNDS * 256 * leveret::time::TICKS_PER_SECOND).checked_div(ticks)?;
     Some(hertz / 1_000_000)
 }
 
