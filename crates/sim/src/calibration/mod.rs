@@ -64,7 +64,11 @@ impl Calibration {
 
     fn parse(bytes: &[u8]) -> Result<Self, String> {
         let mut calibration = Self::default();
-        for row in table::rows(bytes)? {
+        let rows = table::rows(bytes)?;
+        if rows.is_empty() {
+            return Err("it has no rows, so `latency` may not have finished".into());
+        }
+        for row in rows {
             let added = calibration.add(&row);
             added.map_err(|reason| format!("line {}: {reason}", row.line))?;
         }

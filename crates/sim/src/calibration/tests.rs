@@ -81,3 +81,9 @@ fn a_malformed_row_is_named_by_its_line() {
     );
     assert_eq!(parse("").unwrap_err(), "it is empty");
 }
+
+#[test]
+fn a_file_with_only_its_header_is_refused() {
+    let header = FIRST_VERSION.lines().next().unwrap();
+    assert!(parse(header).unwrap_err().starts_with("it has no rows"));
+}
