@@ -10,7 +10,7 @@ use core::time::Duration;
 use heapless::Vec;
 
 use super::closing::Leaving;
-use super::table::{self, Slot, Table};
+use super::table::{self, Slot, Slots, Table};
 use super::{Shutdown, service, waiting};
 use crate::base::settings::{LINGER_MILLIS, SOCKETS};
 use crate::horizon::Platform;
@@ -80,38 +80,35 @@ fn is_still_sending(session: &Session, socket: SocketNumber) -> bool {
 }
 
 /// Looks at the sockets that are due, and leaves those that are done for the poll thread to close.
-/// Gives the time of the next look.
-pub(super) fn tend() -> Option<Instant> {
-    let mut next = None;
-    let lingering = table::lock().lingering;
-    for slot in lingering.iter() {
-        next = next.into_iter().chain(tend_one(slot)).min();
-    }
-    next
+pub(super) fn tend(lingering: Slots) {
+    lingering.iter().for_each(tend_one);
 }
 
-fn tend_one(slot: Slot) -> Option<Instant> {
+fn tend_one(slot: Slot) {
     // While it is held, no task takes the socket's place.
     let (service, now) = (service::lock(), Instant::now());
     let mut table = table::lock();
-    let entry = table.lingering.contains(slot).then(|| table.entry(slot))?;
+    let entry = table.entry(slot);
     let (socket, Linger { since, next_look }) = (entry.number, entry.linger);
+    let is_due = table.lingering.contains(slot) && now >= next_look;
     drop(table);
-    if now < next_look {
-        return Some(next_look);
-    }
-    let (progress, age) = (look(service.any_session()?, socket), now - since);
+    let Some(session) = service.any_session().filter(|_| is_due) else {
+        return;
+    };
+    let (progress, age) = (look(session, socket), now - since);
     let mut table = table::lock();
     let pause = match progress {
         Progress::Receiving if age < LONGEST => SOONEST,
         Progress::Waiting if age < LONGEST => (age / 4).clamp(SOONEST, LATEST),
-        _ => {
-            table.lingering.remove(slot);
-            return None;
-        }
+        _ => return table.lingering.remove(slot),
     };
     table.entry(slot).linger.next_look = now + pause;
-    Some(now + pause)
+}
+
+/// When the next socket is due.
+pub(super) fn next_look(table: &mut Table) -> Option<Instant> {
+    let lingering = table.lingering.iter();
+    (lingering.map(|slot| table.entry(slot).linger.next_look)).min()
 }
 
 /// Closes the socket that has lingered longest, and says whether there was one. If a poll still

@@ -1,7 +1,8 @@
 //! The one thread that waits for sockets.
 //!
 //! Each round it lists the sockets that have a waiter, polls them on a session of its own, and
-//! wakes the waiters of those that are ready. A waiter that comes during a poll is noticed when
+//! wakes the waiters of those that are ready. Where the [wake socket](super::wake_socket) is known
+//! to end a poll, polls are *long*. Elsewhere a waiter that comes during a poll is noticed when
 //! that ends, so polls last 1 ms after any activity, and twice as long each time nothing happens.
 
 use core::mem;
@@ -9,7 +10,7 @@ use core::time::Duration;
 
 use heapless::Vec;
 
-use super::table::{self, Direction, Slots};
+use super::table::{self, Direction, Slots, Table};
 use super::waiting::{Closings, Line};
 use super::wake_socket::{self, WakeSocket};
 use super::{linger, service};
@@ -31,16 +32,27 @@ shared_static! {
 set_stack!(static STACK: SOCKET_POLL_STACK);
 
 const SHORTEST_MILLIS: u32 = 1;
-/// A task that was woken usually waits again within this. Polling sooner would leave it out.
-const GRACE: KernelTimeout = KernelTimeout::from_duration(Duration::from_micros(500));
+/// It is also the longest delay if the wake socket fails and the poll does not show that.
+const LONG_POLL: Duration = Duration::from_secs(1);
+
+/// A task that was woken usually waits again within these steps. Polling sooner would leave it out.
+const GRACE_STEPS: u32 = 5;
+const GRACE_STEP: Duration = Duration::from_micros(100);
+
 /// A socket that has failed may never show in a poll, so this often every waiter tries again.
 const SWEEP: Duration = Duration::from_secs(1);
+/// The same during long polls that list no connection, so that no peer can be the cause.
+const IDLE_SWEEP: Duration = Duration::from_secs(4);
 
-/// Sets the longest that the poll thread waits in one call, from 1 ms to 1 s. The default is 10 ms.
+/// Sets the longest that the poll thread waits in a call that it cannot cut short, from 1 ms to
+/// 1 s. The default is 10 ms.
 ///
 /// That is the worst delay before it notices a task that begins to wait for a socket while it is
 /// already waiting for others. After any traffic the delay is 1 ms, and it grows no faster than
 /// the quiet lasts. While tasks wait and nothing happens, the thread makes one call per interval.
+///
+/// If the console can end a call by sending to itself, there is no such delay, and the thread
+/// makes one call a second whatever the interval is.
 ///
 /// # Errors
 ///
@@ -79,156 +91,146 @@ pub(super) fn stop() -> Result<(), StuckThread> {
 struct Poller {
     session: Session,
     wake_socket: WakeSocket,
+    /// The length of the next poll, unless that is long.
     millis: u32,
+    last_sweep: Instant,
     next_sweep: Instant,
     /// Lines that the last sweep woke. They stay listed for a round, to be waited for again.
     swept: [Slots; 2],
 }
 
+/// What the thread does next.
+enum Step {
+    Poll { millis: u32 },
+    Park(KernelTimeout),
+}
+
 impl Poller {
     fn new(session: Session) -> Self {
+        let now = Instant::now();
         Self {
             session,
             wake_socket: WakeSocket::new(),
             millis: SHORTEST_MILLIS,
-            next_sweep: Instant::now() + SWEEP,
+            last_sweep: now,
+            next_sweep: now + SWEEP,
             swept: [Slots::NONE; _],
         }
     }
 
     fn run(mut self) {
         while !THREAD.is_stopping() {
-            let next_look = tend_lingering();
+            tend_lingering();
             self.wake_socket.tend(&self.session);
+            let now = Instant::now();
             let mut questions = Vec::new();
-            if self.list(&mut questions) {
-                self.poll(&questions);
-            } else {
-                let until = |moment| KernelTimeout::between(Instant::now(), moment);
-                PARKER.park(next_look.map_or(KernelTimeout::FOREVER, until));
-                self.next_sweep = Instant::now() + SWEEP;
+            if now >= self.next_sweep {
+                // Then it looks again for a stop, whose datagram the sweep may have taken.
+                self.sweep(now);
+                continue;
+            }
+            match self.list(&mut questions, now) {
+                Step::Poll { millis } => self.poll(&questions, millis, now),
+                Step::Park(timeout) => {
+                    PARKER.park(timeout);
+                    self.count_sweep_from(Instant::now());
+                }
             }
             STACK.check();
         }
     }
 
-    /// Publishes what the next poll asks, in the order of the slots. False if nobody waits.
-    fn list(&mut self, questions: &mut Vec<PollEntry, SOCKETS>) -> bool {
+    fn count_sweep_from(&mut self, now: Instant) {
+        (self.last_sweep, self.next_sweep) = (now, now + SWEEP);
+    }
+
+    /// Has every waiter try again.
+    fn sweep(&mut self, now: Instant) {
+        self.count_sweep_from(now);
+        self.swept = table::lock().awaited();
+        if self.swept != [Slots::NONE; 2] {
+            self.wake_socket.check(&self.session);
+            release(self.swept);
+        }
+    }
+
+    /// Publishes what the next poll asks, in the order of the slots.
+    fn list(&mut self, questions: &mut Vec<PollEntry, SOCKETS>, now: Instant) -> Step {
         let swept = mem::replace(&mut self.swept, [Slots::NONE; _]);
         let mut table = table::lock();
         if mem::take(&mut table.has_news) {
             self.millis = SHORTEST_MILLIS;
         }
-        let mut listed = [Slots::NONE; 2];
-        for slot in table.open.iter() {
-            let waiters = &table.entry(slot).waiters;
-            for ((listed, waiters), swept) in listed.iter_mut().zip(waiters).zip(swept) {
-                if waiters.has_waiters() || swept.contains(slot) {
-                    listed.insert(slot);
-                }
-            }
+        let next_look = linger::next_look(&mut table);
+        let mut listed = table.awaited();
+        for (listed, swept) in listed.iter_mut().zip(swept) {
+            *listed = listed.union(swept.intersection(table.open));
         }
         if listed == [Slots::NONE; 2] {
-            return false;
+            let until = |moment| KernelTimeout::between(now, moment);
+            return Step::Park(next_look.map_or(KernelTimeout::FOREVER, until));
         }
         if let Some(wake_socket) = table.wake_socket {
-            // It may have been asked to go since it was tended, and then nobody will send to it.
-            self.millis = if table.wake_socket_must_go {
-                0
-            } else {
-                self.millis
-            };
             table.is_wake_sent = false;
             listed[Direction::Read as usize].insert(wake_socket.slot);
         }
         table.listed = listed;
+        table.is_poll_long = table.wake_socket.is_some() && self.wake_socket.ends_polls();
         questions.extend(table.all_listed().iter().map(|slot| {
             let [read, write] = listed.map(|slots| slots.contains(slot));
             PollEntry::new(table.entry(slot).number, Events { read, write })
         }));
-        true
+        let millis = self.plan_poll(&mut table, now, next_look);
+        Step::Poll { millis }
     }
 
-    fn poll(&mut self, questions: &[PollEntry]) {
-        let longest = LONGEST_MILLIS.load(Relaxed);
-        let answers = &mut [PollEntry::UNUSED; SOCKETS][..questions.len()];
-        let outcome = (self.session).poll(questions, answers, self.millis.min(longest));
-        self.millis = (self.millis * 2).clamp(SHORTEST_MILLIS, longest);
-        let now = Instant::now();
-        // After a failure, each waiter's own call finds out whether its socket is the cause.
-        let sweeps = outcome.is_err() || now >= self.next_sweep;
-        if sweeps {
-            self.next_sweep = now + SWEEP;
+    /// Sets the time of the next sweep, and gives how long the listed poll may last.
+    fn plan_poll(&mut self, table: &mut Table, now: Instant, next_look: Option<Instant>) -> u32 {
+        let is_idle = table.is_poll_long && !table.lists_a_connection();
+        self.next_sweep = self.last_sweep + if is_idle { IDLE_SWEEP } else { SWEEP };
+        if table.wake_socket_must_go {
+            // It was asked to go since it was tended, and nobody will send to it.
+            return 0;
         }
+        if !table.is_poll_long {
+            return self.millis.min(LONGEST_MILLIS.load(Relaxed));
+        }
+        let due = next_look.map_or(self.next_sweep, |look| look.min(self.next_sweep));
+        let length = (due.max(now) - now).min(LONG_POLL);
+        (length.as_micros() as u32).div_ceil(1000)
+    }
 
-        let ended = self.end_poll(if outcome.is_ok() { answers } else { &[] }, sweeps);
+    fn poll(&mut self, questions: &[PollEntry], millis: u32, start: Instant) {
+        let answers = &mut [PollEntry::UNUSED; SOCKETS][..questions.len()];
+        let outcome = self.session.poll(questions, answers, millis);
+        let ended = end_poll(if outcome.is_ok() { answers } else { &[] });
         if ended.has_orphans {
             close_orphans();
         }
-        for (direction, slots) in Direction::BOTH.into_iter().zip(ended.woken) {
-            (slots.iter()).for_each(|slot| Line(slot, direction).release());
-        }
-        if ended.has_sent {
+        release(ended.woken);
+
+        // Only when it matters, since reading the clock would hold up the tasks.
+        let has_run_out = || start.elapsed() >= Duration::from_millis(millis.into());
+        if ended.was_due_to_end && has_run_out() {
+            // The datagram did not end the poll. The next round probes a new socket.
+            self.wake_socket.close();
+        } else if ended.has_datagram {
+            if !self.wake_socket.ends_polls() && !has_run_out() {
+                self.wake_socket.note_ended_poll();
+            }
             self.wake_socket.silence(&self.session);
         }
-        if outcome.is_err() {
-            thread::sleep(Duration::from_millis(longest.into()));
-        } else if ended.expects_waiters {
+
+        if ended.woken != [Slots::NONE; 2] {
             self.millis = SHORTEST_MILLIS;
-            self.wait_for_the_expected();
+            return wait_for_the_expected();
         }
-        if ended.expects_waiters {
-            table::lock().expected = Slots::NONE;
-        }
-    }
-
-    /// Unlists every socket, and decides whom to wake.
-    fn end_poll(&mut self, answers: &[PollEntry], sweeps: bool) -> Ended {
-        let mut table = table::lock();
-        let all = table.all_listed();
-        let listed = mem::replace(&mut table.listed, [Slots::NONE; _]);
-        let wake_socket = table.wake_socket.map(|wake_socket| wake_socket.slot);
-        let (mut woken, mut has_sent) = ([Slots::NONE; 2], false);
-        for (index, slot) in all.iter().enumerate() {
-            let found = answers.get(index).map(PollEntry::found);
-            let found = found.map_or([false; 2], |found| [found.read, found.write]);
-            if Some(slot) == wake_socket {
-                has_sent = found.contains(&true) || sweeps;
-                continue;
-            }
-            for side in 0..2 {
-                if !listed[side].contains(slot) || !table.entry(slot).waiters[side].has_waiters() {
-                    continue;
-                }
-                // A bit that was not asked for may be an error, and would end every poll at once.
-                let other = 1 - side;
-                if found[side] || found[other] && !listed[other].contains(slot) {
-                    table.expected.insert(slot);
-                } else if sweeps {
-                    self.swept[side].insert(slot);
-                } else {
-                    continue;
-                }
-                woken[side].insert(slot);
-            }
-        }
-        Ended {
-            woken,
-            has_sent,
-            has_orphans: table.orphan().is_some(),
-            expects_waiters: table.expected != Slots::NONE,
-        }
-    }
-
-    fn wait_for_the_expected(&self) {
-        // A wake that is left over from earlier would end the wait at once.
-        PARKER.forget_wake();
-        let table = table::lock();
-        // A waiter that came during the poll has been kept waiting long enough.
-        let waits = table.expected != Slots::NONE && !table.has_news;
-        drop(table);
-        if waits && !THREAD.is_stopping() {
-            PARKER.park(GRACE);
+        let longest = LONGEST_MILLIS.load(Relaxed);
+        self.millis = (self.millis * 2).min(longest);
+        if outcome.is_err() {
+            // Each waiter's own call finds out whether its socket is the cause.
+            self.sweep(Instant::now());
+            thread::sleep(Duration::from_millis(longest.into()));
         }
     }
 }
@@ -236,20 +238,79 @@ impl Poller {
 struct Ended {
     /// For each direction.
     woken: [Slots; 2],
-    has_sent: bool,
+    /// It was long, and a task has sent to the wake socket so that the table is listed again.
+    was_due_to_end: bool,
+    /// The wake socket is ready.
+    has_datagram: bool,
     has_orphans: bool,
-    expects_waiters: bool,
 }
 
-/// Gives the time at which to do so again.
-fn tend_lingering() -> Option<Instant> {
-    let lingering = table::lock().lingering;
-    if lingering == Slots::NONE {
-        return None;
+/// Unlists every socket, and decides whom to wake.
+fn end_poll(answers: &[PollEntry]) -> Ended {
+    let mut table = table::lock();
+    let all = table.all_listed();
+    let listed = mem::replace(&mut table.listed, [Slots::NONE; _]);
+    let wake_socket = table.wake_socket.map(|wake_socket| wake_socket.slot);
+    let (mut woken, mut has_datagram) = ([Slots::NONE; 2], false);
+    for (slot, answer) in all.iter().zip(answers) {
+        let Events { read, write } = answer.found();
+        if !read && !write {
+            continue;
+        }
+        if Some(slot) == wake_socket {
+            has_datagram = true;
+            continue;
+        }
+        let found = [read, write];
+        for side in 0..2 {
+            // A bit that was not asked for may be an error, and would end every poll at once.
+            let is_ready = found[side] || !listed[1 - side].contains(slot);
+            if is_ready
+                && listed[side].contains(slot)
+                && table.entry(slot).waiters[side].has_waiters()
+            {
+                woken[side].insert(slot);
+            }
+        }
     }
-    let next_look = linger::tend();
-    close_orphans();
-    next_look
+    table.expected = woken[0].union(woken[1]);
+    Ended {
+        woken,
+        was_due_to_end: table.is_poll_long && table.is_wake_sent && !table.wake_socket_must_go,
+        has_datagram,
+        has_orphans: table.orphan().is_some(),
+    }
+}
+
+fn release(lines: [Slots; 2]) {
+    for (direction, slots) in Direction::BOTH.into_iter().zip(lines) {
+        (slots.iter()).for_each(|slot| Line(slot, direction).release());
+    }
+}
+
+/// It sleeps in steps rather than parks. The woken tasks run only once this thread is asleep, and
+/// parking takes the kernel six times as long, and as long again to undo.
+fn wait_for_the_expected() {
+    let mut table = table::lock();
+    // A waiter that came during the poll has been kept waiting long enough.
+    let steps = if table.has_news { 0 } else { GRACE_STEPS };
+    for _ in 0..steps {
+        if table.expected == Slots::NONE {
+            break;
+        }
+        drop(table);
+        thread::sleep(GRACE_STEP);
+        table = table::lock();
+    }
+    table.expected = Slots::NONE;
+}
+
+fn tend_lingering() {
+    let lingering = table::lock().lingering;
+    if lingering != Slots::NONE {
+        linger::tend(lingering);
+        close_orphans();
+    }
 }
 
 /// Closes the sockets that were dropped during the poll, or have lingered enough.

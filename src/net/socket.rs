@@ -2,8 +2,8 @@
 
 use core::net::SocketAddrV4;
 use core::ops::RangeInclusive;
-use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicBool, AtomicU8};
 use core::{fmt, mem};
 
 use super::linger::{self, Linger};
@@ -36,6 +36,8 @@ pub(super) struct Socket {
     generation: Generation,
     slot: Slot,
     streak: AtomicU8,
+    /// The latest transfer was a read that took all there was.
+    pub(super) is_drained: AtomicBool,
 }
 
 impl Socket {
@@ -92,6 +94,7 @@ impl Socket {
             generation,
             slot,
             streak: AtomicU8::new(0),
+            is_drained: AtomicBool::new(false),
         })
     }
 
@@ -119,6 +122,7 @@ impl Socket {
         entry.owners = entry.owners.saturating_add(1);
         Self {
             streak: AtomicU8::new(0),
+            is_drained: AtomicBool::new(false),
             ..*self
         }
     }
@@ -202,13 +206,12 @@ pub(super) fn make_room() -> bool {
     is_closing || wake_socket::dismiss() || linger::give_way()
 }
 
-/// Repeats `take` while sockets that linger give way to it. The wake socket cannot go at once.
+/// Repeats `take` while the wake socket and those that linger give way to it.
 pub(super) fn with_room_now<T>(take: impl Fn() -> Result<T>) -> Result<T> {
     loop {
         match take() {
             Err(error) if error.kind() == ErrorKind::LimitReached => {
-                wake_socket::dismiss();
-                if !linger::give_way() {
+                if !wake_socket::dismiss_now() && !linger::give_way() {
                     return Err(error);
                 }
             }
@@ -244,7 +247,6 @@ impl Drop for Socket {
         // What the service does if a socket is closed under a poll is unknown.
         let is_listed = table.open.contains(self.slot) && table.all_listed().contains(self.slot);
         let is_left = lingers || is_listed;
-        let was_expected = table.expected.contains(self.slot);
         table.expected.remove(self.slot);
         // Vacated at once, before the poll thread can list it.
         let leaving = if is_left {
@@ -252,7 +254,8 @@ impl Drop for Socket {
         } else {
             table.vacate(self.slot)
         };
-        let concerns_poller = is_listed || was_expected || table.has_only_wake_socket();
+        let concerns_poller =
+            is_listed || lingers && table.is_poll_long || table.has_only_wake_socket();
         drop(table);
         let failure = leaving.and_then(|socket| socket.close(session?));
         drop(service);

@@ -24,7 +24,7 @@ shared_static! {
         listed: [Slots::NONE; _],
         expected: Slots::NONE,
         has_news: false,
-        was_missed: false,
+        is_poll_long: false,
         wake_socket: None,
         is_wake_sent: false,
         wake_socket_must_go: false,
@@ -67,6 +67,10 @@ impl Slots {
 
     pub(super) fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    pub(super) fn intersection(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 
     pub(super) fn iter(mut self) -> impl Iterator<Item = Slot> {
@@ -145,8 +149,8 @@ pub(super) struct Table {
     pub(super) expected: Slots,
     /// A waiter has come that the running poll does not know. Cleared when the next one begins.
     pub(super) has_news: bool,
-    /// That has happened with no wake socket to send to. Cleared by the poll thread.
-    pub(super) was_missed: bool,
+    /// The latest poll counts on the wake socket, and so does not end soon by itself.
+    pub(super) is_poll_long: bool,
     pub(super) wake_socket: Option<WakeSocketState>,
     /// Set by whoever sends to it; cleared when the next poll begins.
     pub(super) is_wake_sent: bool,
@@ -198,6 +202,25 @@ impl Table {
         }
     }
 
+    /// The open sockets that have a waiter, for each direction.
+    pub(super) fn awaited(&mut self) -> [Slots; 2] {
+        let mut awaited = [Slots::NONE; 2];
+        for slot in self.open.iter() {
+            for (awaited, waiters) in awaited.iter_mut().zip(&self.entry(slot).waiters) {
+                if waiters.has_waiters() {
+                    awaited.insert(slot);
+                }
+            }
+        }
+        awaited
+    }
+
+    /// A connection that is being made counts too, and is listed for writing.
+    pub(super) fn lists_a_connection(&mut self) -> bool {
+        let [reading, writing] = self.listed;
+        writing != Slots::NONE || reading.iter().any(|slot| self.entry(slot).is_stream)
+    }
+
     pub(super) fn all_listed(&self) -> Slots {
         self.listed[0].union(self.listed[1])
     }
@@ -219,8 +242,9 @@ impl Table {
         (self.wake_socket, self.wake_socket_must_go) = (None, false);
     }
 
+    /// Sockets that linger do not count, since nobody waits for them.
     pub(super) fn has_only_wake_socket(&self) -> bool {
-        self.wake_socket.is_some() && self.open.0.is_power_of_two()
+        self.wake_socket.is_some() && (self.open.0 & !self.lingering.0).is_power_of_two()
     }
 
     /// Gives every open socket, for the caller to close.

@@ -72,16 +72,10 @@ impl Line {
 pub(super) fn wake_poller(mut table: Guard<'_, Table>) {
     let is_polling = table.all_listed() != table::Slots::NONE;
     if !is_polling {
-        // Otherwise it looks when the last of those has come, or in a moment.
-        if table.expected == table::Slots::NONE {
-            drop(table);
-            poller::unpark();
-        }
-        return;
+        drop(table);
+        return poller::unpark();
     }
-    if table.wake_socket.is_none() {
-        table.was_missed = true;
-    } else if !table.is_wake_sent {
+    if table.wake_socket.is_some() && !table.is_wake_sent {
         table.is_wake_sent = true;
         drop(table);
         wake_socket::send_wake();

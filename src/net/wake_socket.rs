@@ -2,10 +2,10 @@
 //!
 //! No command interrupts a poll. But a datagram that a socket sends to itself ends a poll that
 //! lists that socket, if the system has a loopback. That is unconfirmed, so the poll thread probes
-//! for it, and nothing but speed depends on it.
+//! for it, and makes its polls long only once it has seen a datagram end one early.
 //!
-//! The wake socket is made once a waiter or a close has had to sit out a poll. It is closed when it is the last
-//! socket, or when the program needs its place.
+//! The wake socket is made before the first poll. It is closed when the program has dropped all of
+//! its own sockets, or needs its place.
 
 use core::net::{Ipv4Addr, SocketAddrV4};
 use core::time::Duration;
@@ -15,12 +15,14 @@ use super::table::{self, Slots, WakeSocketState};
 use super::{service, waiting};
 use crate::horizon::clock::Instant;
 use crate::horizon::services::soc::{Protocol, Receive, Session};
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, thread};
 
 /// How long the first datagram may take to come back.
 const PROBE_MILLIS: u32 = 1;
 /// The rest after a wake socket has failed or given way.
 const PAUSE: Duration = Duration::from_secs(10);
+/// How long a call that cannot await gives the poll thread to close it.
+const DISMISSAL_MILLIS: u32 = 50;
 
 pub(super) fn send_wake() {
     // The lock keeps the socket open.
@@ -32,7 +34,7 @@ pub(super) fn send_wake() {
     let number = table.entry(slot).number;
     drop(table);
     if let Some(session) = service.any_session() {
-        // A lost datagram costs only time.
+        // The poll thread notices a lost datagram when its poll runs out.
         let _ = session.send(number, &[0], Some(address));
     }
 }
@@ -49,9 +51,20 @@ pub(super) fn dismiss() -> bool {
     has_socket
 }
 
+/// As [`dismiss`], and blocks until it is closed. Says whether that has freed a place.
+pub(super) fn dismiss_now() -> bool {
+    let is_gone_after_a_pause = |_| {
+        thread::sleep(Duration::from_millis(1));
+        !table::lock().wake_socket_must_go
+    };
+    dismiss() && (0..DISMISSAL_MILLIS).any(is_gone_after_a_pause)
+}
+
 /// The poll thread's hold on the wake socket.
 pub(super) struct WakeSocket {
     socket: Option<Socket>,
+    /// This socket has been seen to end a poll before its time.
+    ends_polls: bool,
     rests_until: Instant,
 }
 
@@ -59,8 +72,17 @@ impl WakeSocket {
     pub(super) const fn new() -> Self {
         Self {
             socket: None,
+            ends_polls: false,
             rests_until: Instant::from_ticks(0),
         }
+    }
+
+    pub(super) fn ends_polls(&self) -> bool {
+        self.ends_polls
+    }
+
+    pub(super) fn note_ended_poll(&mut self) {
+        self.ends_polls = true;
     }
 
     /// Makes or closes the socket, as the table asks. Only between polls.
@@ -70,17 +92,26 @@ impl WakeSocket {
         // A shutdown that this thread outlasted has closed and forgotten it.
         let is_needless =
             table.has_only_wake_socket() || table.wake_socket.is_none() && self.socket.is_some();
-        let is_wanted = core::mem::take(&mut table.was_missed) && table.open != Slots::NONE;
+        let is_wanted = self.socket.is_none() && table.awaited() != [Slots::NONE; 2];
         drop(table);
         if must_go {
             self.give_up();
         } else if is_needless {
             self.close();
-        } else if is_wanted && self.socket.is_none() && Instant::now() >= self.rests_until {
+        } else if is_wanted && Instant::now() >= self.rests_until {
             let outcome = self.open(session);
             if outcome != Ok(true) {
                 self.give_up();
             }
+        }
+    }
+
+    /// Finds out whether it has failed without a poll showing that. If it has yet to end a poll,
+    /// it gets another chance, since the first poll may have been too short to tell.
+    pub(super) fn check(&mut self, session: &Session) {
+        self.silence(session);
+        if !self.ends_polls {
+            send_wake();
         }
     }
 
@@ -94,7 +125,7 @@ impl WakeSocket {
         }
     }
 
-    /// Gives whether a datagram arrives.
+    /// Gives whether a datagram arrives. It is left there, to show whether it ends the next poll.
     fn open(&mut self, session: &Session) -> Result<bool> {
         // Published with the service held, so a task that finds no socket to spare sees this one.
         let mut service = service::lock();
@@ -115,8 +146,7 @@ impl WakeSocket {
             wake_socket.address = address;
         }
         session.send(socket.number(), &[0], Some(address))?;
-        Ok(session.is_readable(socket.number(), PROBE_MILLIS)?
-            && session.receive(socket.number(), &mut [0], Receive::Take)? == 1)
+        session.is_readable(socket.number(), PROBE_MILLIS)
     }
 
     fn give_up(&mut self) {
@@ -124,7 +154,8 @@ impl WakeSocket {
         self.close();
     }
 
-    fn close(&mut self) {
+    pub(super) fn close(&mut self) {
+        self.ends_polls = false;
         let Some(socket) = self.socket.take() else {
             return;
         };

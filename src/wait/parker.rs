@@ -39,11 +39,6 @@ impl Parker {
         self.0.swap(IDLE, Acquire);
     }
 
-    /// Drops a wake that came first. Only for the thread that parks.
-    pub(crate) fn forget_wake(&self) {
-        self.0.swap(IDLE, Acquire);
-    }
-
     /// Makes a kernel call only if the thread is asleep.
     #[inline(never)]
     pub(crate) fn unpark(&self) {

@@ -3,14 +3,14 @@
 use core::pin::pin;
 
 use leveret::future::{join, select_slice};
-use leveret::net::{self, TcpListener, TcpStream, UdpSocket};
+use leveret::net::{self, TcpListener, TcpSocket, TcpStream, UdpSocket};
 use leveret::test::{Behaviour, Model, Network, PeerState, Switch};
 use leveret::time::{sleep, timeout};
 use leveret::{ErrorKind, Result};
 
 use crate::fixtures::*;
 
-/// Has a waiter sit out a poll, so that the poll thread opens its own socket if it can.
+/// Has a waiter come during a poll, for which the poll thread uses its own socket if it can.
 async fn keep_the_poll_thread_waiting(listener: &TcpListener) -> Result<()> {
     let socket = UdpSocket::bind(0).await?;
     let late = async {
@@ -69,6 +69,19 @@ leveret::tests!(
 
             drop(first);
             assert_eq!(listener.accept().await?.1, clients[2].status().address);
+            Ok(())
+        })
+        .await
+    }
+
+    async fn a_call_that_cannot_wait_gets_the_poll_thread_s_place_too() -> Result<()> {
+        under_each_switch(async |model, _| {
+            model.network().set_socket_limit(2);
+            let listener = TcpListener::bind(PORT).await?;
+            let mut accept = pin!(listener.accept());
+            stays_pending(accept.as_mut(), millis(30)).await;
+            let _second = within(INTERVAL + SLACK, async { TcpSocket::new_v4() }).await?;
+            assert_eq!(kind(TcpSocket::new_v4()), ErrorKind::LimitReached);
             Ok(())
         })
         .await

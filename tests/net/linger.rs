@@ -191,8 +191,10 @@ leveret::tests!(
         let (stream, peer) = peers.connection(Behaviour::Manual).await?;
         stream.try_write(b"cut")?;
         stream.abort();
-        if_on_model(|model| assert_eq!(model.network().status().sockets, 0));
         assert_eq!(peer.status().state, RESET);
+        // The poll thread closes its own socket.
+        sleep(SLACK).await;
+        if_on_model(|model| assert_eq!(model.network().status().sockets, 0));
         Ok(())
     }
 );

@@ -4,12 +4,14 @@
 mod addresses;
 mod backlog;
 mod cancelling;
+mod drained;
 mod fixtures;
 mod host;
 mod lid;
 mod lifetime;
 mod limits;
 mod linger;
+mod long_polls;
 mod loopback;
 mod loopback_peer;
 mod messages;

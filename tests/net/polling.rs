@@ -32,7 +32,7 @@ async fn worst_time_to_notice(quiet: Duration) -> Result<Duration> {
     let listener = TcpListener::bind(0).await?;
     let mut accept = pin!(listener.accept());
     stays_pending(accept.as_mut(), quiet).await;
-    // The first waiter that sits out a poll has the loopback probed.
+    // The first wait may fall into the probe of the loopback.
     time_to_notice(&mut stream, &peer).await?;
     let mut worst = Duration::ZERO;
     for step in 0..8 {
@@ -58,8 +58,9 @@ leveret::tests!(
         .await
     }
 
-    async fn a_quiet_waiter_costs_one_call_for_each_interval() -> Result<()> {
+    async fn without_loopback_a_quiet_waiter_costs_one_call_for_each_interval() -> Result<()> {
         let model = Model::connect()?;
+        model.set(Switch::NoLoopback, true);
         let listener = TcpListener::bind(PORT).await?;
         let mut accept = pin!(listener.accept());
         for (interval, polls) in [(10, 200), (100, 20)] {

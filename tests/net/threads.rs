@@ -90,7 +90,7 @@ leveret::tests!(
         let peers = Peers::new();
         let peer = peers.bind(Behaviour::Manual).await?;
         let (other, socket) = (UdpSocket::bind(0).await?, UdpSocket::bind(PORT).await?);
-        // The second waiter has the poll thread open its own socket, which is its deepest call.
+        // The poll thread opens its own socket, which is its deepest call.
         let (mut first, mut second) = (pin!(other.readable()), pin!(socket.readable()));
         stays_pending(first.as_mut(), millis(5)).await;
         stays_pending(second.as_mut(), millis(20)).await;

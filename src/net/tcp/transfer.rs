@@ -1,6 +1,7 @@
 //! Reading and writing, for a stream and for its halves.
 
 use core::mem;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::whole::{ENDED_EARLY, READ_IS_TORN, WRITE_IS_TORN};
 use crate::base::settings::SOCKET_TRANSFER;
@@ -8,10 +9,21 @@ use crate::horizon::services::soc::Receive;
 use crate::net::Shutdown;
 use crate::net::socket::Socket;
 use crate::net::table::{self, Direction};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
+
+/// A read of this much may have been limited by the socket's own buffer, with more to come at once.
+const BULK_BYTES: usize = 4096;
+
+const DRAINED: Error = Error::new(ErrorKind::WouldBlock, "the socket has just been emptied");
 
 impl Socket {
     pub(in crate::net) fn try_read(&self, buffer: &mut [u8], how: Receive) -> Result<usize> {
+        self.is_drained.store(false, Relaxed);
+        self.attempt_read(buffer, how)
+    }
+
+    /// As `try_read`, for a caller that waits if it would block.
+    pub(super) fn attempt_read(&self, buffer: &mut [u8], how: Receive) -> Result<usize> {
         let mut table = table::lock();
         if table.entry(self.slot()).is_torn[Direction::Read as usize] {
             drop(table);
@@ -22,13 +34,31 @@ impl Socket {
         kept.map_or_else(|| self.receive(buffer, how), Ok)
     }
 
-    /// Asks the service, whatever an earlier read has left.
+    /// Reads past whatever an earlier read has left.
     pub(super) fn receive(&self, buffer: &mut [u8], how: Receive) -> Result<usize> {
-        let count = match buffer.len().min(SOCKET_TRANSFER) {
-            0 => Ok(0),
-            most => self.call(|session, socket| session.receive(socket, &mut buffer[..most], how)),
-        };
-        count.map_err(|error| self.read_failed(error))
+        let most = buffer.len().min(SOCKET_TRANSFER);
+        if most == 0 {
+            return Ok(0);
+        }
+        if self.was_just_drained() {
+            return Err(DRAINED);
+        }
+        let count = self.call(|session, socket| session.receive(socket, &mut buffer[..most], how));
+        let count = count.map_err(|error| self.read_failed(error))?;
+        if matches!(how, Receive::Take) && (1..most.min(BULK_BYTES)).contains(&count) {
+            self.is_drained.store(true, Relaxed);
+        }
+        Ok(count)
+    }
+
+    /// Whether a request would almost surely be in vain. That is said only once, and only while the
+    /// poll thread holds its next poll back for this socket, so a wrong guess costs little.
+    fn was_just_drained(&self) -> bool {
+        if !self.is_drained.load(Relaxed) {
+            return false;
+        }
+        self.is_drained.store(false, Relaxed);
+        table::lock().expected.contains(self.slot())
     }
 
     pub(super) fn read_failed(&self, error: Error) -> Error {
@@ -40,7 +70,7 @@ impl Socket {
         buffer: &mut [u8],
         how: Receive,
     ) -> impl Future<Output = Result<usize>> {
-        self.when_ready(Direction::Read, move || self.try_read(buffer, how))
+        self.when_ready(Direction::Read, move || self.attempt_read(buffer, how))
     }
 
     pub(super) fn readable(&self) -> impl Future<Output = Result<()>> {
@@ -69,6 +99,8 @@ impl Socket {
 
     /// Asks the service, whatever an earlier write has left.
     pub(super) fn send(&self, bytes: &[u8]) -> Result<usize> {
+        // A peer that is near may answer at once.
+        self.is_drained.store(false, Relaxed);
         let count = match bytes.len().min(SOCKET_TRANSFER) {
             0 => Ok(0),
             most => self.call(|session, socket| session.write(socket, &bytes[..most])),
@@ -90,6 +122,7 @@ impl Socket {
     pub(in crate::net) fn shutdown(&self, how: Shutdown) -> Result<()> {
         if how != Shutdown::Write {
             table::lock().entry(self.slot()).unread = 0..0;
+            self.is_drained.store(false, Relaxed);
         }
         let outcome = self.call(|session, socket| session.shutdown(socket, how));
         outcome.map_err(|error| self.failed("shut down the connection to", error))

@@ -50,7 +50,7 @@ impl<'a> Reading<'a> {
         let rest = self.rest();
         let room = limit.min(rest.len());
         let count = match is_first {
-            true => socket.try_read(&mut rest[..room], how)?,
+            true => socket.attempt_read(&mut rest[..room], how)?,
             // The first part took all that was kept, and the direction is torn by now.
             false => socket.receive(&mut rest[..room], how)?,
         };

@@ -34,16 +34,6 @@ fn an_unpark_is_never_lost_and_shows_what_came_before() {
 }
 
 #[test]
-fn an_unpark_that_is_forgotten_still_shows_what_came_before() {
-    explore(3, || {
-        let thread = spawn(make_ready);
-        PARKER.forget_wake();
-        park_until_ready();
-        thread.join().unwrap();
-    });
-}
-
-#[test]
 fn a_shutdown_does_not_take_the_arbiter_from_under_a_park_or_an_unpark() {
     explore(2, || {
         // Makes the arbiter.
