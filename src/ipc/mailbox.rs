@@ -118,10 +118,8 @@ impl Recipient for Mailbox {
         for (slot, buffer) in LANDING.iter().enumerate() {
             slots.open(slot, buffer.0.get());
         }
-        slots.swap_with_thread();
-        let mut message = Message::EMPTY;
-        message.0[0] = NO_REPLY;
-        message.store_in_thread();
+        slots.store_in_thread();
+        Message::with_header(NO_REPLY).store_in_thread();
         // SAFETY: there is no reply, and the slots name memory that only this thread uses.
         unsafe { svc::reply_and_receive(handles, RawHandle::NONE) }
     }

@@ -2,12 +2,13 @@
 
 use core::mem;
 
-use super::{Command, Decode, Field, Received, Writer, own_servers};
+use super::reader::close_handles;
+use super::{Command, Decode, Field, Reader, Writer, own_servers};
 use crate::base::settings::IPC_STATIC_BYTES;
 use crate::horizon::{Describe, Handle, RawHandle, ResultCode, svc};
 use crate::{Error, ErrorKind, Result};
 
-const MALFORMED_REPLY: Error = Error::new(
+pub(super) const MALFORMED_REPLY: Error = Error::new(
     ErrorKind::InvalidData,
     "the reply is not what its command declares",
 );
@@ -46,7 +47,9 @@ pub struct Client {
     server: Server,
 }
 
+// A tag of one byte would have each `Result<Client>` copied in odd pieces.
 #[derive(Clone, Copy, Debug)]
+#[repr(u32)]
 enum Server {
     /// A service of the system, or a session that one has handed out, with that service's name.
     System([u8; 8]),
@@ -103,45 +106,55 @@ impl Client {
     /// A handle that the command moves is closed if it does not arrive. The exception is a session
     /// to another process, or one made from a handle, that closes more than 25 ms into the call.
     /// The number may by then be another handle's, so it is left open.
-    // Inlined, it would add 1 KiB to the frame of each caller up a chain.
+    // Inlined, it would add a whole message to the frame of each caller up a chain.
     #[inline(never)]
     pub fn blocking_call<C: Command>(&self, mut command: C) -> Result<C::Reply> {
-        let mut writer = Writer::new(C::ID, C::PLAIN_WORDS);
-        // Leveret's servers cannot tell a copy from a move, and a copy leaves no doubt who closes.
-        writer.may_move_handles = !matches!(self.server, Server::Own(..));
-        Field::encode(&mut command, &mut writer);
-        // Asked once, since another thread may start the first server meanwhile.
-        let may_be_own = self.may_be_own();
-        self.check(&writer, may_be_own)?;
-        // Filled in place: moving a whole message costs more than all the rest of this.
-        let mut reply = Received::nothing();
+        // Each command has a copy of this function, so all else is done in those that it calls.
+        let mut request = Writer::new(C::ID, C::PLAIN_WORDS);
+        if mem::needs_drop::<C>() {
+            // Leveret's servers cannot tell a copy from a move, and a copy leaves no doubt who closes.
+            request.may_move_handles = !matches!(self.server, Server::Own(..));
+        }
+        Field::encode(&mut command, &mut request);
         // SAFETY: the message names only what `command` holds, and that outlives the call.
-        let outcome = unsafe { self.exchange(&mut writer, &mut reply, may_be_own) };
-        if writer.may_move_handles && matches!(outcome, Ok(()) | Err(ResultCode::SESSION_CLOSED)) {
-            // Its handles have moved, or been closed.
+        let reply = unsafe { self.call_encoded(&mut request, const { &Label::of::<C>() }) };
+        if request.has_lost_handles {
             mem::forget(command);
         }
-        outcome.or_fail(C::FAILURE)?;
-        let decoded = match !may_be_own || writer.slots.have_room_for(reply.message()) {
-            true => decode_reply(&mut reply, C::FAILURE),
-            false => Err(MALFORMED_REPLY),
-        };
-        decoded.map_err(|error| self.explain(error, C::NAME, C::ID))
+        reply
     }
 
-    /// Names the service and the command of a malformed reply.
+    /// # Safety
+    ///
+    /// As for [`Self::exchange`].
+    #[inline(never)]
+    unsafe fn call_encoded<R>(&self, request: &mut Writer, label: &Label) -> Result<R>
+    where
+        R: for<'a> Decode<'a>,
+    {
+        // SAFETY: the caller's promise.
+        unsafe { self.exchange(request, label) }?;
+        // SAFETY: the kernel made the reply's handles for this caller.
+        let mut reply = unsafe { Reader::of_reply(&mut request.message) };
+        let decoded = R::decode(&mut reply);
+        // SAFETY: as above. A field that took a handle left 0.
+        unsafe { close_handles(&request.message) };
+        decoded.ok_or_else(|| self.malformed_reply(label))
+    }
+
     #[cold]
-    fn explain(&self, error: Error, command: &str, id: u16) -> Error {
-        if error != MALFORMED_REPLY {
-            return error;
-        }
+    #[inline(never)]
+    fn malformed_reply(&self, label: &Label) -> Error {
         let service = match &self.server {
-            Server::System(name) => str::from_utf8(name).unwrap_or_default(),
+            Server::System(name) => {
+                let name = name.split(|&byte| byte == 0).next().unwrap_or_default();
+                str::from_utf8(name).unwrap_or_default()
+            }
             Server::Own(..) => "the program's own server",
             Server::Unknown => "a session",
         };
-        let service = service.trim_end_matches('\0');
-        error.about(format_args!("{command} ({id:#06x}) on {service}"))
+        let (command, id) = (label.name, u32::from(label.id));
+        MALFORMED_REPLY.about(format_args!("{command} ({id:#06x}) on {service}"))
     }
 
     /// Whether safe code of this program may be answering.
@@ -149,8 +162,6 @@ impl Client {
         !matches!(self.server, Server::System(_)) && own_servers::exist()
     }
 
-    // These two are shared by every command, as a copy for each would take 1 KiB.
-    #[inline(never)]
     fn check(&self, request: &Writer, may_be_own: bool) -> Result<()> {
         if request.is_oversized {
             let message = "a static buffer must be under 256 KiB, and a mapped one under 256 MiB";
@@ -170,17 +181,16 @@ impl Client {
         Ok(())
     }
 
+    /// Sends `request`, whose message a reply of success then replaces. Its handles are the caller's.
+    ///
     /// # Safety
     ///
-    /// The memory and handles that `request` names must allow what it says of them, and it must have
-    /// passed `check` with the same `may_be_own`.
+    /// The memory and handles that `request` names must allow what it says of them.
     #[inline(never)]
-    unsafe fn exchange(
-        &self,
-        request: &mut Writer,
-        reply: &mut Received,
-        may_be_own: bool,
-    ) -> svc::Result<()> {
+    unsafe fn exchange(&self, request: &mut Writer, label: &Label) -> Result<()> {
+        // Asked once, since another thread may start the first server meanwhile.
+        let may_be_own = self.may_be_own();
+        self.check(request, may_be_own)?;
         request.message.store_in_thread();
         let session = self.session.as_raw();
         let sent = match may_be_own {
@@ -189,19 +199,36 @@ impl Client {
             // SAFETY: the caller's promise.
             false => unsafe { request.send_request(session) },
         };
+        request.has_lost_handles =
+            request.moves_handles && matches!(sent, Ok(()) | Err(ResultCode::SESSION_CLOSED));
+        sent.or_fail(label.failure)?;
+
+        request.message.load_from_thread();
+        let fits = !may_be_own || request.slots.have_room_for(&request.message);
+        let outcome = match request.message.result().filter(|_| fits) {
+            Some(result) => result.check().or_fail(label.failure),
+            None => Err(self.malformed_reply(label)),
+        };
         // SAFETY: the kernel made the reply's handles for this caller.
-        sent.map(|()| unsafe { reply.load_from_thread() })
+        outcome.inspect_err(|_| unsafe { close_handles(&request.message) })
     }
 }
 
-/// Words beyond those declared are allowed, since services differ between system versions.
-pub(super) fn decode_reply<R>(reply: &mut Received, failure: &'static str) -> Result<R>
-where
-    R: for<'a> Decode<'a>,
-{
-    let mut reader = reply.read_reply().ok_or(MALFORMED_REPLY)?;
-    reader.result.check().or_fail(failure)?;
-    R::decode(&mut reader).ok_or(MALFORMED_REPLY)
+/// What errors say of a command.
+struct Label {
+    name: &'static str,
+    id: u16,
+    failure: &'static str,
+}
+
+impl Label {
+    const fn of<C: Command>() -> Self {
+        Self {
+            name: C::NAME,
+            id: C::ID,
+            failure: C::FAILURE,
+        }
+    }
 }
 
 /// For a session that arrived in a message. If the handle is to something else, calls fail.

@@ -5,6 +5,7 @@
 use core::ops::Range;
 use core::ptr;
 
+use crate::horizon::ResultCode;
 use crate::horizon::seam::{address_of, pointer_to, thread_block};
 
 pub(super) const WORDS: usize = 64;
@@ -25,8 +26,20 @@ pub(super) const fn make_header(id: u16, plain: usize, translated: usize) -> u32
 impl Message {
     pub(crate) const EMPTY: Self = Self([0; WORDS]);
 
+    pub(crate) const fn with_header(header: u32) -> Self {
+        let mut message = Self::EMPTY;
+        message.0[0] = header;
+        message
+    }
+
     pub(crate) fn id(&self) -> u16 {
         (self.0[0] >> 16) as u16
+    }
+
+    /// The result that a reply starts with. `None` if it is too malformed to have one.
+    pub(super) fn result(&self) -> Option<ResultCode> {
+        let (plain, _) = self.parts()?;
+        (!plain.is_empty()).then(|| ResultCode::from_bits(self.0[1]))
     }
 
     /// Where the plain and the translated words lie, unless the header claims too many.
@@ -171,11 +184,14 @@ impl ReceiveSlots {
         })
     }
 
-    /// Exchanges these with the calling thread's.
-    pub(crate) fn swap_with_thread(&mut self) {
-        // SAFETY: the slots lie in this thread's own block, and no kernel call is made meanwhile.
-        let slots = unsafe { &mut *in_block::<[[u32; 2]; RECEIVE_SLOTS]>(SLOTS_OFFSET) };
-        // Word by word, which needs no third copy.
-        (self.0.as_flattened_mut()).swap_with_slice(slots.as_flattened_mut());
+    /// A copy of the calling thread's.
+    pub(super) fn from_thread() -> Self {
+        // SAFETY: the slots lie in this thread's own block.
+        Self(unsafe { in_block::<[[u32; 2]; RECEIVE_SLOTS]>(SLOTS_OFFSET).read() })
+    }
+
+    pub(crate) fn store_in_thread(&self) {
+        // SAFETY: the slots lie in this thread's own block.
+        unsafe { in_block::<[[u32; 2]; RECEIVE_SLOTS]>(SLOTS_OFFSET).write(self.0) };
     }
 }

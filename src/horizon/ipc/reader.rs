@@ -19,29 +19,8 @@ impl Received {
         Self(message)
     }
 
-    pub(super) const fn nothing() -> Self {
-        Self(Message::EMPTY)
-    }
-
-    /// Replaces a message that has no handles with the one in the thread's command buffer.
-    ///
-    /// # Safety
-    ///
-    /// The handles in that must be the caller's to close.
-    pub(super) unsafe fn load_from_thread(&mut self) {
-        self.0.load_from_thread();
-    }
-
     pub(crate) fn message(&self) -> &Message {
         &self.0
-    }
-
-    /// Reads a reply: its result, then its fields. `None` if it is too malformed to have a result.
-    #[inline(never)]
-    pub(super) fn read_reply(&mut self) -> Option<Reader<'_>> {
-        let mut reader = self.read(None)?;
-        reader.result = ResultCode::from_bits(reader.plain()?);
-        Some(reader)
     }
 
     /// # Safety
@@ -51,33 +30,32 @@ impl Received {
         &'a mut self,
         scratch: Scratch<'a>,
     ) -> Option<Reader<'a>> {
-        self.read(Some(scratch))
-    }
-
-    fn read<'a>(&'a mut self, scratch: Option<Scratch<'a>>) -> Option<Reader<'a>> {
         let (plain, translated) = self.0.parts()?;
         Some(Reader {
-            words: Cell::from_mut(&mut self.0.0[..]).as_slice_of_cells(),
-            plain,
-            translated,
-            handles: 0..0,
-            result: ResultCode::SUCCESS,
-            scratch,
+            scratch: Some(scratch),
+            ..Reader::new(&mut self.0, plain, translated)
         })
     }
 }
 
 impl Drop for Received {
-    #[inline(never)]
     fn drop(&mut self) {
-        let is_handles = |descriptor| matches!(descriptor, Descriptor::Handles { .. });
-        let lists = self
-            .0
-            .descriptors()
-            .filter(|&(descriptor, _)| is_handles(descriptor));
-        for place in lists.flat_map(|(_, places)| places) {
-            // SAFETY: the promise made to `new`. A field that took a handle left 0.
-            drop(unsafe { own(self.0.0[place]) });
+        // SAFETY: the promise made to `new`. A field that took a handle left 0.
+        unsafe { close_handles(&self.0) };
+    }
+}
+
+/// # Safety
+///
+/// Each handle in `message` must be 0, or the caller's to close.
+#[inline(never)]
+pub(super) unsafe fn close_handles(message: &Message) {
+    for (descriptor, places) in message.descriptors() {
+        if let Descriptor::Handles { .. } = descriptor {
+            for &word in &message.0[places] {
+                // SAFETY: the caller's promise.
+                drop(unsafe { own(word) });
+            }
         }
     }
 }
@@ -110,6 +88,33 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    fn new(message: &'a mut Message, plain: Range<usize>, translated: Range<usize>) -> Self {
+        Self {
+            words: Cell::from_mut(&mut message.0[..]).as_slice_of_cells(),
+            plain,
+            translated,
+            handles: 0..0,
+            result: ResultCode::SUCCESS,
+            scratch: None,
+        }
+    }
+
+    /// Reads what follows a reply's result. Words may be left over, since services differ between
+    /// system versions.
+    ///
+    /// # Safety
+    ///
+    /// The handles in `reply` must be the caller's to close.
+    #[inline(never)]
+    pub(super) unsafe fn of_reply(reply: &'a mut Message) -> Self {
+        let (plain, translated) = reply.parts().unwrap_or_default();
+        Self {
+            result: ResultCode::from_bits(reply.0[1]),
+            ..Self::new(reply, plain.start + 1..plain.end, translated)
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn plain(&mut self) -> Option<u32> {
         Some(self.words[self.plain.next()?].get())
     }

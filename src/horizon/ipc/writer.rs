@@ -22,13 +22,15 @@ pub struct Writer {
     /// If not, owned handles are copied, and stay their fields' to close.
     pub(super) may_move_handles: bool,
     pub(super) moves_handles: bool,
+    /// The handles that it moves have arrived, or been closed.
+    pub(super) has_lost_handles: bool,
 }
 
 impl Writer {
     #[inline(never)]
     pub(crate) fn new(id: u16, plain: usize) -> Self {
-        let mut writer = Self {
-            message: Message::EMPTY,
+        Self {
+            message: Message::with_header(make_header(id, plain, 0)),
             slots: ReceiveSlots::closed(),
             is_reply: false,
             next_plain: 1,
@@ -37,9 +39,8 @@ impl Writer {
             is_oversized: false,
             may_move_handles: true,
             moves_handles: false,
-        };
-        writer.message.0[0] = make_header(id, plain, 0);
-        writer
+            has_lost_handles: false,
+        }
     }
 
     /// A reply that starts with `result`, which `plain` does not count.
@@ -60,10 +61,11 @@ impl Writer {
     #[inline]
     pub(super) unsafe fn send_request(&mut self, session: RawHandle) -> svc::Result<()> {
         // All are replaced, so that no reply can land in a buffer that other code left there.
-        self.slots.swap_with_thread();
+        let earlier = ReceiveSlots::from_thread();
+        self.slots.store_in_thread();
         // SAFETY: the caller's promise.
         let sent = unsafe { self.send(|| svc::send_sync_request(session)) };
-        self.slots.swap_with_thread();
+        earlier.store_in_thread();
         sent
     }
 
@@ -74,11 +76,13 @@ impl Writer {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn plain(&mut self, word: u32) {
         self.message.0[self.next_plain] = word;
         self.next_plain += 1;
     }
 
+    #[inline(never)]
     pub(crate) fn translated(&mut self, descriptor: Descriptor, words: &[u32]) {
         let place = &mut self.message.0[self.next_translated..][..1 + words.len()];
         place[0] = descriptor.encode();
@@ -87,6 +91,7 @@ impl Writer {
         self.message.0[0] += 1 + words.len() as u32;
     }
 
+    #[inline(never)]
     pub(crate) fn send_static(&mut self, slot: usize, buffer: *const [u8]) {
         let bytes = self.count_static(buffer.len());
         // Rust gives an empty slice an address such as 1, where libctru sends none.
@@ -97,11 +102,13 @@ impl Writer {
         self.translated(Descriptor::Static { slot, bytes }, &[address]);
     }
 
+    #[inline(never)]
     pub(super) fn receive_static(&mut self, slot: usize, buffer: &mut [u8]) {
         self.count_static(buffer.len());
         self.slots.open(slot, buffer);
     }
 
+    #[inline(never)]
     pub(super) fn map(&mut self, access: u32, buffer: *const [u8]) {
         let bytes = buffer.len();
         self.is_oversized |= bytes > Descriptor::MOST_MAPPED_BYTES;

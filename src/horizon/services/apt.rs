@@ -3,7 +3,7 @@
 //! The whole system shares one session, so each command opens its own under the service's mutex.
 
 use super::srv::{IfFull, Manager};
-use crate::horizon::ipc::{Command, Static, StaticMut};
+use crate::horizon::ipc::{Client, Command, Static, StaticMut};
 use crate::horizon::{Handle, svc};
 use crate::{Result, commands};
 
@@ -150,12 +150,29 @@ impl Apt {
     }
 
     pub(crate) fn call<C: Command>(&self, command: C) -> Result<C::Reply> {
+        let session = self.begin_call()?;
+        let reply = session.blocking_call(command);
+        self.end_call(session);
+        reply
+    }
+
+    // These two are shared by every command.
+    #[inline(never)]
+    fn begin_call(&self) -> Result<Client> {
         self.mutex.blocking_wait()?;
         let session = self.manager.open_registered(SERVICE, IfFull::Wait);
-        let reply = session.and_then(|session| session.blocking_call(command));
+        session.inspect_err(|_| self.unlock())
+    }
+
+    #[inline(never)]
+    fn end_call(&self, session: Client) {
+        drop(session);
+        self.unlock();
+    }
+
+    fn unlock(&self) {
         // It cannot fail: this thread holds the mutex.
         let _ = svc::release_mutex(self.mutex.as_raw());
-        reply
     }
 
     pub(crate) fn sleep_if_lid_is_shut(&self) {

@@ -4,8 +4,8 @@ use core::mem::ManuallyDrop;
 
 use proptest::prelude::*;
 
-use super::{Server, arrived};
-use crate::horizon::ipc::client::decode_reply;
+use super::Server;
+use super::decode_reply;
 use crate::horizon::ipc::{Mapped, Message, ProcessId, Static, StaticMut};
 use crate::horizon::seam::address_of;
 use crate::horizon::{Handle, ResultCode};
@@ -99,7 +99,7 @@ proptest! {
     fn a_reply_is_decoded_only_if_it_holds_what_was_declared(
         message in damaged(&[0x0001_0084, 0, 5, 0x20, 6, 0x10, 7]),
     ) {
-        let reply = decode_reply::<(u32, ProcessId, Handle)>(&mut arrived(&message), "");
+        let reply = decode_reply::<(u32, ProcessId, Handle)>(message.clone());
         let reply = match reply {
             Ok((value, id, handle)) => Ok((value, id.0, ManuallyDrop::new(handle).as_raw().0)),
             Err(error) => {

@@ -9,8 +9,10 @@ mod round_trip;
 use core::cell::Cell;
 use core::mem::ManuallyDrop;
 
-use super::{Command, Decode, Message, RECEIVE_SLOTS, Received, Scratch, Writer};
-use crate::horizon::{Handle, RawHandle};
+use super::client::MALFORMED_REPLY;
+use super::{Command, Decode, Message, RECEIVE_SLOTS, Reader, Received, Scratch, Writer};
+use crate::Result;
+use crate::horizon::{Describe, Handle, RawHandle};
 
 fn made_up_handle(number: u32) -> Handle {
     // SAFETY: each test forgets its handles.
@@ -20,6 +22,14 @@ fn made_up_handle(number: u32) -> Handle {
 fn arrived(message: &Message) -> ManuallyDrop<Received> {
     // SAFETY: it is never dropped, so it closes nothing.
     ManuallyDrop::new(unsafe { Received::new(message.clone()) })
+}
+
+/// The steps that a call takes with a reply, but for closing its handles.
+fn decode_reply<R: for<'a> Decode<'a>>(mut reply: Message) -> Result<R> {
+    let result = reply.result().ok_or(MALFORMED_REPLY)?;
+    result.check().or_fail("")?;
+    // SAFETY: each test forgets its handles.
+    R::decode(&mut unsafe { Reader::of_reply(&mut reply) }).ok_or(MALFORMED_REPLY)
 }
 
 fn request<C: Command>(command: &mut C) -> Writer {

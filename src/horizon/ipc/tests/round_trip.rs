@@ -5,9 +5,9 @@ use core::mem::ManuallyDrop;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::{Server, arrived, made_up_handle, request};
+use super::decode_reply;
+use super::{Server, made_up_handle, request};
 use crate::commands;
-use crate::horizon::ipc::client::decode_reply;
 use crate::horizon::ipc::{
     Field, Mapped, MappedMut, MappedReadWrite, ProcessId, Static, StaticMut, Writer,
 };
@@ -137,7 +137,7 @@ proptest! {
         let mut writer = Writer::reply(1, ResultCode::SUCCESS, Reply::PLAIN_WORDS);
         ManuallyDrop::new((moved(handles), values, success, ProcessId(id))).encode(&mut writer);
 
-        let got = ManuallyDrop::new(decode_reply::<Reply>(&mut arrived(&writer.message), "")?);
+        let got = ManuallyDrop::new(decode_reply::<Reply>(writer.message)?);
         let got = (numbers(borrowed(&got.0)), got.1, got.2, got.3);
         prop_assert_eq!(got, (handles, values, success, ProcessId(id)));
     }
@@ -150,7 +150,7 @@ proptest! {
         let failure = ResultCode::from_bits(failure);
         let message = Writer::reply(id, failure, 0).message;
         prop_assert_ne!(message.id(), 0xFFFF, "the kernel would not send it");
-        let error = decode_reply::<Wide>(&mut arrived(&message), "").unwrap_err();
+        let error = decode_reply::<Wide>(message.clone()).unwrap_err();
         prop_assert_eq!(error.code(), Some(failure));
     }
 }

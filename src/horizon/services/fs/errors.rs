@@ -15,7 +15,12 @@ pub(super) const CARD_FULL: (ErrorKind, &str) = (ErrorKind::StorageFull, "the SD
 /// Sends `command`, and gives its failure a kind and a message that name the cause.
 #[inline(never)]
 pub(super) fn call<C: Command<Reply = Reply<T>>, T>(session: &Client, command: C) -> Result<T> {
-    let reply = session.blocking_call(command);
+    judge(session.blocking_call(command))
+}
+
+/// Commands with the same type of reply share it.
+#[inline(never)]
+fn judge<T>(reply: Result<Reply<T>>) -> Result<T> {
     note_card_reply();
     let (code, value) = reply.map_err(explain)?;
     check_success(code)?;
