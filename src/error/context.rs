@@ -9,7 +9,7 @@ use core::num::NonZeroU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU8, AtomicU32, fence};
 
-use heapless::{String, Vec};
+use heapless::Vec;
 
 use crate::base::settings::ERROR_CONTEXTS;
 
@@ -19,7 +19,8 @@ const HEAD_BYTES: usize = 64;
 /// In place of a number, while a thread replaces the text.
 const BEING_WRITTEN: u32 = u32::MAX;
 
-type Text = String<TEXT_BYTES>;
+/// UTF-8. Editing it as a `String` would link the messages, and Unicode tables, of slicing a `str`.
+type Text = Vec<u8, TEXT_BYTES>;
 
 static TABLE: [Entry; ERROR_CONTEXTS] = [const { Entry::unused() }; _];
 /// Counts the errors that were given a context.
@@ -46,20 +47,17 @@ impl Entry {
     fn read(&self) -> Option<(Context, Text)> {
         let number = self.number.load(Acquire);
         let bytes = self.bytes.iter().map(|byte| byte.load(Relaxed));
-        let bytes: Vec<u8, TEXT_BYTES> = bytes.take_while(|&byte| byte != 0).collect();
+        let text: Text = bytes.take_while(|&byte| byte != 0).collect();
         // Pairs with the fence in `try_write`.
         fence(Acquire);
         if number == BEING_WRITTEN || self.number.load(Relaxed) != number {
             return None;
         }
-        Some((
-            Context(NonZeroU32::new(number)?),
-            Text::from_utf8(bytes).ok()?,
-        ))
+        Some((Context(NonZeroU32::new(number)?), text))
     }
 
     /// Fails if another thread has taken this entry since it had the number `seen`.
-    fn try_write(&self, seen: u32, context: Context, text: &str) -> bool {
+    fn try_write(&self, seen: u32, context: Context, text: &[u8]) -> bool {
         if (self
             .number
             .compare_exchange(seen, BEING_WRITTEN, Acquire, Relaxed))
@@ -68,7 +66,7 @@ impl Entry {
             return false;
         }
         fence(Release);
-        let padded = text.bytes().chain(core::iter::repeat(0));
+        let padded = text.iter().copied().chain(core::iter::repeat(0));
         for (place, byte) in self.bytes.iter().zip(padded) {
             place.store(byte, Relaxed);
         }
@@ -83,13 +81,25 @@ impl Entry {
 pub(super) struct Context(NonZeroU32);
 
 impl Context {
+    /// Every number fits in so many.
+    pub(super) const BITS: u32 = 30;
+    const HIGHEST: u32 = (1 << Self::BITS) - 1;
+
+    pub(super) fn bits(self) -> u32 {
+        self.0.get()
+    }
+
+    pub(super) fn from_low_bits(word: u32) -> Option<Self> {
+        NonZeroU32::new(word & Self::HIGHEST).map(Self)
+    }
+
     /// A text that is in the table keeps its number, so a loop that fails displaces no other.
     #[inline(never)]
     pub(super) fn record(what_failed: &dyn Display) -> Self {
         let mut shortened = Shortened::default();
         let _ = write!(shortened, "{what_failed}");
 
-        let now = NonZeroU32::MIN.saturating_add(CLOCK.fetch_add(1, Relaxed) % (BEING_WRITTEN - 1));
+        let now = NonZeroU32::MIN.saturating_add(CLOCK.fetch_add(1, Relaxed) % Self::HIGHEST);
         for entry in &TABLE {
             if let Some((known, _)) = entry.read().filter(|(_, text)| *text == shortened.text) {
                 entry.last_use.store(now.get(), Relaxed);
@@ -128,22 +138,41 @@ struct Shortened {
 
 impl Shortened {
     fn push(&mut self, character: char) {
-        while self.text.push(character).is_err() {
+        let mut buffer = [0; 4];
+        let bytes = character.encode_utf8(&mut buffer).as_bytes();
+        while self.text.extend_from_slice(bytes).is_err() {
             let tail = match self.tail {
                 Some(tail) => tail,
                 None => self.mark_gap(),
             };
-            self.text.remove(tail);
+            self.remove_character(tail);
         }
     }
 
     fn mark_gap(&mut self) -> usize {
-        const MARK: &str = "...";
-        let gap = self.text.floor_char_boundary(HEAD_BYTES);
-        while self.text.insert_str(gap, MARK).is_err() {
-            self.text.remove(gap);
+        const MARK_BYTES: usize = "...".len();
+        let mut gap = HEAD_BYTES;
+        while self.is_inside_character(gap) {
+            gap -= 1;
         }
-        *self.tail.insert(gap + MARK.len())
+        while self.text.len() + MARK_BYTES > TEXT_BYTES {
+            self.remove_character(gap);
+        }
+        for _ in 0..MARK_BYTES {
+            let _ = self.text.insert(gap, b'.');
+        }
+        *self.tail.insert(gap + MARK_BYTES)
+    }
+
+    fn remove_character(&mut self, start: usize) {
+        self.text.remove(start);
+        while self.is_inside_character(start) {
+            self.text.remove(start);
+        }
+    }
+
+    fn is_inside_character(&self, index: usize) -> bool {
+        self.text.get(index).is_some_and(|byte| byte & 0xC0 == 0x80)
     }
 }
 

@@ -17,29 +17,37 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 ///
 /// It prints as `cannot open "save.bin": there is no such file or folder (0xC8804478)`. Two errors
 /// are equal if their causes are, whatever paths or addresses they name.
+// Each field is whole words. With bytes among them, every `?` would copy it in odd pieces.
 #[derive(Clone, Copy)]
 pub struct Error {
     kind: ErrorKind,
     message: &'static str,
-    origin: Origin,
     /// Not an `Option`, which would take another word.
     code: ResultCode,
-    context: Option<Context>,
+    /// The [`Origin`], above the bits of a [`Context`].
+    details: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {
     /// There is no code.
-    Program,
+    Program = 0,
     /// The code's general meaning is all that is known of the cause.
-    Horizon,
+    Horizon = 1,
     /// The message names the cause, which the code's general meaning could contradict.
-    Service,
+    Service = 2,
+}
+
+impl Origin {
+    const fn bits(self) -> u32 {
+        (self as u32) << Context::BITS
+    }
 }
 
 /// The cause of an [`Error`], for programs that react to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[repr(u32)]
 pub enum ErrorKind {
     /// A pool, queue or table has no room.
     Full,
@@ -117,9 +125,8 @@ impl Error {
         Self {
             kind,
             message,
-            origin: Origin::Program,
             code: ResultCode::SUCCESS,
-            context: None,
+            details: Origin::Program.bits(),
         }
     }
 
@@ -128,9 +135,8 @@ impl Error {
         Self {
             kind: code.kind(),
             message,
-            origin: Origin::Horizon,
             code,
-            context: None,
+            details: Origin::Horizon.bits(),
         }
     }
 
@@ -141,7 +147,7 @@ impl Error {
         message: &'static str,
     ) -> Self {
         Self {
-            origin: Origin::Service,
+            details: Origin::Service.bits(),
             code,
             ..Self::new(kind, message)
         }
@@ -164,7 +170,7 @@ impl Error {
     #[must_use]
     pub fn about(self, what_failed: impl fmt::Display) -> Self {
         Self {
-            context: Some(Context::record(&what_failed)),
+            details: self.origin().bits() | Context::record(&what_failed).bits(),
             ..self
         }
     }
@@ -181,9 +187,17 @@ impl Error {
 
     /// Horizon's result, if the failure came from the kernel or a service.
     pub const fn code(&self) -> Option<ResultCode> {
-        match self.origin {
+        match self.origin() {
             Origin::Program => None,
             Origin::Horizon | Origin::Service => Some(self.code),
+        }
+    }
+
+    const fn origin(&self) -> Origin {
+        match self.details >> Context::BITS {
+            0 => Origin::Program,
+            1 => Origin::Horizon,
+            _ => Origin::Service,
         }
     }
 }
@@ -198,11 +212,11 @@ impl Eq for Error {}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(what_failed) = self.context.and_then(Context::text) {
-            write!(f, "{}: ", what_failed.as_str())?;
+        if let Some(what_failed) = Context::from_low_bits(self.details).and_then(Context::text) {
+            write!(f, "{}: ", str::from_utf8(&what_failed).unwrap_or_default())?;
         }
         f.write_str(self.message)?;
-        match self.origin {
+        match self.origin() {
             Origin::Program => Ok(()),
             Origin::Horizon => write!(f, ": {}", self.code),
             Origin::Service => write!(f, " ({:#010X})", self.code.bits()),
