@@ -230,7 +230,7 @@ pub(crate) fn resource_usage(limits: RawHandle, name: u32) -> Result<(i64, i64)>
 /// Stops the program as one that has panicked.
 #[cfg(target_os = "horizon")]
 pub(crate) fn break_on_panic() -> ! {
-    plain::<0x3C, _>([0]);
+    plain::<0x3C, _>([0, 0, 0]);
     // A debugger or an emulator may return from the break.
     exit_process(101)
 }

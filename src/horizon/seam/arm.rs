@@ -1,6 +1,7 @@
 //! The seam on the 3DS.
 
 use core::arch::asm;
+use core::mem::MaybeUninit;
 use core::ptr;
 
 use crate::horizon::seam::ThreadKey;
@@ -12,8 +13,12 @@ use crate::horizon::seam::ThreadKey;
 /// The inputs must be valid for the call, which must have no output beyond r3.
 #[inline(always)]
 pub(crate) unsafe fn call<const NUMBER: u8, const COUNT: usize>(inputs: [u32; COUNT]) -> [u32; 3] {
-    let input = |register: usize| inputs.get(register).copied().unwrap_or(0);
-    let (r0, r1, r2);
+    // A register that is no input needs no instruction to set it.
+    let input = |register: usize| match inputs.get(register) {
+        Some(&word) => MaybeUninit::new(word),
+        None => MaybeUninit::uninit(),
+    };
+    let (r0, r1, r2): (MaybeUninit<u32>, MaybeUninit<u32>, MaybeUninit<u32>);
     macro_rules! issue {
         ($($upper:tt)*) => {
             asm!(
@@ -36,7 +41,8 @@ pub(crate) unsafe fn call<const NUMBER: u8, const COUNT: usize>(inputs: [u32; CO
         // SAFETY: as above.
         unsafe { issue!(in("r4") input(4), in("r5") input(5),) };
     }
-    [r0, r1, r2]
+    // SAFETY: the assembly is declared to write all three.
+    unsafe { [r0.assume_init(), r1.assume_init(), r2.assume_init()] }
 }
 
 /// As [`call`], for a call with outputs in r4 and r5.
