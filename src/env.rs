@@ -5,7 +5,7 @@ use core::iter::FusedIterator;
 use core::net::Ipv4Addr;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{Acquire, Release};
-use core::{fmt, ptr};
+use core::{fmt, iter, ptr};
 
 /// The launcher's block: a count, then strings that end in NUL.
 static BLOCK: AtomicPtr<u32> = AtomicPtr::new(ptr::null_mut());
@@ -24,11 +24,7 @@ pub(crate) unsafe fn set_arguments(block: *const u32) {
 pub fn args() -> Args {
     let mut args = all_arguments();
     // The Homebrew Menu appends the sender's address to a program that came over the network.
-    if args
-        .clone()
-        .last()
-        .is_some_and(|last| link_address(last).is_some())
-    {
+    if args.clone().last_bytes().and_then(link_address).is_some() {
         args.left -= 1;
     }
     args
@@ -36,7 +32,7 @@ pub fn args() -> Args {
 
 /// The computer that sent the program over the network, if one did.
 pub(crate) fn sender() -> Option<Ipv4Addr> {
-    let address = all_arguments().last().and_then(link_address)?;
+    let address = all_arguments().last_bytes().and_then(link_address)?;
     Some(address.to_le_bytes().into())
 }
 
@@ -49,11 +45,13 @@ fn all_arguments() -> Args {
     }
 }
 
-fn link_address(argument: &str) -> Option<u32> {
+fn link_address(argument: &[u8]) -> Option<u32> {
     let digits = argument
-        .strip_suffix("_3DSLINK_")
+        .strip_suffix(b"_3DSLINK_")
         .filter(|digits| digits.len() == 8)?;
-    u32::from_str_radix(digits, 16).ok()
+    digits.iter().try_fold(0, |address, &digit| {
+        Some(address << 4 | char::from(digit).to_digit(16)?)
+    })
 }
 
 /// The iterator of [`args`].
@@ -68,14 +66,25 @@ unsafe impl Send for Args {}
 // SAFETY: as above.
 unsafe impl Sync for Args {}
 
-impl Iterator for Args {
-    type Item = &'static str;
-
-    fn next(&mut self) -> Option<&'static str> {
+impl Args {
+    fn next_bytes(&mut self) -> Option<&'static [u8]> {
         self.left = self.left.checked_sub(1)?;
         // SAFETY: the block holds as many strings as it counts.
         let bytes = unsafe { CStr::from_ptr(self.next) }.to_bytes();
         self.next = self.next.wrapping_add(bytes.len() + 1);
+        Some(bytes)
+    }
+
+    fn last_bytes(mut self) -> Option<&'static [u8]> {
+        iter::from_fn(|| self.next_bytes()).last()
+    }
+}
+
+impl Iterator for Args {
+    type Item = &'static str;
+
+    fn next(&mut self) -> Option<&'static str> {
+        let bytes = self.next_bytes()?;
         Some(bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
     }
 

@@ -266,7 +266,10 @@ fn split_device(text: &str) -> Result<(Volume, &str)> {
 }
 
 fn check_card_name(name: &str) -> Result<()> {
-    if name.contains(|letter| letter < ' ' || "\"*:<>?|".contains(letter)) {
+    if name
+        .bytes()
+        .any(|byte| byte < b' ' || b"\"*:<>?|".contains(&byte))
+    {
         Err(FORBIDDEN_LETTER)
     } else if name.ends_with('.') {
         Err(FORBIDDEN_END)

@@ -10,7 +10,7 @@ use crate::print::{Tone, print_in};
 use crate::rt::panicking::{claim_panic, yield_to_panic};
 use crate::rt::{crash, program, start, text_screen};
 
-const FILE: &str = "sdmc:/leveret/panic.txt";
+const FILE: &str = "/leveret/panic.txt";
 const MESSAGE_BYTES: usize = 2048;
 const BACKTRACE_BYTES: usize = 5120;
 
@@ -32,7 +32,7 @@ pub(crate) fn report_in_full(crash: &Crash<'_>) -> ! {
     print_in(Tone::OffScreen, format_args!("{}", crash.backtrace));
     crash::fail_the_tests();
     match save(crash) {
-        Ok(()) => print_in(Tone::Plain, format_args!("This is saved in {FILE}")),
+        Ok(()) => print_in(Tone::Plain, format_args!("This is saved in sdmc:{FILE}")),
         Err(error) => print_in(Tone::Plain, format_args!("This is not saved: {error}")),
     }
     crash::leave_locks_alone();
@@ -54,23 +54,27 @@ pub(crate) fn report_in_full(crash: &Crash<'_>) -> ! {
     svc::break_on_panic()
 }
 
-/// Out of line, so that the report is printed even if there is no room for these buffers.
+/// Out of line, so that the report is printed even if there is no room for the buffer.
 #[inline(never)]
 fn save(crash: &Crash<'_>) -> crate::Result<()> {
-    let mut message = Clipped::<MESSAGE_BYTES>::default();
-    let _ = write!(message, "{crash}");
-    let mut text = Clipped::<{ MESSAGE_BYTES + BACKTRACE_BYTES }>::default();
-    let _ = writeln!(text, "{}\n{}", message.0, crash.backtrace);
-    save_blocking(FILE, text.0.as_bytes())
+    let mut text = heapless::String::<{ MESSAGE_BYTES + BACKTRACE_BYTES }>::new();
+    let _ = write!(Clipped(&mut text, MESSAGE_BYTES), "{crash}");
+    let _ = writeln!(Clipped(&mut text, usize::MAX), "\n{}", crash.backtrace);
+    save_blocking(FILE, text.as_bytes())
 }
 
-/// Keeps as much as fits.
-#[derive(Default)]
-struct Clipped<const BYTES: usize>(heapless::String<BYTES>);
+/// Keeps as much as fits in the text, and in so many bytes.
+struct Clipped<'a>(&'a mut heapless::string::StringView, usize);
 
-impl<const BYTES: usize> Write for Clipped<BYTES> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        text.chars()
-            .try_for_each(|character| self.0.write_char(character))
+impl Write for Clipped<'_> {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        let Self(text, most_bytes) = self;
+        for character in piece.chars() {
+            if text.len() + character.len_utf8() > *most_bytes {
+                return Err(fmt::Error);
+            }
+            text.write_char(character)?;
+        }
+        Ok(())
     }
 }
