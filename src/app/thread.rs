@@ -65,6 +65,8 @@ pub(super) fn leave(applet: Applet) -> LastStep {
     applet.leave()
 }
 
+// Inlined into the start of a thread, it would not be optimised for size.
+#[inline(never)]
 fn run(mut applet: Applet, wake_event: RawHandle) -> LastStep {
     let mut countdown = Countdown::IDLE;
     loop {

@@ -43,6 +43,8 @@ pub(crate) fn start_with_screens() -> Result<()> {
     start()
 }
 
+// Inlined beside `main`, this and `finish` would not be optimised for size.
+#[inline(never)]
 fn start() -> Result<()> {
     let launcher = start::launcher().ok_or(NOT_LEVERETS)?;
     app::program::start(launcher, || {
@@ -53,6 +55,7 @@ fn start() -> Result<()> {
     Ok(())
 }
 
+#[inline(never)]
 pub(crate) fn finish(exit_status: u8) -> u8 {
     panicking::yield_to_panic();
     app::program::wind_up(exit_status);

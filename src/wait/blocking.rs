@@ -9,7 +9,7 @@ use super::budget::Budget;
 use super::parker::Parker;
 use super::shared_objects;
 use crate::base::primitives::Ordering::Relaxed;
-use crate::base::primitives::{AtomicBool, array_of, shared_static};
+use crate::base::primitives::{AtomicBool, array_of, rolled, shared_static};
 use crate::horizon::clock::{Instant, KernelTimeout};
 use crate::horizon::svc;
 use crate::thread::registry::MOST_THREADS;
@@ -49,7 +49,12 @@ struct ParkerSlot(usize);
 impl ParkerSlot {
     fn take() -> Self {
         let take = |taken: &AtomicBool| !taken.load(Relaxed) && !taken.swap(true, Relaxed);
-        Self(TAKEN.iter().position(take).unwrap_or(MOST_THREADS))
+        Self(
+            rolled(&TAKEN[..])
+                .iter()
+                .position(take)
+                .unwrap_or(MOST_THREADS),
+        )
     }
 
     fn waker(&self) -> Waker {

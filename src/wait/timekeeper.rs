@@ -80,6 +80,8 @@ fn stop() -> Result<(), StuckThread> {
     outcome
 }
 
+// Inlined into the start of a thread, it would not be optimised for size.
+#[inline(never)]
 fn run() {
     while !THREAD.is_stopping() {
         STACK.check();

@@ -29,6 +29,8 @@ const PROFILE_SETTINGS: [&str; 7] = [
     r#"profile.leveret-defaults.strip="none""#,
 ];
 
+const SELDOM_RUN: &str = "linker/seldom-run.txt";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Programs,
@@ -84,6 +86,10 @@ pub fn command(project: &Project, purpose: Purpose) -> Result<Command> {
         }
     };
     cargo
+        .env(
+            rustc::RULES_VARIABLE,
+            project.leveret_dir().join(SELDOM_RUN),
+        )
         .env("RUSTC_BOOTSTRAP", "1")
         .env("CARGO_ENCODED_RUSTFLAGS", flags.encode()?)
         .arg("--manifest-path")
@@ -126,13 +132,15 @@ fn rustflags(project: &Project, config: &Config) -> Result<Flags> {
 }
 
 /// A copy that is named after its contents. Cargo watches the flags but not the script, so it then
-/// builds anew when the script changes, and not when only Leveret's folder does.
+/// builds anew when the script changes, and not when only Leveret's folder does. The name covers
+/// [`SELDOM_RUN`] too, which Cargo does not watch either.
 fn cached_linker_script(project: &Project) -> Result<PathBuf> {
     let script = project.leveret_dir().join("linker/3dsx.ld");
     let text = fs::read(&script)
         .with_context(|| format!("cannot read the linker script {}", script.display()))?;
     let mut hasher = DefaultHasher::new();
     text.hash(&mut hasher);
+    rustc::read_rules(&project.leveret_dir().join(SELDOM_RUN))?.hash(&mut hasher);
     let name = format!("cache/3dsx-{:x}.ld", hasher.finish());
     let copy = project.output_dir.join(name);
     if !copy.is_file() {

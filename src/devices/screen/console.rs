@@ -71,6 +71,8 @@ pub(super) fn make_way() {
 }
 
 impl Console {
+    // Its callers are optimised for size, and the drawing must not be.
+    #[inline(never)]
     fn refresh(&mut self) {
         let find_side = |display: &mut display::Display, last| display.side_for_text(last);
         let Some(Some(side)) = display::with(|display| find_side(display, self.side)) else {

@@ -35,7 +35,8 @@ impl RawLock {
         }
     }
 
-    #[inline]
+    // With `#[inline]`, rustc would copy it even into code that is optimised for size. LLVM inlines
+    // it elsewhere.
     pub(crate) fn acquire(&self) {
         if !self.try_acquire() {
             contention::acquire(self);

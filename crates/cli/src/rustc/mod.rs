@@ -1,6 +1,8 @@
 //! Stands between Cargo and rustc, for what Cargo has no option for.
 
-mod subnormals;
+mod attributes;
+mod functions;
+mod seldom_run;
 mod test_target;
 
 use std::env;
@@ -10,6 +12,7 @@ use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 
+pub use self::seldom_run::{RULES_VARIABLE, read_rules};
 pub use self::test_target::Placeholder;
 use crate::toolchain::TARGET;
 
@@ -54,7 +57,7 @@ impl Invocation {
             // Cargo builds these for integration tests to start, which those on a console cannot.
             return Ok(ExitCode::SUCCESS);
         } else {
-            self.flushing_subnormals()?
+            self.with_attributes()?
         };
         Ok(exit_code(rustc.status().context("cannot run rustc")?))
     }

@@ -51,7 +51,7 @@ impl Invocation {
         let as_a_program = ["--cfg=test", "--crate-type=bin", "-Zcrate-attr=no_main"];
         self.arguments.extend(as_a_program.map(Into::into));
         let compiled = self
-            .flushing_subnormals()?
+            .with_attributes()?
             // `#[test]` functions are dropped, which leaves what they use unused.
             .args(["-Adead_code", "-Aunused_imports", "-Aunused_macros"])
             // The target may say `no_main` itself.

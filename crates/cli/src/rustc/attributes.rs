@@ -1,24 +1,25 @@
-//! Tells LLVM that the VFP flushes subnormal floats to zero.
+//! Gives functions the attributes that rustc has no way to set.
 //!
-//! Otherwise it concludes from `x == 0.0` that the bits of `x` are zeros, and may remove a bounds
-//! check. It believes only an attribute on each function, which rustc has no way to set. LLVM can
-//! add it to functions that are listed by name, so a first run of rustc finds the names.
+//! LLVM can add them to functions that are listed by name, so a first run of rustc finds the names.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::io::{BufReader, BufWriter, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-use super::Invocation;
+use super::seldom_run::Rules;
+use super::{Invocation, functions};
 
-const ATTRIBUTE: &str = "denormal-fp-math=preserve-sign";
+/// The VFP flushes subnormal floats to zero. Unless it is told so, LLVM concludes from `x == 0.0`
+/// that the bits of `x` are zeros, and may remove a bounds check.
+const FLUSHES_SUBNORMALS: &str = "denormal-fp-math=preserve-sign";
 /// LLVM complains of each listed function that the unit at hand lacks.
 const ONE_UNIT: &str = "-Ccodegen-units=1";
 
 impl Invocation {
-    pub(super) fn flushing_subnormals(&self) -> Result<Command> {
+    pub(super) fn with_attributes(&self) -> Result<Command> {
         let (code, list) = (self.output_path("ll")?, self.output_path("csv")?);
         let mut first_run = Command::new(&self.rustc);
         let is_emit = |word: &str| word.starts_with("--emit=");
@@ -32,7 +33,9 @@ impl Invocation {
 
         // If it fails, the second run shows why. Without the list, that one cannot succeed.
         if first_run.status().context("cannot run rustc")?.success() {
-            let listed = list_functions(&code, &list).and_then(|()| Ok(fs::remove_file(&code)?));
+            let listed = self
+                .list_attributes(&code, &list)
+                .and_then(|()| Ok(fs::remove_file(&code)?));
             listed.with_context(|| format!("cannot list the functions of {}", code.display()))?;
         } else if list.exists() {
             fs::remove_file(&list)?;
@@ -47,23 +50,21 @@ impl Invocation {
         };
         Ok(rustc)
     }
-}
 
-fn list_functions(code: &Path, list: &Path) -> Result<()> {
-    let mut list = BufWriter::new(File::create(list)?);
-    for line in BufReader::new(File::open(code)?).lines() {
-        if let Some(name) = function_defined_by(&line?) {
-            writeln!(list, "{name},{ATTRIBUTE}")?;
+    fn list_attributes(&self, code: &Path, list: &Path) -> Result<()> {
+        let functions = functions::read(BufReader::new(File::open(code)?))?;
+        let mut list = BufWriter::new(File::create(list)?);
+        for function in &functions {
+            writeln!(list, "{},{FLUSHES_SUBNORMALS}", function.symbol)?;
         }
+        let rules = Rules::from_environment()?;
+        let seldom_run = match self.has("--crate-name", "leveret") {
+            true => rules.in_runtime(&functions),
+            false => rules.in_other_crate(&functions),
+        };
+        for symbol in seldom_run {
+            writeln!(list, "{symbol},optsize\n{symbol},minsize")?;
+        }
+        Ok(list.flush()?)
     }
-    Ok(list.flush()?)
-}
-
-fn function_defined_by(line: &str) -> Option<&str> {
-    let (_, named) = line.strip_prefix("define ")?.split_once('@')?;
-    let (name, _) = match named.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"')?,
-        None => named.split_once('(')?,
-    };
-    Some(name)
 }
