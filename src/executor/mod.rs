@@ -9,15 +9,18 @@
 //! at most 8 executors.
 
 mod clock_interval;
+mod current;
+mod for_waiting;
 mod owner;
 mod queues;
+mod review;
 mod running;
 mod scheduler;
 mod spawner;
 mod thread;
 
 pub use owner::{Executor, block_on};
-pub(crate) use scheduler::{Home, Local, Scheduler, SchedulerId};
+pub(crate) use scheduler::{Home, Local, Scheduler, SchedulerId, Tenure};
 pub(crate) use spawner::STOPPED;
 pub use spawner::{SendSpawner, Spawner};
 pub use thread::ExecutorThread;

@@ -4,12 +4,11 @@ use core::fmt;
 use core::future::poll_fn;
 use core::pin::pin;
 
-use super::scheduler::Claim;
+use super::scheduler::{Claim, MOST_EXECUTORS};
 use super::{Local, Scheduler, Spawner};
 use crate::horizon::clock::Instant;
 use crate::task::{JoinHandle, Reservation};
 use crate::thread::{self, Adopted};
-use crate::wait::budget::MOST_EXECUTORS;
 use crate::{Error, ErrorKind, Result, task_pool};
 
 // An executor has one root task at a time, which is at most two pointers into its thread's stack.
@@ -132,6 +131,7 @@ impl Executor {
     /// Polls each task that is ready now once, never sleeps, and returns the number of polls.
     ///
     /// Sleeps that are due count as ready. A task woken meanwhile waits for the next call.
+    #[inline]
     pub fn run_ready(&mut self) -> usize {
         // SAFETY: `&mut self` shows that no step is under way.
         unsafe { self.local.run_ready() }

@@ -3,6 +3,7 @@
 //! Only its own thread uses the *run queue*. Other threads push to the *remote queue*, a lock-free
 //! stack that the executor moves to the run queue, and release its semaphore if it is parked.
 
+use core::mem::offset_of;
 use core::ptr;
 use core::time::Duration;
 
@@ -19,18 +20,32 @@ type Link = Cell<Option<TaskRef>>;
 /// The link of a task that is not queued points to that task itself.
 pub(super) struct RunQueue {
     first: Link,
-    /// The empty link at the end: `first`, or the last task's. Null before `open`.
-    end: Cell<*const Link>,
+    /// The empty link at the end: `first`, or the last task's. It points to nothing before `open`.
+    end: Cell<Mark>,
 }
 
-/// Names a task by its link.
+/// Names a link by the address that a task with that link has, which spares a push an addition.
 #[derive(Clone, Copy)]
-pub(super) struct Mark(*const Link);
+pub(super) struct Mark(*const Header);
 
 impl Mark {
     #[inline]
+    fn of(link: &Link) -> Self {
+        Self(
+            ptr::from_ref(link)
+                .wrapping_byte_sub(offset_of!(Header, next))
+                .cast(),
+        )
+    }
+
+    #[inline]
+    fn link(self) -> *const Link {
+        self.0.wrapping_byte_add(offset_of!(Header, next)).cast()
+    }
+
+    #[inline]
     pub(super) fn is_at(self, task: TaskRef) -> bool {
-        ptr::eq(self.0, &task.next)
+        ptr::eq(self.0, task.as_ptr())
     }
 }
 
@@ -39,14 +54,14 @@ impl RunQueue {
         pub(super) const fn new() -> Self {
             Self {
                 first: Cell::new(None),
-                end: Cell::new(ptr::null()),
+                end: Cell::new(Mark(ptr::null())),
             }
         }
     }
 
     /// Before this, nothing may be pushed. It lets the static start as zeros.
     pub(super) fn open(&'static self) {
-        self.end.set(&self.first);
+        self.end.set(Mark::of(&self.first));
     }
 
     #[inline]
@@ -56,7 +71,7 @@ impl RunQueue {
 
     /// Names the task that is last now.
     pub(super) fn mark(&self) -> Option<Mark> {
-        self.first.get().map(|_| Mark(self.end.get()))
+        self.first.get().map(|_| self.end.get())
     }
 
     /// Does nothing if the task is queued already.
@@ -71,9 +86,9 @@ impl RunQueue {
     #[inline]
     pub(super) fn push_new(&self, task: TaskRef) {
         task.next.set(None);
-        let end = self.end.replace(&task.next);
+        let end = self.end.replace(Mark(task.as_ptr()));
         // SAFETY: the queue is open, so the link lies in it or in a slot, and both are static.
-        unsafe { &*end }.set(Some(task));
+        unsafe { &*end.link() }.set(Some(task));
     }
 
     #[inline]
@@ -106,7 +121,7 @@ impl RunQueue {
         let successor = task.next.replace(Some(task));
         link.set(successor);
         if successor.is_none() {
-            self.end.set(link);
+            self.end.set(Mark::of(link));
         }
     }
 }

@@ -10,15 +10,21 @@ use crate::horizon::notes;
 use crate::horizon::probes::probe;
 use crate::task::header::TaskRef;
 use crate::task::slots::OpenPool;
-use crate::wait::queue::offers;
+use crate::wait::budget::Allowance;
 
 impl Local {
+    #[inline]
+    fn allowance(self) -> Allowance {
+        // SAFETY: binding the scheduler to this thread opened its budget.
+        unsafe { self.0.budget.allowance() }
+    }
+
     /// Takes the first queued task one step further, and says which it was.
     #[inline]
-    unsafe fn run_one(self) -> Option<TaskRef> {
+    unsafe fn run_one(self, allowance: Allowance) -> Option<TaskRef> {
         let task = self.0.ready.pop()?;
         self.0.current.set(Some(task));
-        self.0.budget.refill();
+        allowance.grant();
         notes::dispatch!(Executor);
         probe!(PollBegins, task.as_ptr());
         // SAFETY: the task is this executor's, and was just taken from its queue.
@@ -35,6 +41,7 @@ impl Local {
             // SAFETY: the caller's promise.
             unsafe { self.run_batch() };
         }
+        self.0.root.set(None);
         running.end();
     }
 
@@ -43,8 +50,9 @@ impl Local {
     /// It need not look at the remote queue: queueing a task does that, and so does idling.
     #[inline]
     unsafe fn run_batch(self) {
+        let allowance = self.allowance();
         // SAFETY: the caller's promise.
-        while unsafe { self.run_one() }.is_some() {
+        while unsafe { self.run_one(allowance) }.is_some() {
             let polls_left = self.0.countdown.get() - 1;
             self.0.countdown.set(polls_left);
             if polls_left == 0 {
@@ -64,7 +72,7 @@ impl Local {
             self.0.deadlines.expire(now);
             self.review_offers();
             // SAFETY: the caller's promise.
-            if unsafe { self.run_one() }.is_none() {
+            if unsafe { self.run_one(self.allowance()) }.is_none() {
                 let nearest = self.0.deadlines.nearest().unwrap_or(limit).min(limit);
                 self.park(KernelTimeout::between(now, nearest));
             }
@@ -73,16 +81,21 @@ impl Local {
     }
 
     /// Runs the tasks that are ready now, once each, and says how many they were.
+    #[inline(always)]
     pub(super) unsafe fn run_ready(self) -> usize {
         let running = Running(self);
         self.collect_remote_wakes();
         self.expire_deadlines();
-        self.review_offers();
+        // Otherwise the run's end begins the review.
+        if self.0.ready.is_empty() {
+            self.review_offers();
+        }
         let mut polls = 0;
         if let Some(last) = self.0.ready.mark() {
             polls = 1;
+            let allowance = self.allowance();
             // SAFETY: the caller's promise.
-            while unsafe { self.run_one() }.is_some_and(|task| !last.is_at(task)) {
+            while unsafe { self.run_one(allowance) }.is_some_and(|task| !last.is_at(task)) {
                 polls += 1;
             }
         }
@@ -154,11 +167,13 @@ impl Local {
     pub(super) unsafe fn stop(self) {
         let running = Running(self);
         self.0.stopping.set(true);
+        let tenure = self.tenure();
         self.0.refuse_spawns();
+        OpenPool::all().for_each(|pool| pool.slots.disown(tenure));
         while self.abort_all() {
             let mut has_run = false;
             // SAFETY: the caller's promise.
-            while unsafe { self.run_one() }.is_some() {
+            while unsafe { self.run_one(self.allowance()) }.is_some() {
                 has_run = true;
             }
             if !has_run {
@@ -194,13 +209,9 @@ struct Running(Local);
 impl Running {
     #[inline]
     fn end(self) {
-        // A future on the caller's stack outlives its task, and the executor may not run again.
-        if offers::is_any_watched() {
-            offers::pass_on_orphans();
-        }
+        self.0.hand_in_offers();
         let scheduler = core::mem::ManuallyDrop::new(self).0.0;
         scheduler.current.set(None);
-        scheduler.root.set(None);
     }
 }
 
@@ -208,46 +219,4 @@ impl Drop for Running {
     fn drop(&mut self) {
         panic!("a task panicked, which ends the program");
     }
-}
-
-/// An executor's part in passing on the [offers] that its tasks do not take up.
-///
-/// It gives one task at a time a last chance: the task is queued with a step that wraps its own.
-/// So other polls pay nothing.
-impl Local {
-    /// Only between polls. It may queue tasks.
-    #[inline]
-    pub(super) fn review_offers(self) {
-        if offers::is_any_watched() {
-            self.begin_review();
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn begin_review(self) {
-        if self.0.wrapped_step.get().is_some() {
-            return;
-        }
-        let Some(task) = offers::begin_last_chance() else {
-            return offers::pass_on_orphans();
-        };
-        let task = TaskRef::from(task);
-        self.0
-            .wrapped_step
-            .set(Some(task.step.replace(last_chance)));
-        self.schedule(task);
-    }
-}
-
-/// The [`Step`](crate::task::header::Step) of the task whose own lies in its executor.
-unsafe fn last_chance(task: TaskRef) {
-    let executor = task.home.if_local();
-    let Some(step) = executor.and_then(|executor| executor.0.wrapped_step.take()) else {
-        unreachable!()
-    };
-    task.step.set(step);
-    // SAFETY: it is the task's own step, and the caller's promise holds for it too.
-    unsafe { step(task) };
-    offers::end_last_chance(task.as_ptr().cast());
 }

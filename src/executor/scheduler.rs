@@ -2,10 +2,11 @@
 //! view of that state, in which queueing a task needs no barrier.
 
 use core::marker::PhantomData;
-use core::ptr;
+use core::ptr::{self, NonNull};
 use core::task::Waker;
 
 use super::clock_interval::ClockInterval;
+use super::current::Current;
 use super::queues::{RemoteQueue, RunQueue};
 use crate::base::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::base::primitives::{
@@ -13,13 +14,15 @@ use crate::base::primitives::{
 };
 use crate::horizon::seam::thread_key;
 use crate::task::header::{Step, TaskRef};
-use crate::task::slots::OpenPool;
 use crate::thread::{self, StackInfo};
-use crate::wait::budget::{Budget, MOST_EXECUTORS};
+use crate::wait::budget::Budget;
 use crate::wait::deadlines::Deadlines;
 use crate::wait::lock::{Guard, Lock};
-use crate::wait::tasks::{self, Hooks};
+use crate::wait::queue::offers::Offers;
 use crate::{Error, ErrorKind, Result};
+
+/// One for each kernel semaphore that a process may have.
+pub(super) const MOST_EXECUTORS: usize = if cfg!(leveret_loom) { 2 } else { 8 };
 
 const DEFAULT_CLOCK_INTERVAL: u32 = 16;
 
@@ -53,26 +56,39 @@ impl SchedulerId {
     }
 }
 
-/// Counts the executors that have stopped in one scheduler, so that their spawners go stale.
+/// Tells one executor from all others, earlier ones too, so that its spawners go stale. It is never 0.
+///
+/// The low bits are its scheduler's number, and the rest count the executors that have stopped there.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Generation(u32);
+pub(crate) struct Tenure(pub(crate) u32);
+
+impl Tenure {
+    const STEP: u32 = 16;
+
+    #[inline]
+    pub(crate) fn scheduler_id(self) -> SchedulerId {
+        SchedulerId::from_number(self.0 % Self::STEP)
+    }
+}
 
 pub(crate) struct Scheduler {
     pub(crate) remote: RemoteQueue,
     claimed: AtomicBool,
     /// The key of the thread that runs it, or 0.
     thread: AtomicU32,
-    generation: AtomicU32,
-    /// Held by a spawn from another thread, and to change the generation.
+    tenure: AtomicU32,
+    /// Held by a spawn from another thread, and to change the tenure.
     admission: Lock<()>,
+    /// The task that is being polled, or was last while tasks are being run.
+    pub(super) current: Current,
     // The rest is reached only through `Local`.
     pub(super) id: Cell<SchedulerId>,
     pub(super) stopping: Cell<bool>,
     pub(super) ready: RunQueue,
     pub(super) deadlines: Deadlines,
     pub(super) budget: Budget,
-    /// The task that is being polled, or was last while tasks are being run.
-    pub(super) current: Cell<Option<TaskRef>>,
+    /// Those that queues on this thread have made to its tasks. Empty when a run has ended.
+    pub(super) noted_offers: Offers,
     /// The task whose end the thread is waiting for.
     pub(super) root: Cell<Option<TaskRef>>,
     /// The own step of the task that is queued for its last chance to accept an offer.
@@ -94,14 +110,15 @@ impl Scheduler {
                 remote: RemoteQueue::new(),
                 claimed: AtomicBool::new(false),
                 thread: AtomicU32::new(0),
-                generation: AtomicU32::new(0),
+                tenure: AtomicU32::new(0),
                 admission: Lock::new(()),
                 id: Cell::new(SchedulerId(0)),
                 stopping: Cell::new(false),
                 ready: RunQueue::new(),
                 deadlines: Deadlines::new(),
                 budget: Budget::new(),
-                current: Cell::new(None),
+                current: Current::new(),
+                noted_offers: Offers::new(),
                 root: Cell::new(None),
                 wrapped_step: Cell::new(None),
                 clock_interval: ClockInterval::new(),
@@ -109,6 +126,18 @@ impl Scheduler {
                 stack: Cell::new(None),
             }
         }
+    }
+
+    /// That of the program's first executor, which most tasks are on.
+    #[inline]
+    pub(super) fn first() -> &'static Self {
+        &SCHEDULERS[0]
+    }
+
+    /// Few programs have more than two executors.
+    #[inline]
+    pub(super) fn second() -> &'static Self {
+        &SCHEDULERS[1]
     }
 
     /// The calling thread's executor.
@@ -121,7 +150,7 @@ impl Scheduler {
             rest.iter().find_map(Scheduler::if_local)
         }
 
-        SCHEDULERS[0].if_local().or_else(among_the_rest)
+        Self::first().if_local().or_else(among_the_rest)
     }
 
     #[inline]
@@ -133,30 +162,28 @@ impl Scheduler {
     }
 
     #[inline]
-    pub(super) fn generation(&self) -> Generation {
-        Generation(self.generation.load(Relaxed))
+    pub(super) fn tenure(&self) -> Tenure {
+        Tenure(self.tenure.load(Relaxed))
     }
 
-    /// Keeps the executor of `generation` from stopping, if it has not begun to.
-    pub(super) fn admit(&self, generation: Generation) -> Option<Guard<'_, ()>> {
+    /// Keeps the executor of `tenure` from stopping, if it has not begun to.
+    pub(super) fn admit(&self, tenure: Tenure) -> Option<Guard<'_, ()>> {
         let admission = self.admission.lock();
-        (self.generation() == generation).then_some(admission)
+        (self.tenure() == tenure).then_some(admission)
     }
 
     /// Makes its spawners stale, once no spawn is under way.
     pub(super) fn refuse_spawns(&self) {
         let _admission = self.admission.lock();
-        self.generation
-            .store(self.generation.load(Relaxed) + 1, Relaxed);
+        self.tenure.store(self.tenure().0 + Tenure::STEP, Relaxed);
     }
 
     /// Lets another thread claim it. Only for its own thread, when no task is left.
     pub(super) fn unbind(&self) {
         self.remote.close();
-        Budget::unbind(self.id.get().index());
         self.thread.store(0, Relaxed);
-        // Retired before its generations could repeat, which would revive a stale spawner.
-        let is_retired = self.generation.load(Relaxed) == u32::MAX;
+        // Retired before its tenures could repeat, which would revive a stale spawner.
+        let is_retired = self.tenure().0 > u32::MAX - Tenure::STEP;
         self.claimed.store(is_retired, Release);
     }
 }
@@ -174,6 +201,7 @@ impl Claim {
         let index = rolled(&SCHEDULERS[..]).iter().position(take);
         let id = SchedulerId::from_number(index.ok_or(full)? as u32 + 1);
         let scheduler = id.scheduler();
+        scheduler.tenure.fetch_or(id.number(), Relaxed);
         let opened = scheduler.remote.open();
         opened.inspect_err(|_| scheduler.claimed.store(false, Release))?;
         Ok(Self(id))
@@ -189,8 +217,7 @@ impl Claim {
         let scheduler = id.scheduler();
         scheduler.id.set(id);
         scheduler.ready.open();
-        scheduler.budget.bind(id.index());
-        tasks::install(&HOOKS);
+        scheduler.budget.open();
         scheduler.stopping.set(false);
         scheduler.stack.set(thread::current_stack());
         scheduler.thread.store(thread_key().0, Relaxed);
@@ -227,17 +254,52 @@ impl Home {
         self.0.store(ptr::from_ref(scheduler).cast_mut(), Relaxed);
     }
 
-    /// Only for the task's executor.
+    /// Names no executor from now on, and gives the one that it named.
+    ///
+    /// # Safety
+    ///
+    /// Only for that executor.
     #[inline]
-    pub(crate) fn clear(&self) {
+    pub(crate) unsafe fn leave(&self) -> Local {
+        // SAFETY: the caller's promise.
+        let executor = unsafe { self.assume_local() };
         self.set(&NOWHERE);
+        executor
+    }
+
+    /// # Safety
+    ///
+    /// It must name this thread's executor.
+    #[inline]
+    pub(crate) unsafe fn assume_local(&self) -> Local {
+        // SAFETY: the caller's promise.
+        unsafe { Local::new(self.get()) }
+    }
+
+    #[inline]
+    fn get(&self) -> &'static Scheduler {
+        // SAFETY: it came from a `&'static Scheduler`.
+        unsafe { NonNull::new_unchecked(self.0.load(Relaxed)).as_ref() }
+    }
+
+    /// Queues the task whose home this is, if that is this thread's executor and has no remote wakes
+    /// to put first. Says whether it did.
+    #[inline(always)]
+    pub(crate) fn schedule_quickly(&self, task: TaskRef) -> bool {
+        let scheduler = self.get();
+        let is_ours = scheduler.thread.load(Relaxed) == thread_key().0;
+        // With no `&&`, the two tests share a branch.
+        let is_plain = is_ours & !scheduler.remote.has_tasks();
+        if is_plain {
+            scheduler.ready.push(task);
+        }
+        is_plain
     }
 
     /// The executor, if it is the calling thread's.
     #[inline]
     pub(crate) fn if_local(&self) -> Option<Local> {
-        // SAFETY: it came from a `&'static Scheduler`.
-        unsafe { &*self.0.load(Relaxed) }.if_local()
+        self.get().if_local()
     }
 }
 
@@ -259,17 +321,18 @@ impl Local {
         self.0.id.get()
     }
 
+    /// It changes once, when the executor begins to stop.
+    #[inline]
+    pub(crate) fn tenure(self) -> Tenure {
+        self.0.tenure()
+    }
+
     pub(crate) fn is_stopping(self) -> bool {
         self.0.stopping.get()
     }
 
     pub(crate) fn deadlines(self) -> &'static Deadlines {
         &self.0.deadlines
-    }
-
-    #[inline]
-    pub(crate) fn budget(self) -> &'static Budget {
-        &self.0.budget
     }
 
     pub(super) fn set_clock_interval(self, polls: u32) {
@@ -314,17 +377,16 @@ impl Local {
         }
     }
 
-    /// Makes a new task this executor's, and queues it.
+    /// Makes a new task this executor's, and queues it. The caller collects remote wakes first.
     #[inline]
     pub(crate) fn adopt(self, task: TaskRef) {
-        self.collect_remote_wakes();
         task.home.set(self.0);
         self.0.ready.push_new(task);
     }
 
     /// Undoes [`adopt`](Self::adopt), for a task that is finishing.
     pub(crate) fn disown(self, task: TaskRef) {
-        task.home.clear();
+        task.home.set(&NOWHERE);
         self.0.ready.remove(task);
         if self.0.root.get() == Some(task) {
             self.0.countdown.set(1);
@@ -347,21 +409,3 @@ impl Local {
         });
     }
 }
-
-/// What the wait queues and the budget need to know.
-static HOOKS: Hooks = Hooks {
-    pool_of: |vtable| OpenPool::with_vtable(vtable).and_then(OpenPool::map),
-    has_finished: |task| !TaskRef::from(task).state.is_alive(),
-    is_on_this_thread: |task| TaskRef::from(task).home.if_local().is_some(),
-    is_woken: |task| {
-        let task = TaskRef::from(task);
-        task.is_queued() || task.state.is_remote_queued()
-    },
-    wake: |task| TaskRef::from(task).wake(),
-    is_polling_with: |waker| Local::polling_with(waker).is_some(),
-    expire_deadlines: || {
-        if let Some(executor) = Scheduler::current() {
-            executor.expire_deadlines();
-        }
-    },
-};

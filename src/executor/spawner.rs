@@ -3,7 +3,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::scheduler::Generation;
+use super::scheduler::Tenure;
 use super::{Local, Scheduler, SchedulerId};
 use crate::task::Group;
 use crate::wait::lock::Guard;
@@ -27,8 +27,8 @@ pub struct Spawner {
 /// Names an executor from any thread, for [`Pool::spawn_on`](crate::task::Pool::spawn_on).
 #[derive(Clone, Copy)]
 pub struct SendSpawner {
-    executor: SchedulerId,
-    generation: Generation,
+    scheduler: &'static Scheduler,
+    tenure: Tenure,
     group: Option<&'static Group>,
 }
 
@@ -75,14 +75,23 @@ impl Spawner {
     /// `None` if the executor has begun to stop.
     #[inline]
     pub(crate) fn executor(self) -> Option<Local> {
-        let scheduler = self.target.executor.scheduler();
+        let scheduler = self.target.scheduler;
         // SAFETY: the executor that made this spawner still runs, and neither can leave its thread.
-        (scheduler.generation() == self.target.generation).then(|| unsafe { Local::new(scheduler) })
+        (scheduler.tenure() == self.tenure()).then(|| unsafe { Local::new(scheduler) })
+    }
+
+    /// The executor, unless it has begun to stop or has remote wakes to collect, or there is a group.
+    #[inline]
+    pub(crate) fn executor_if_plain(self) -> Option<Local> {
+        let is_quiet = !self.target.scheduler.remote.has_tasks();
+        // With no `&&`, the tests share a branch.
+        self.executor()
+            .filter(|_| is_quiet & self.group().is_none())
     }
 
     #[inline]
-    pub(crate) fn executor_id(self) -> SchedulerId {
-        self.target.executor
+    pub(crate) fn tenure(self) -> Tenure {
+        self.target.tenure
     }
 
     #[inline]
@@ -93,12 +102,12 @@ impl Spawner {
 
 /// Keeps an executor from beginning to stop.
 pub(crate) struct Admission {
-    executor: SchedulerId,
+    executor: Tenure,
     _held: Guard<'static, ()>,
 }
 
 impl Admission {
-    pub(crate) fn executor(&self) -> SchedulerId {
+    pub(crate) fn executor(&self) -> Tenure {
         self.executor
     }
 }
@@ -107,8 +116,8 @@ impl SendSpawner {
     /// For an executor that the caller keeps from stopping.
     pub(super) fn new(executor: SchedulerId) -> Self {
         Self {
-            executor,
-            generation: executor.scheduler().generation(),
+            scheduler: executor.scheduler(),
+            tenure: executor.scheduler().tenure(),
             group: None,
         }
     }
@@ -125,8 +134,8 @@ impl SendSpawner {
     /// `None` if the executor has begun to stop.
     pub(crate) fn admit(self) -> Option<Admission> {
         Some(Admission {
-            executor: self.executor,
-            _held: self.executor.scheduler().admit(self.generation)?,
+            executor: self.tenure,
+            _held: self.scheduler.admit(self.tenure)?,
         })
     }
 
@@ -137,14 +146,14 @@ impl SendSpawner {
 
 impl fmt::Debug for Spawner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let executor = self.target.executor.index();
+        let executor = self.tenure().scheduler_id().index();
         f.debug_tuple("Spawner").field(&executor).finish()
     }
 }
 
 impl fmt::Debug for SendSpawner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let executor = self.executor.index();
+        let executor = self.tenure.scheduler_id().index();
         f.debug_tuple("SendSpawner").field(&executor).finish()
     }
 }

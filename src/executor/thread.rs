@@ -4,13 +4,12 @@ use core::fmt;
 use core::future::poll_fn;
 use core::task::{Context, Poll, Waker};
 
-use super::scheduler::Claim;
+use super::scheduler::{Claim, MOST_EXECUTORS};
 use super::{Executor, SendSpawner};
 use crate::Result;
 use crate::base::primitives::{array_of, const_fn, shared_static};
 use crate::horizon::probes::{Wait, pending_on};
 use crate::thread::{self, Builder, Stack, StackUsage};
-use crate::wait::budget::MOST_EXECUTORS;
 use crate::wait::lock::Lock;
 
 shared_static! {

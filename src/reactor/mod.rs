@@ -129,7 +129,7 @@ impl Future for Signal {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
         let waiter = self.project().waiter;
         let entry = waiter.queue();
-        if let Poll::Ready(mut state) = waiter.poll_turn(context) {
+        if let Poll::Ready(mut state) = waiter.poll_turn(context.waker()) {
             return Poll::Ready(state.take_signal().or_fail("cannot wait for the handle"));
         }
         if entry.is_overlooked() {

@@ -31,7 +31,9 @@
 //! without it, or after 40 to 80 ms if its waker is not a task's. It keeps its place, and waits for
 //! the next turn when it is polled again.
 //!
-//! A task whose waits are always ready still yields after 64 to 95 of them.
+//! A task whose waits are always ready still yields after 128 to 159 of them.
+//!
+//! For tasks that all run on one executor, [`local`] has quicker forms of the same types.
 //!
 //! A guard or permit lends its holder no priority: a high thread that waits for a low one waits
 //! for everything in between.
@@ -44,14 +46,37 @@
 
 mod channel;
 pub(crate) mod critical;
+pub mod local;
 mod mutex;
 mod notify;
 pub mod oneshot;
 mod semaphore;
 mod watch;
 
-pub use channel::{Channel, Receiver, RecvOnly, SendOnly, Sender, Sending, Vacancy};
-pub use mutex::{Mutex, MutexGuard};
-pub use notify::Notify;
-pub use semaphore::{Permit, Semaphore};
+use generic::AnyThread;
+
+pub use channel::{Receiver, RecvOnly, SendOnly, Sender, Sending, Vacancy};
+pub use mutex::MutexGuard;
+pub use semaphore::Permit;
 pub use watch::{Subscriber, Watch};
+
+/// The types behind those of [`sync`](super) and of [`local`], with all their methods.
+pub mod generic {
+    pub use super::channel::Channel;
+    pub use super::mutex::Mutex;
+    pub use super::notify::Notify;
+    pub use super::semaphore::Semaphore;
+    pub use crate::wait::sharing::{AnyThread, OneThread, Sharing};
+}
+
+/// A queue of up to `N` items, from any tasks and threads to any others. See [`generic::Channel`].
+pub type Channel<T, const N: usize> = generic::Channel<T, N, AnyThread>;
+
+/// A value that one task or thread has at a time. See [`generic::Mutex`].
+pub type Mutex<T> = generic::Mutex<T, AnyThread>;
+
+/// Tells a task or thread that something has happened. See [`generic::Notify`].
+pub type Notify = generic::Notify<AnyThread>;
+
+/// A count of permits that tasks and threads take and give back. See [`generic::Semaphore`].
+pub type Semaphore = generic::Semaphore<AnyThread>;

@@ -1,7 +1,7 @@
 //! A wake-up call with no value.
 
 use core::pin::Pin;
-use core::task::{Context, Poll, Waker, ready};
+use core::task::{Context, Poll};
 use core::{fmt, mem};
 
 use pin_project_lite::pin_project;
@@ -11,48 +11,55 @@ use crate::base::primitives::{AtomicU32, const_fn};
 use crate::horizon::probes::Wait;
 use crate::time::Duration;
 use crate::wait::blocking::{block, block_for};
-use crate::wait::budget::{self, Place};
-use crate::wait::queue::{Entered, Monitor, Queue, WaitState, Waiter};
+use crate::wait::lock::{Guard, Lock};
+use crate::wait::queue::{Queue, WaitList, Waiter};
+use crate::wait::sharing::{AnyThread, Sharing};
 use crate::{Error, ErrorKind, Result};
 
 /// Tells a task or thread that something has happened.
 ///
 /// A notification that nobody waits for is kept for the next wait. Several merge into one. See the
-/// [module](super) for the forms of waiting.
-pub struct Notify {
-    monitor: Monitor<State>,
+/// [module](crate::sync) for the forms of waiting.
+pub struct Notify<S: Sharing>(Line<S>);
+
+struct Line<S: Sharing> {
+    state: Lock<State, S>,
     /// Counts the calls of `notify_waiters`. It changes under the lock.
     broadcasts: AtomicU32,
 }
 
 struct State {
+    waiters: WaitList,
     /// Never while anybody waits.
     is_kept: bool,
 }
 
-impl Notify {
+impl<S: Sharing> Notify<S> {
     const_fn! {
         /// One with no notification.
         pub const fn new() -> Self {
-            Self {
-                monitor: Monitor::new(State { is_kept: false }),
+            Self(Line {
+                state: Lock::new(State {
+                    waiters: WaitList::new(),
+                    is_kept: false,
+                }),
                 broadcasts: AtomicU32::new(0),
-            }
+            })
         }
     }
 
     /// Wakes the first waiter, or keeps the notification if there is none.
-    #[inline]
+    #[inline(always)]
     pub fn notify_one(&self) {
-        notify_one(&self.monitor);
+        self.0.notify_one();
     }
 
     /// Ends every [`notified`](Self::notified) future that exists now, whether it has been polled
     /// or not. It keeps nothing for later ones.
     pub fn notify_waiters(&self) {
-        let state = self.monitor.enter();
-        self.broadcasts.fetch_add(1, Relaxed);
-        self.monitor.release_all(state);
+        let state = self.0.enter();
+        self.0.broadcasts.fetch_add(1, Relaxed);
+        self.0.release_all(state);
     }
 
     /// Waits for a notification.
@@ -67,12 +74,22 @@ impl Notify {
     #[inline]
     pub fn notified(&self) -> impl Future<Output = ()> {
         Notified {
-            waiter: Waiter::new(&self.monitor),
-            broadcasts: &self.broadcasts,
-            heard: self.broadcasts.load(Relaxed),
+            waiter: Waiter::new(&self.0),
+            heard: self.0.broadcasts.load(Relaxed),
         }
     }
 
+    /// Takes the notification that was kept, or fails with [`Empty`](ErrorKind::Empty).
+    pub fn try_notified(&self) -> Result<()> {
+        let take = || mem::take(&mut self.0.enter().is_kept);
+        if !(take() || self.0.reclaim() && take()) {
+            return Err(Error::new(ErrorKind::Empty, "there is no notification"));
+        }
+        Ok(())
+    }
+}
+
+impl Notify<AnyThread> {
     /// Blocks the thread until it is notified. Panics on a thread that has an executor.
     #[track_caller]
     pub fn blocking_notified(&self) {
@@ -83,100 +100,67 @@ impl Notify {
     pub fn blocking_notified_timeout(&self, timeout: Duration) -> Result<()> {
         block_for(timeout, self.notified())
     }
-
-    /// Takes the notification that was kept, or fails with [`Empty`](ErrorKind::Empty).
-    pub fn try_notified(&self) -> Result<()> {
-        let take = || mem::take(&mut self.monitor.enter().is_kept);
-        if !(take() || self.monitor.reclaim() && take()) {
-            return Err(Error::new(ErrorKind::Empty, "there is no notification"));
-        }
-        Ok(())
-    }
 }
 
 pin_project! {
-    struct Notified<'a> {
+    struct Notified<'a, S: Sharing> {
         #[pin]
-        waiter: Waiter<'a, Monitor<State>>,
-        broadcasts: &'a AtomicU32,
-        // Their count when the future was made.
+        waiter: Waiter<'a, Line<S>>,
+        // The count of broadcasts when the future was made.
         heard: u32,
     }
 }
 
-impl Future for Notified<'_> {
+impl<S: Sharing> Future for Notified<'_, S> {
     type Output = ();
 
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
         let this = self.project();
-        let (mut waiter, broadcasts, heard) = (this.waiter, *this.broadcasts, *this.heard);
-        let (monitor, is_new) = (waiter.queue(), waiter.is_new());
-        let mut took_kept = false;
-        ready!(waiter.as_mut().poll_grant(context.waker(), |state| {
-            if broadcasts.load(Relaxed) != heard {
-                return true;
-            }
-            took_kept = mem::take(&mut state.is_kept);
-            took_kept
-        }));
-        // It spends only now, since one that has to wait must get its place in line.
-        if is_new && !budget::try_spend() {
-            return overdraw(monitor, Place::of(&*waiter), took_kept, context.waker());
-        }
-        Poll::Ready(())
+        let (line, heard) = (this.waiter.queue(), *this.heard);
+        let has_news = move || line.broadcasts.load(Relaxed) != heard;
+        this.waiter.poll_grant(
+            context.waker(),
+            move |state| state.is_kept || has_news(),
+            move |state| state.is_kept &= has_news(),
+        )
     }
 }
 
-#[inline(always)]
-fn notify_one(monitor: &Monitor<State>) {
-    let mut state = monitor.enter();
-    if !state.waiters.may_have_waiters() {
-        state.is_kept = true;
-    } else if let Some(waker) = state.waiters.grant_alone() {
-        drop(state);
-        waker.wake();
-    } else {
-        notify_among_several(state);
+impl<S: Sharing> Line<S> {
+    #[inline(always)]
+    fn notify_one(&self) {
+        Self::grant_next(self.enter(), |state| state.is_kept = true);
     }
 }
 
-#[cold]
-#[inline(never)]
-fn notify_among_several(mut state: Entered<'_, State>) {
-    let Some(offer) = state.waiters.grant() else {
-        state.is_kept = true;
-        return;
-    };
-    drop(state);
-    offer.wake();
-}
-
-/// If the future is refused, the notification that it took goes back.
-#[cold]
-fn overdraw(monitor: &Monitor<State>, place: Place, took_kept: bool, waker: &Waker) -> Poll<()> {
-    let poll = budget::poll_overdraw(place, waker);
-    if poll.is_pending() && took_kept {
-        notify_one(monitor);
-    }
-    poll
-}
-
-impl WaitState for State {
+impl<S: Sharing> Queue for Line<S> {
     const WAIT: Wait = Wait::Notify;
+    const IS_LOCAL: bool = S::IS_LOCAL;
+    type Guard<'a> = Guard<'a, State, S>;
 
-    fn take_back(monitor: &Monitor<Self>) {
-        notify_one(monitor);
+    #[inline(always)]
+    fn enter(&self) -> Self::Guard<'_> {
+        self.state.lock()
+    }
+
+    #[inline(always)]
+    fn list<'g>(state: &'g mut Self::Guard<'_>) -> &'g mut WaitList {
+        &mut state.waiters
+    }
+
+    fn take_back(&self) {
+        self.notify_one();
     }
 }
 
-impl Default for Notify {
+impl<S: Sharing> Default for Notify<S> {
     fn default() -> Self {
         Self::new()
     }
 }
 
-impl fmt::Debug for Notify {
+impl<S: Sharing> fmt::Debug for Notify<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Notify").finish_non_exhaustive()
     }

@@ -6,14 +6,15 @@ use crate::base::primitives::const_fn;
 use crate::time::Duration;
 use crate::wait::blocking::{block, block_for};
 use crate::wait::permits::{MOST_PERMITS, Permits};
+use crate::wait::sharing::{AnyThread, Sharing};
 use crate::{Error, ErrorKind, Result};
 
 /// A count of permits, given out in the order in which they were asked for.
 ///
-/// See the [module](super) for the forms of waiting.
-pub struct Semaphore(Permits<0>);
+/// See the [module](crate::sync) for the forms of waiting.
+pub struct Semaphore<S: Sharing>(Permits<0, S>);
 
-impl Semaphore {
+impl<S: Sharing> Semaphore<S> {
     /// The most permits that a semaphore holds.
     pub const MAX_PERMITS: usize = MOST_PERMITS;
 
@@ -34,24 +35,13 @@ impl Semaphore {
     /// # Cancellation
     ///
     /// Dropping the future loses its place in line. A permit already granted goes to the next.
-    pub async fn acquire(&self) -> Permit<'_> {
+    pub async fn acquire(&self) -> Permit<'_, S> {
         self.0.take().await;
         Permit(self)
     }
 
-    /// Blocks the thread until it has a permit. Panics on a thread that has an executor.
-    #[track_caller]
-    pub fn blocking_acquire(&self) -> Permit<'_> {
-        block("Semaphore::blocking_acquire", self.acquire())
-    }
-
-    /// Blocks the thread until it has a permit, or fails with [`TimedOut`](ErrorKind::TimedOut).
-    pub fn blocking_acquire_timeout(&self, timeout: Duration) -> Result<Permit<'_>> {
-        block_for(timeout, self.acquire())
-    }
-
     /// Takes a permit, or fails with [`Empty`](ErrorKind::Empty).
-    pub fn try_acquire(&self) -> Result<Permit<'_>> {
+    pub fn try_acquire(&self) -> Result<Permit<'_, S>> {
         if !self.0.try_take() {
             return Err(Error::new(ErrorKind::Empty, "the semaphore has no permit"));
         }
@@ -73,7 +63,20 @@ impl Semaphore {
     }
 }
 
-impl fmt::Debug for Semaphore {
+impl Semaphore<AnyThread> {
+    /// Blocks the thread until it has a permit. Panics on a thread that has an executor.
+    #[track_caller]
+    pub fn blocking_acquire(&self) -> Permit<'_> {
+        block("Semaphore::blocking_acquire", self.acquire())
+    }
+
+    /// Blocks the thread until it has a permit, or fails with [`TimedOut`](ErrorKind::TimedOut).
+    pub fn blocking_acquire_timeout(&self, timeout: Duration) -> Result<Permit<'_>> {
+        block_for(timeout, self.acquire())
+    }
+}
+
+impl<S: Sharing> fmt::Debug for Semaphore<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Semaphore")
             .field(&self.available_permits())
@@ -83,18 +86,23 @@ impl fmt::Debug for Semaphore {
 
 /// One permit of a [`Semaphore`], which goes back when this is dropped.
 #[must_use = "dropping the permit gives it back"]
-#[derive(Debug)]
-pub struct Permit<'a>(&'a Semaphore);
+pub struct Permit<'a, S: Sharing = AnyThread>(&'a Semaphore<S>);
 
-impl Permit<'_> {
+impl<S: Sharing> Permit<'_, S> {
     /// Uses the permit up, so that the semaphore has one fewer.
     pub fn forget(self) {
         mem::forget(self);
     }
 }
 
-impl Drop for Permit<'_> {
+impl<S: Sharing> Drop for Permit<'_, S> {
     fn drop(&mut self) {
         self.0.0.give();
+    }
+}
+
+impl<S: Sharing> fmt::Debug for Permit<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Permit").field(self.0).finish()
     }
 }

@@ -8,7 +8,7 @@ use super::Group;
 use super::statistics::Record;
 use crate::base::primitives::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use crate::base::primitives::{AtomicPtr, AtomicU32, Cell, fence};
-use crate::executor::{Home, SchedulerId};
+use crate::executor::{Home, SchedulerId, Tenure};
 use crate::horizon::probes::probe;
 use crate::wait::tasks::TaskId;
 
@@ -23,9 +23,10 @@ pub(crate) type Step = unsafe fn(TaskRef);
 /// The start of a slot. It is written once, on the pool's first use, and never dropped.
 #[repr(C, align(8))]
 pub(crate) struct Header {
+    /// It comes first, since ARM's atomic instructions take no offset.
+    pub(crate) state: State,
     /// The run queue's link while the slot is taken, and a free list's while it is free.
     pub(crate) next: Cell<Option<TaskRef>>,
-    pub(crate) state: State,
     /// The executor that runs the task. Only that executor's thread sets and clears it, so a
     /// thread that finds its own executor here may use the run queue with no barrier.
     pub(crate) home: Home,
@@ -96,6 +97,14 @@ impl From<TaskId> for TaskRef {
     }
 }
 
+impl From<TaskRef> for TaskId {
+    #[inline]
+    fn from(task: TaskRef) -> Self {
+        // SAFETY: it points to a slot of a pool that is open.
+        unsafe { Self::from_ptr(task.as_ptr().cast()) }
+    }
+}
+
 impl TaskRef {
     /// # Safety
     ///
@@ -142,19 +151,27 @@ impl TaskRef {
     }
 
     /// Has the occupant polled again. Harmless if there is none.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn wake(self) {
-        probe!(Woken, self.as_ptr());
-        self.record.woken();
-        match self.home.if_local() {
-            Some(local) => local.schedule(self),
-            None => self.wake_remotely(),
+        self.note_wake();
+        if !self.home.schedule_quickly(self) {
+            self.wake_slowly();
         }
     }
 
+    /// For the model and the diagnostics.
+    #[inline(always)]
+    pub(crate) fn note_wake(self) {
+        probe!(Woken, self.as_ptr());
+        self.record.woken();
+    }
+
+    #[cold]
     #[inline(never)]
-    fn wake_remotely(self) {
-        if let Some(executor) = self.state.mark_remote_queued() {
+    fn wake_slowly(self) {
+        if let Some(executor) = self.home.if_local() {
+            executor.schedule(self);
+        } else if let Some(executor) = self.state.mark_remote_queued() {
             // SAFETY: we set `REMOTE_QUEUED`, which also keeps the executor from stopping.
             unsafe { executor.scheduler().remote.deliver(self) };
         }
@@ -185,7 +202,7 @@ const FINISHED: u32 = 1 << 5;
 const OUTPUT: u32 = 1 << 6;
 /// The task counts in a group, which finishing must tell. Set by the spawner.
 const IN_GROUP: u32 = 1 << 7;
-/// The bits from here up hold the executor's number, or 0 if there never was one.
+/// The bits from here up hold the start of the executor's tenure, or 0 if there never was one.
 const EXECUTOR_SHIFT: u32 = 8;
 
 /// The part of a task's state that other threads may change. A poll only reads it, and a wake from
@@ -215,9 +232,14 @@ pub(super) enum Observers {
 }
 
 #[inline]
-fn spawned_on(executor: SchedulerId, is_in_group: bool) -> u32 {
+fn spawned_on(executor: Tenure, is_in_group: bool) -> u32 {
     let group = if is_in_group { IN_GROUP } else { 0 };
-    ALIVE | HANDLE | group | executor.number() << EXECUTOR_SHIFT
+    ALIVE | HANDLE | group | executor.0 << EXECUTOR_SHIFT
+}
+
+#[inline]
+fn executor_in(word: u32) -> SchedulerId {
+    Tenure(word >> EXECUTOR_SHIFT).scheduler_id()
 }
 
 #[inline]
@@ -256,13 +278,13 @@ impl State {
 
     /// Begins a task on its executor's own thread.
     #[inline]
-    pub(super) fn start(&self, executor: SchedulerId, is_in_group: bool) {
+    pub(super) fn start(&self, executor: Tenure, is_in_group: bool) {
         // Release: a stale waker may go on to use the remote queue link and the executor.
         self.0.store(spawned_on(executor, is_in_group), Release);
     }
 
     /// Begins a task from any thread. The caller must then push it to the executor's remote queue.
-    pub(super) fn start_remote(&self, executor: SchedulerId, is_in_group: bool) {
+    pub(super) fn start_remote(&self, executor: Tenure, is_in_group: bool) {
         // That push publishes the slot, and until it arrives no waker uses more than this word.
         let word = spawned_on(executor, is_in_group) | REMOTE_QUEUED;
         self.0.store(word, Relaxed);
@@ -282,7 +304,7 @@ impl State {
             .0
             .fetch_update(AcqRel, Relaxed, mark_remote_queued)
             .ok()?;
-        (before & REMOTE_QUEUED == 0).then(|| SchedulerId::from_number(before >> EXECUTOR_SHIFT))
+        (before & REMOTE_QUEUED == 0).then(|| executor_in(before))
     }
 
     /// The executor has taken the task out of its remote queue, and is done with the link.
@@ -314,7 +336,7 @@ impl State {
     /// Whether `executor` has yet to finish this task.
     pub(crate) fn is_unfinished_on(&self, executor: SchedulerId) -> bool {
         let word = self.0.load(Relaxed);
-        word & FINISHED == 0 && word >> EXECUTOR_SHIFT == executor.number()
+        word & FINISHED == 0 && executor_in(word) == executor
     }
 
     /// Refuses further wakes, so that `REMOTE_QUEUED` can only go from set to clear.

@@ -47,7 +47,33 @@ use crate::thread::unowned::{Cause, Probe};
 #[macro_export]
 macro_rules! task_pool {
     ($($(#[$attribute:meta])* $visibility:vis static $name:ident: [$($size:tt)+]);+ $(;)?) => {$(
-        $crate::__task_pool!([$($size)+] $(#[$attribute])* $visibility static $name);
+        $crate::__task_pool!([$($size)+] false $(#[$attribute])* $visibility static $name);
+    )+};
+}
+
+/// As [`task_pool!`](crate::task_pool), for a pool that only one executor spawns from. Its spawns
+/// take no lock, and are quicker.
+///
+/// The pool belongs to the first executor that takes a slot, until that executor stops. On any other
+/// thread, it has no slot [available](crate::task::Pool::available), taking one fails with
+/// [`InUse`](crate::ErrorKind::InUse), and [`reserve`](crate::task::Pool::reserve) panics. Handles
+/// and wakers of its tasks work on any thread.
+///
+/// ```
+/// use leveret::{Result, Spawner, local_task_pool};
+///
+/// local_task_pool!(static SPARKS: [64 bytes; 32]);
+///
+/// async fn app(spawner: Spawner) -> Result<()> {
+///     assert_eq!(SPARKS.spawn(spawner, || async { 7 })?.await?, 7);
+///     Ok(())
+/// }
+/// # leveret::test::run(app);
+/// ```
+#[macro_export]
+macro_rules! local_task_pool {
+    ($($(#[$attribute:meta])* $visibility:vis static $name:ident: [$($size:tt)+]);+ $(;)?) => {$(
+        $crate::__task_pool!([$($size)+] true $(#[$attribute])* $visibility static $name);
     )+};
 }
 
@@ -55,7 +81,7 @@ macro_rules! task_pool {
 #[macro_export]
 macro_rules! __task_pool {
     (
-        [$bytes:tt bytes; $count:expr $(; for $task:path)?]
+        [$bytes:tt bytes; $count:expr $(; for $task:path)?] $is_local:literal
         $(#[$attribute:meta])* $visibility:vis static $name:ident
     ) => {
         $(#[$attribute])*
@@ -74,6 +100,14 @@ macro_rules! __task_pool {
                 ::core::stringify!($name),
                 "` is full: give it more slots, or wait for one with `reserve`",
             );
+            const FOREIGN_MESSAGE: ::core::option::Option<&'static str> = match $is_local {
+                true => ::core::option::Option::Some(::core::concat!(
+                    "the task pool `",
+                    ::core::stringify!($name),
+                    "` is local, and this thread does not run its executor: declare it with `task_pool!`",
+                )),
+                false => ::core::option::Option::None,
+            };
             const SLOTS: usize = $count;
             #[allow(unused_parens)]
             const BYTES: usize = $bytes;
@@ -128,6 +162,10 @@ pub unsafe trait PoolLayout: 'static {
     /// An [`Error`](crate::Error) holds only static text, so the macro puts the name in.
     #[doc(hidden)]
     const FULL_MESSAGE: &'static str;
+
+    /// What other threads are told, if the pool is local.
+    #[doc(hidden)]
+    const FOREIGN_MESSAGE: Option<&'static str>;
 
     #[doc(hidden)]
     fn slots() -> &'static Slots;

@@ -11,9 +11,9 @@ use core::pin::Pin;
 use core::ptr;
 use core::task::{Context, Poll};
 
-use super::PoolLayout;
 use super::header::{Cleaner, Observers, Outcome, Step, TaskRef};
 use super::slots::Slots;
+use super::{Pool, PoolLayout};
 use crate::base::primitives::Ordering::Relaxed;
 use crate::horizon::probes::probe;
 use crate::thread::unowned::{self, Source};
@@ -58,7 +58,7 @@ pub(super) unsafe fn poll<P: PoolLayout, F: Future<Output: 'static>>(task: TaskR
         unsafe {
             future.drop_in_place();
             task.place_of::<F::Output>().write(output);
-            finish(task, P::slots(), ending);
+            finish::<P>(task, ending);
         }
     }
 }
@@ -136,9 +136,10 @@ impl<P: PoolLayout, T: 'static> Returned<P, T> {
 ///
 /// # Safety
 ///
-/// Only for the executor of a task of `pool` whose future is gone, and left that `ending`.
+/// Only for the executor of a task of `P` whose future is gone, and left that `ending`.
 #[inline]
-unsafe fn finish(task: TaskRef, pool: &'static Slots, ending: &'static Ending) {
+unsafe fn finish<P: PoolLayout>(task: TaskRef, ending: &'static Ending) {
+    let pool = P::slots();
     probe!(Finished, task.as_ptr());
     let is_plain =
         task.state.close() == Observers::None && !task.is_queued() && ending.drop_output.is_none();
@@ -146,10 +147,16 @@ unsafe fn finish(task: TaskRef, pool: &'static Slots, ending: &'static Ending) {
         // SAFETY: the caller's promise.
         return unsafe { finish_in_full(task, pool, ending) };
     }
-    task.home.clear();
+    // SAFETY: the caller is the task's executor.
+    let executor = unsafe { task.home.leave() };
     task.state.finish_unobserved();
     // SAFETY: the slot needs no dropping, is in no queue, and has no handle.
-    unsafe { pool.release(task) };
+    unsafe {
+        match Pool::<P>::IS_LOCAL {
+            true => pool.release_on(executor.tenure(), task),
+            false => pool.release(task),
+        }
+    }
 }
 
 /// As [`finish`], for any task that has been closed.

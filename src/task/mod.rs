@@ -47,21 +47,15 @@ pub(crate) mod layout;
 pub(crate) mod life;
 pub(crate) mod pool;
 pub(crate) mod slots;
+mod spares;
 pub(crate) mod statistics;
+mod yielding;
 
 pub use group::Group;
 pub use join::{Aborted, JoinHandle};
 pub use layout::PoolLayout;
 pub use pool::{Pool, Reservation};
-
-/// Lets every other ready task run once.
-///
-/// # Cancellation
-///
-/// Dropping it loses nothing.
-pub fn yield_now() -> impl Future<Output = ()> {
-    embassy_futures::yield_now()
-}
+pub use yielding::yield_now;
 
 /// The name of the pool whose task is running on this thread.
 ///

@@ -7,8 +7,8 @@ use super::header::TaskRef;
 use super::layout::assert_fits;
 use super::life::{self, emplace};
 use super::slots::arena;
-use super::{Group, JoinHandle, PoolLayout};
-use crate::executor::{Local, STOPPED, SendSpawner, Spawner};
+use super::{JoinHandle, PoolLayout};
+use crate::executor::{STOPPED, SendSpawner, Spawner, Tenure};
 use crate::horizon::notes;
 use crate::horizon::probes::probe;
 use crate::{Error, ErrorKind, Rejected, Result};
@@ -24,6 +24,8 @@ pub const fn pool<P>() -> Pool<P> {
 }
 
 impl<P: PoolLayout> Pool<P> {
+    pub(super) const IS_LOCAL: bool = P::FOREIGN_MESSAGE.is_some();
+
     /// Calls `make`, and runs its future as a task on this thread's executor.
     ///
     /// The task is first polled after those that are ready now. Neither the future nor its
@@ -34,7 +36,7 @@ impl<P: PoolLayout> Pool<P> {
     ///
     /// `make` comes back uncalled if the pool is [`Full`](ErrorKind::Full), or the executor is
     /// [`Closed`](ErrorKind::Closed).
-    #[inline]
+    #[inline(always)]
     pub fn spawn<C, F>(
         self,
         spawner: Spawner,
@@ -44,13 +46,21 @@ impl<P: PoolLayout> Pool<P> {
         C: FnOnce() -> F,
         F: Future + 'static,
     {
-        if spawner.executor().is_none() {
-            return Err(Rejected::new(STOPPED, make));
-        }
-        match self.try_reserve() {
+        // An executor that has begun to stop owns no pool.
+        let spare = Self::IS_LOCAL.then(|| Self::spare(spawner.tenure()));
+        match spare
+            .flatten()
+            .map_or_else(|| self.reserve_for(spawner), Ok)
+        {
             Ok(slot) => Ok(slot.spawn(spawner, make)),
             Err(error) => Err(Rejected::new(error, make)),
         }
+    }
+
+    #[inline]
+    fn reserve_for(self, spawner: Spawner) -> Result<Reservation<P>> {
+        spawner.executor().ok_or(STOPPED)?;
+        self.try_reserve()
     }
 
     /// As [`spawn`](Self::spawn), but from any thread: the executor's thread calls `make`.
@@ -77,11 +87,23 @@ impl<P: PoolLayout> Pool<P> {
     /// # Cancellation
     ///
     /// Dropping the future loses its place in line. A slot already granted goes to the next.
+    ///
+    /// # Panics
+    ///
+    /// If the pool is [local](crate::local_task_pool), and not this thread's.
     pub async fn reserve(self) -> Reservation<P> {
         crate::wait::budget::spend().await;
+        match Self::claim() {
+            Ok(Some(spare)) => return spare,
+            Ok(None) => {}
+            Err(error) => panic!("{error}"),
+        }
         let slot = match P::slots().try_take(arena::<P>) {
             Some(slot) => slot,
-            None => P::slots().wait().await,
+            None => {
+                P::slots().spares.stop_keeping();
+                P::slots().wait().await
+            }
         };
         // SAFETY: the slot was just taken from this pool.
         unsafe { Reservation::new(slot) }
@@ -91,15 +113,39 @@ impl<P: PoolLayout> Pool<P> {
     ///
     /// # Errors
     ///
-    /// [`Full`](ErrorKind::Full) if every slot is taken.
+    /// [`Full`](ErrorKind::Full) if every slot is taken, and [`InUse`](ErrorKind::InUse) if the pool
+    /// is [local](crate::local_task_pool), and not this thread's.
     #[inline]
     pub fn try_reserve(self) -> Result<Reservation<P>> {
+        if let Some(spare) = Self::claim()? {
+            return Ok(spare);
+        }
         let slot = P::slots().try_take(arena::<P>);
         let Some(slot) = slot.or_else(|| P::slots().take_neglected(arena::<P>)) else {
             return Err(Error::new(ErrorKind::Full, P::FULL_MESSAGE));
         };
         // SAFETY: the slot was just taken from this pool.
         Ok(unsafe { Reservation::new(slot) })
+    }
+
+    /// Makes a local pool that of this thread's executor, and takes a spare if it has one.
+    #[inline]
+    fn claim() -> Result<Option<Reservation<P>>> {
+        let Some(message) = P::FOREIGN_MESSAGE else {
+            return Ok(None);
+        };
+        core::hint::cold_path();
+        let owner = Spawner::current().map(Spawner::tenure);
+        let owner = owner.filter(|&executor| P::slots().claim(executor));
+        let owner = owner.ok_or(Error::new(ErrorKind::InUse, message))?;
+        Ok(Self::spare(owner))
+    }
+
+    #[inline(always)]
+    fn spare(executor: Tenure) -> Option<Reservation<P>> {
+        // SAFETY: the slot was just taken from this pool.
+        let reserve = |slot| unsafe { Reservation::new(slot) };
+        P::slots().take_spare(executor).map(reserve)
     }
 
     /// How many slots the pool has.
@@ -109,7 +155,14 @@ impl<P: PoolLayout> Pool<P> {
 
     /// How many slots are free. It counts them one by one.
     pub fn available(self) -> usize {
-        P::slots().vacancies().unwrap_or(P::SLOTS)
+        let spares = &P::slots().spares;
+        let executor = Spawner::current().map(Spawner::tenure);
+        if spares.is_foreign_to(executor) {
+            return 0;
+        }
+        let own = executor.and_then(|executor| spares.of(executor));
+        let shared = P::slots().vacancies().unwrap_or(P::SLOTS);
+        shared + own.map_or(0, |spares| spares.len())
     }
 }
 
@@ -173,19 +226,16 @@ impl<P: PoolLayout> Reservation<P> {
         emplace(unsafe { &mut *task.place_of() }, make);
         mem::forget(self);
 
+        notes::target!(Executor, life::poll::<P, F>, notes::threads::OWN);
+        task.step.set(life::poll::<P, F>);
+        task.record.spawned::<F>();
+
         // Asked only now, since `make` may have stopped the executor.
-        if let Some(executor) = spawner.executor() {
+        if let Some(executor) = spawner.executor_if_plain() {
             probe!(Spawned, task.as_ptr());
-            notes::target!(Executor, life::poll::<P, F>, notes::threads::OWN);
-            task.step.set(life::poll::<P, F>);
-            task.record.spawned::<F>();
-            if let Some(group) = spawner.group() {
-                start_in_group(task, executor, group);
-            } else {
-                task.state.start(spawner.executor_id(), false);
-                executor.adopt(task);
-            }
-        } else {
+            task.state.start(spawner.tenure(), false);
+            executor.adopt(task);
+        } else if !start_slowly(task, spawner) {
             // SAFETY: the slot holds the `F`, which no executor has seen.
             unsafe { task.place_of::<F>().drop_in_place() };
             task.state.start_finished();
@@ -232,19 +282,28 @@ impl<P: PoolLayout> Reservation<P> {
             membership.started();
         }
         // SAFETY: we set `REMOTE_QUEUED`.
-        unsafe { executor.scheduler().remote.deliver(task) };
+        unsafe { executor.scheduler_id().scheduler().remote.deliver(task) };
         // SAFETY: the state says that there is a handle, and this is it.
         Ok(unsafe { JoinHandle::new(task, P::slots()) })
     }
 }
 
-/// Out of line, so that each spawn does not carry a copy of the group's locking.
+/// Starts a task in any case, and says whether the executor took it.
+#[cold]
 #[inline(never)]
-fn start_in_group(task: TaskRef, executor: Local, group: &'static Group) {
-    let membership = group.enter(task);
-    task.state.start(executor.id(), true);
+fn start_slowly(task: TaskRef, spawner: Spawner) -> bool {
+    let Some(executor) = spawner.executor() else {
+        return false;
+    };
+    probe!(Spawned, task.as_ptr());
+    executor.collect_remote_wakes();
+    let membership = spawner.group().map(|group| group.enter(task));
+    task.state.start(spawner.tenure(), membership.is_some());
     executor.adopt(task);
-    membership.started();
+    if let Some(membership) = membership {
+        membership.started();
+    }
+    true
 }
 
 impl<P: PoolLayout> Drop for Reservation<P> {

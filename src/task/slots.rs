@@ -2,19 +2,20 @@
 
 use core::iter;
 use core::marker::PhantomData;
-use core::ptr::{self, NonNull};
+use core::ptr;
 use core::task::{RawWaker, RawWakerVTable, Waker};
 
 use super::header::{Header, TaskRef};
 use super::layout::{PoolLayout, stride};
+use super::spares::Spares;
 use super::statistics::Occupancy;
 use crate::base::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::base::primitives::{AtomicPtr, Cell, const_fn, shared_static};
+use crate::executor::Tenure;
 use crate::horizon::probes::Wait;
 use crate::horizon::seam;
 use crate::wait::lock::{Guard, Lock};
 use crate::wait::queue::{Queue, WaitList, Waiter};
-use crate::wait::tasks::PoolMap;
 
 /// In place of an empty stack while somebody may be waiting, so that a slot comes back under the
 /// lock. Set and cleared under that lock.
@@ -25,6 +26,7 @@ pub struct Slots {
     state: Lock<PoolState>,
     /// Null, `AWAITED`, or the slot that came back last.
     returned: AtomicPtr<Header>,
+    pub(super) spares: Spares,
     pub(super) listing: Listing,
     pub(crate) occupancy: Occupancy,
 }
@@ -78,6 +80,7 @@ impl Slots {
                     waiters: WaitList::new(),
                 }),
                 returned: AtomicPtr::new(ptr::null_mut()),
+                spares: Spares::new(),
                 listing: Listing::new(),
                 occupancy: Occupancy::new(),
             }
@@ -100,6 +103,13 @@ impl Slots {
         };
         self.occupancy.taken();
         Some(slot)
+    }
+
+    /// Takes one of the slots that `executor` keeps, if it owns this pool.
+    #[inline(always)]
+    pub(super) fn take_spare(&self, executor: Tenure) -> Option<TaskRef> {
+        let slot = self.spares.of(executor)?.pop();
+        slot.inspect(|_| self.occupancy.taken())
     }
 
     /// Takes a slot that was granted to a future that is left unpolled.
@@ -130,15 +140,20 @@ impl Slots {
 
     /// Waits for a slot of a pool that is open.
     pub(super) async fn wait(&self) -> TaskRef {
-        let set_one_aside = |state: &mut Guard<'_, PoolState>| {
+        let has_one = |state: &mut Guard<'_, PoolState>| {
             if state.free.0.is_none() {
                 state.free = self.take_returned(AWAITED);
             }
-            let slot = state.free.pop().inspect(|_| self.occupancy.taken());
-            slot.map(|slot| state.granted.push(slot)).is_some()
+            state.free.0.is_some()
+        };
+        let set_aside = |state: &mut Guard<'_, PoolState>| {
+            if let Some(slot) = state.free.pop() {
+                self.occupancy.taken();
+                state.granted.push(slot);
+            }
         };
         Waiter::new(self)
-            .drive(|waiter, context| waiter.poll_grant(context.waker(), set_one_aside))
+            .drive(|waiter, context| waiter.poll_grant(context.waker(), has_one, set_aside))
             .await;
         self.collect_granted()
     }
@@ -163,6 +178,33 @@ impl Slots {
         }
     }
 
+    /// As [`release`](Self::release), but `executor` keeps the slot if it owns this pool.
+    #[inline(always)]
+    pub(super) unsafe fn release_on(&self, executor: Tenure, slot: TaskRef) {
+        if let Some(spares) = self.spares.of(executor) {
+            self.occupancy.freed();
+            return spares.push(slot);
+        }
+        core::hint::cold_path();
+        // SAFETY: the caller's promise.
+        unsafe { self.release(slot) };
+    }
+
+    /// Makes a local pool that of `executor`, unless it is another's. Says whether it is now.
+    pub(super) fn claim(&self, executor: Tenure) -> bool {
+        let is_owner = self.spares.claim(executor);
+        if is_owner && !self.lock().waiters.has_waiters() {
+            self.spares.begin_keeping(executor);
+        }
+        is_owner
+    }
+
+    /// Lets another executor have the pool, if it is that of `executor`.
+    pub(crate) fn disown(&self, executor: Tenure) {
+        self.spares
+            .give_up(executor, |slot| self.release_slowly(slot));
+    }
+
     /// Fails if somebody may be waiting, or if another thread got in between.
     #[inline]
     fn try_return(&self, slot: TaskRef) -> bool {
@@ -182,7 +224,7 @@ impl Slots {
     #[inline(never)]
     fn release_slowly(&self, slot: TaskRef) {
         let mut state = self.lock();
-        let Some(offer) = state.waiters.grant() else {
+        let Some(offer) = state.waiters.grant(None) else {
             state.free.push(slot);
             // It fails if there is no mark to clear.
             let _ = self
@@ -347,24 +389,13 @@ impl OpenPool {
         (0..self.shape.capacity).map(slot)
     }
 
-    pub(crate) fn with_vtable(vtable: &RawWakerVTable) -> Option<Self> {
-        Self::all().find(|pool| ptr::eq(vtable, &pool.shape.vtable))
-    }
-
-    pub(crate) fn map(self) -> Option<PoolMap> {
-        let (first, shape) = (self.slots.listing.first.load(Relaxed), self.shape);
-        let first = NonNull::new(first.cast())?;
-        // SAFETY: all four are this pool's, which is open.
-        Some(unsafe { PoolMap::new(&shape.vtable, first, shape.stride, shape.capacity) })
-    }
-
     /// The slot that `waker` wakes, if it is a Leveret task's.
     #[cfg(feature = "embassy-time")]
     pub(crate) fn task_of(waker: &Waker) -> Option<TaskRef> {
-        Self::with_vtable(waker.vtable())?
-            .map()?
-            .task(waker.data().addr())
-            .map(TaskRef::from)
+        let pool = Self::all().find(|pool| ptr::eq(waker.vtable(), &pool.shape.vtable))?;
+        let index = waker.data().addr();
+        // SAFETY: the pool is open, and made that waker with an index below its capacity.
+        Some(unsafe { pool.slots.listing.slot(index, pool.shape.stride) })
     }
 
     pub(super) fn holds(self, task: TaskRef) -> bool {

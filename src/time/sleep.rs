@@ -7,8 +7,8 @@ use core::task::{Context, Poll, Waker};
 
 use super::{Duration, Instant};
 use crate::base::primitives::Cell;
-use crate::executor::Local;
 use crate::horizon::probes::{Wait, pending_on};
+use crate::task::header::TaskRef;
 use crate::wait::deadlines::{Alarm, Deadlines, Status};
 use crate::wait::queue::refresh_waker;
 use crate::wait::{budget, timekeeper};
@@ -96,14 +96,41 @@ impl Sleep {
         }
     }
 
+    /// As a first poll, for a caller that has just read the clock.
+    #[inline]
+    pub(super) fn begin(self: Pin<&mut Self>, waker: &Waker) {
+        // A task that is queued already is about to poll it again.
+        let is_queued = |task: TaskRef| task.home.if_local().is_some() && task.is_queued();
+        if !TaskRef::on_first_executor(waker).is_some_and(is_queued) {
+            self.into_ref().arm(waker);
+        }
+    }
+
+    /// Has `waker` woken at the deadline. The timekeeper must not have the alarm.
+    #[inline(never)]
+    fn arm(self: Pin<&Self>, waker: &Waker) {
+        let task = TaskRef::polled_with(waker);
+        let Some(executor) = task.and_then(|task| task.home.if_local()) else {
+            return self.arm_for_foreign_waker(waker);
+        };
+        let replaced = refresh_waker(&self.alarm.waker, waker);
+        if self.alarm.status.get() == Status::Unarmed {
+            self.place.set(Place::Executor(executor.deadlines()));
+            // SAFETY: the alarm is pinned and not armed, and `drop` withdraws it.
+            unsafe { executor.deadlines().arm(&self.alarm) };
+            executor.watch_the_clock();
+        }
+        drop(replaced);
+        pending_on!(Wait::Deadline, &*self);
+    }
+
     #[cold]
-    fn poll_with_foreign_waker(self: Pin<&Self>, waker: &Waker) -> Poll<()> {
+    fn arm_for_foreign_waker(self: Pin<&Self>, waker: &Waker) {
         self.withdraw();
         drop(refresh_waker(&self.alarm.waker, waker));
         self.place.set(Place::Keeper);
         // SAFETY: the alarm is pinned and not armed, and `drop` withdraws it.
         unsafe { timekeeper::keep(&self.alarm) };
-        Poll::Pending
     }
 }
 
@@ -122,18 +149,7 @@ impl Future for Sleep {
         if status == Status::Expired || Instant::now() >= this.deadline() {
             return this.poll_due(waker);
         }
-        let Some(executor) = Local::polling_with(waker) else {
-            return this.poll_with_foreign_waker(waker);
-        };
-        let replaced = refresh_waker(&this.alarm.waker, waker);
-        if status == Status::Unarmed {
-            this.place.set(Place::Executor(executor.deadlines()));
-            // SAFETY: the alarm is pinned and not armed, and `drop` withdraws it.
-            unsafe { executor.deadlines().arm(&this.alarm) };
-            executor.watch_the_clock();
-        }
-        drop(replaced);
-        pending_on!(Wait::Deadline, &*this);
+        this.arm(waker);
         Poll::Pending
     }
 }

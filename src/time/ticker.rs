@@ -7,6 +7,7 @@ use core::task::{Poll, ready};
 
 use super::{Duration, Instant, sleep_until};
 use crate::executor::Local;
+use crate::wait::budget;
 
 /// The longest lag that [`MissedTicks::CatchUpOrSkip`] makes up for.
 const SHORT_LAG: Duration = Duration::from_secs(1);
@@ -87,8 +88,8 @@ impl Ticker {
             let has_waited = mem::replace(&mut self.has_waited, true);
             ready!(sleep.as_mut().poll(context));
             // A task that is over its budget is about to yield anyway.
-            let is_within_budget = |executor: Local| !executor.budget().has_refused();
-            if !has_waited && Local::polling_with(context.waker()).is_some_and(is_within_budget) {
+            let is_task = || Local::polling_with(context.waker()).is_some();
+            if !has_waited && !budget::has_refused() && is_task() {
                 context.waker().wake_by_ref();
                 return Poll::Pending;
             }

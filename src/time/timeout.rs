@@ -1,8 +1,8 @@
 //! Giving a future a limited time.
 
-use core::fmt;
 use core::pin::Pin;
 use core::task::{Context, Poll};
+use core::{fmt, mem};
 
 use pin_project_lite::pin_project;
 
@@ -13,7 +13,11 @@ use crate::wait::blocking::TIMED_OUT;
 /// Waits for `future`, but for no longer than `duration` from this call. See [`Timeout`].
 #[inline]
 pub fn timeout<F: IntoFuture>(duration: Duration, future: F) -> Timeout<F::IntoFuture> {
-    timeout_at(Instant::now() + duration, future)
+    Timeout {
+        future: future.into_future(),
+        sleep: sleep_until(Instant::now() + duration),
+        is_fresh: !duration.is_zero(),
+    }
 }
 
 /// Waits for `future`, but not beyond `deadline`. See [`Timeout`].
@@ -22,6 +26,7 @@ pub fn timeout_at<F: IntoFuture>(deadline: Instant, future: F) -> Timeout<F::Int
     Timeout {
         future: future.into_future(),
         sleep: sleep_until(deadline),
+        is_fresh: false,
     }
 }
 
@@ -43,16 +48,23 @@ pin_project! {
         future: F,
         #[pin]
         sleep: Sleep,
+        // Whether the clock was read for it, with time left, and it has not been polled since.
+        is_fresh: bool,
     }
 }
 
 impl<F: Future> Future for Timeout<F> {
     type Output = Result<F::Output, Elapsed>;
 
+    #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
         match this.future.poll(context) {
             Poll::Ready(output) => Poll::Ready(Ok(output)),
+            Poll::Pending if mem::take(this.is_fresh) => {
+                this.sleep.begin(context.waker());
+                Poll::Pending
+            }
             Poll::Pending => this.sleep.poll(context).map(|()| Err(Elapsed)),
         }
     }

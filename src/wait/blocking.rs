@@ -5,9 +5,9 @@ use core::ptr;
 use core::task::{Context, Poll, RawWaker, RawWakerVTable, Waker};
 use core::time::Duration;
 
-use super::budget::Budget;
 use super::parker::Parker;
 use super::shared_objects;
+use super::tasks::{Task, TaskId};
 use crate::base::primitives::Ordering::Relaxed;
 use crate::base::primitives::{AtomicBool, array_of, rolled, shared_static};
 use crate::horizon::clock::{Instant, KernelTimeout};
@@ -82,7 +82,7 @@ impl Drop for ParkerSlot {
 #[track_caller]
 pub(crate) fn block<F: Future>(method: &str, future: F) -> F::Output {
     assert!(
-        Budget::current().is_none(),
+        !TaskId::has_executor_on_this_thread(),
         "`{method}` would stop this thread's executor, and could wait for one of its tasks for \
          ever: in a task use `.await`, and between frames `Executor::block_on`"
     );

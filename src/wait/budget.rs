@@ -15,47 +15,17 @@ use core::pin::Pin;
 use core::ptr;
 use core::task::{Context, Poll, Waker};
 
-use super::tasks;
-use crate::base::primitives::Ordering::Relaxed;
-use crate::base::primitives::{AtomicU32, Cell, array_of, const_fn, rolled, shared_static};
-use crate::horizon::seam::thread_key;
+use super::tasks::{Task, TaskId};
+use crate::base::primitives::{Cell, array_of, const_fn};
+use crate::horizon::seam::ThreadCounter;
 
-const LEAST_ALLOWANCE: i32 = 64;
+const LEAST_ALLOWANCE: i32 = 128;
 
 /// After this many refusals in one poll, every future is refused.
 const MOST_REFUSALS: usize = 16;
 
-/// `left` once the cold path has taken over, for the rest of the poll.
-const OVERDRAWN: i32 = -1;
-
-/// One for each kernel semaphore that a process may have.
-pub(crate) const MOST_EXECUTORS: usize = if cfg!(leveret_loom) { 2 } else { 8 };
-
-shared_static! {
-    static BINDINGS: [Binding; MOST_EXECUTORS] = array_of!(Binding {
-        thread: AtomicU32::new(0),
-        budget: Cell::new(None),
-    });
-}
-
-/// Which thread runs one executor.
-struct Binding {
-    /// The thread's key, or 0.
-    thread: AtomicU32,
-    budget: Cell<Option<&'static Budget>>,
-}
-
-// SAFETY: the cell is used only by the thread that runs that executor, one such thread after another.
-unsafe impl Sync for Binding {}
-
-impl Binding {
-    #[inline]
-    fn if_local(&self) -> Option<&'static Budget> {
-        // Only this thread ever writes its own key here, so no ordering is needed.
-        let is_ours = self.thread.load(Relaxed) == thread_key().0;
-        is_ours.then(|| self.budget.get()).flatten()
-    }
-}
+/// What is left is this or less once the cold path has taken over, for the rest of the poll.
+const OVERDRAWN: i32 = i32::MIN / 2;
 
 /// Tells the futures of one task apart. A loop makes each round's future at the same address.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,10 +39,26 @@ impl Place {
     }
 }
 
+/// What one poll may spend. What is left of it lies in the [`ThreadCounter`].
+#[derive(Clone, Copy)]
+pub(crate) struct Allowance {
+    units: i32,
+    counter: ThreadCounter,
+}
+
+impl Allowance {
+    /// Before each poll.
+    #[inline]
+    pub(crate) fn grant(self) {
+        self.counter.set(self.units);
+    }
+}
+
 /// An executor's account for the task that it is polling.
 pub(crate) struct Budget {
-    left: Cell<i32>,
     allowance: Cell<i32>,
+    /// That of the executor's thread, from `open` on.
+    counter: Cell<Option<ThreadCounter>>,
     random: Cell<u32>,
     /// What is left of the allowance that followed the latest refusal.
     overdraft: Cell<i32>,
@@ -84,8 +70,8 @@ impl Budget {
     const_fn! {
         pub(crate) const fn new() -> Self {
             Self {
-                left: Cell::new(0),
                 allowance: Cell::new(0),
+                counter: Cell::new(None),
                 random: Cell::new(0),
                 overdraft: Cell::new(0),
                 refusals: Cell::new(0),
@@ -94,57 +80,31 @@ impl Budget {
         }
     }
 
-    /// Makes it the calling thread's, as the budget of the executor with this index.
-    pub(crate) fn bind(&'static self, index: usize) {
-        // It is set here so that the static starts as zeros.
+    /// Before the first poll. It lets the static start as zeros.
+    pub(crate) fn open(&self) {
         self.allowance.set(LEAST_ALLOWANCE);
-        BINDINGS[index].budget.set(Some(self));
-        BINDINGS[index].thread.store(thread_key().0, Relaxed);
+        self.counter.set(Some(ThreadCounter::own()));
     }
 
-    /// Undoes [`bind`](Self::bind), on the same thread.
-    pub(crate) fn unbind(index: usize) {
-        BINDINGS[index].thread.store(0, Relaxed);
-    }
-
-    /// That of the calling thread's executor.
+    /// # Safety
+    ///
+    /// This thread must be the last to have opened the budget.
     #[inline]
-    pub(super) fn current() -> Option<&'static Self> {
-        #[cold]
-        #[inline(never)]
-        fn among_the_rest() -> Option<&'static Budget> {
-            rolled(&BINDINGS[1..]).iter().find_map(Binding::if_local)
+    pub(crate) unsafe fn allowance(&self) -> Allowance {
+        Allowance {
+            units: self.allowance.get(),
+            // SAFETY: the caller's promise.
+            counter: unsafe { self.counter.get().unwrap_unchecked() },
         }
-
-        BINDINGS[0].if_local().or_else(among_the_rest)
-    }
-
-    /// Before each poll.
-    #[inline]
-    pub(crate) fn refill(&self) {
-        self.left.set(self.allowance.get());
-    }
-
-    /// Whether a future has been refused in this poll, so that the task is queued again.
-    pub(crate) fn has_refused(&self) -> bool {
-        self.left.get() == OVERDRAWN
-    }
-
-    #[inline]
-    fn try_spend(&self) -> bool {
-        let left = self.left.get();
-        if left > 0 {
-            self.left.set(left - 1);
-        }
-        left > 0
     }
 
     /// Says whether the future at `place` may go on, though the first allowance is used up.
     fn overdraw(&self, place: Place) -> bool {
-        if self.left.replace(OVERDRAWN) != OVERDRAWN {
+        if !has_refused() {
             self.overdraft.set(0);
             self.refusals.set(0);
         }
+        ThreadCounter::own().set(OVERDRAWN);
         let (refused, unused) = self.refused.split_at(self.refusals.get());
         let Some(entry) = unused.first() else {
             return false;
@@ -169,6 +129,11 @@ impl Budget {
         self.random.set(random.wrapping_add(1_013_904_223));
         self.allowance.set(LEAST_ALLOWANCE + (random >> 27) as i32);
     }
+}
+
+/// Whether a future has been refused in the poll under way, so that the task is queued again.
+pub(crate) fn has_refused() -> bool {
+    ThreadCounter::own().get() <= OVERDRAWN
 }
 
 /// Spends one unit. Dropping it loses nothing.
@@ -200,26 +165,35 @@ pub(crate) fn poll_spend(place: Place, waker: &Waker) -> Poll<()> {
 }
 
 /// The first half of [`poll_spend`], which may be called under a lock.
-#[inline]
+#[inline(always)]
 pub(crate) fn try_spend() -> bool {
-    Budget::current().is_none_or(Budget::try_spend)
+    let counter = ThreadCounter::own();
+    let units = counter.get().wrapping_sub(1);
+    counter.set(units);
+    if units < 0 {
+        core::hint::cold_path();
+        return false;
+    }
+    true
 }
 
 /// The second half of [`poll_spend`], for when the first has failed.
 #[cold]
 #[inline(never)]
 pub(crate) fn poll_overdraw(place: Place, waker: &Waker) -> Poll<()> {
-    let hooks = tasks::hooks().filter(|hooks| (hooks.is_polling_with)(waker));
-    let Some((hooks, budget)) = hooks.zip(Budget::current()) else {
+    let Some(budget) = TaskId::budget_for(waker) else {
+        if !TaskId::has_executor_on_this_thread() {
+            ThreadCounter::own().set(i32::MAX);
+        }
         return Poll::Ready(());
     };
-    let had_refused = budget.has_refused();
+    let had_refused = has_refused();
     if budget.overdraw(place) {
         return Poll::Ready(());
     }
     if !had_refused {
         // Such polls are long, so other tasks' sleeps should not wait for more of them.
-        (hooks.expire_deadlines)();
+        TaskId::expire_deadlines();
     }
     waker.wake_by_ref();
     Poll::Pending

@@ -9,7 +9,9 @@ use core::task::Waker;
 use crate::base::primitives::{Cell, const_fn};
 use crate::horizon::clock::Instant;
 
+// A whole word leaves an alarm no padding, so it is built in place.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
 pub(crate) enum Status {
     Unarmed,
     /// In a heap, with a waker.
@@ -24,7 +26,7 @@ pub(crate) struct Alarm {
     pub(crate) waker: Cell<Option<Waker>>,
     serial: Cell<u32>,
     /// The length of the rightmost path, which is never longer on the right than on the left.
-    rank: Cell<u8>,
+    rank: Cell<u32>,
     parent: Cell<Option<Link>>,
     left: Cell<Option<Link>>,
     right: Cell<Option<Link>>,
@@ -50,22 +52,37 @@ impl Alarm {
     #[inline]
     fn precedes(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.deadline.get(), other.deadline.get());
-        if ours != theirs {
-            return ours < theirs;
+        // The low words alone show that nearly all deadlines differ.
+        if ours.ticks() as u32 == theirs.ticks() as u32 {
+            core::hint::cold_path();
+            if ours == theirs {
+                return self.serial.get().wrapping_sub(other.serial.get()) > u32::MAX / 2;
+            }
         }
-        core::hint::cold_path();
-        self.serial.get().wrapping_sub(other.serial.get()) > u32::MAX / 2
+        ours < theirs
     }
 
     /// Restores the order of the children, and says whether the rank changed.
     fn rebalance(&self) -> bool {
-        let rank = |child: &Cell<Option<Link>>| child.get().map_or(0, |alarm| alarm.rank.get());
-        if rank(&self.left) < rank(&self.right) {
+        let old_rank = self.rank.get();
+        self.rebalance_over(rank_of(self.right.get())) != old_rank
+    }
+
+    /// The same, where the right child has this rank. Gives the new rank.
+    #[inline]
+    fn rebalance_over(&self, right_rank: u32) -> u32 {
+        let left_rank = rank_of(self.left.get());
+        if left_rank < right_rank {
             self.left.set(self.right.replace(self.left.get()));
         }
-        let new_rank = rank(&self.right) + 1;
-        self.rank.replace(new_rank) != new_rank
+        self.rank.set(left_rank.min(right_rank) + 1);
+        self.rank.get()
     }
+}
+
+#[inline]
+fn rank_of(heap: Option<Link>) -> u32 {
+    heap.map_or(0, |root| root.rank.get())
 }
 
 /// Points to an armed alarm, which by the contract of `arm` is alive.
@@ -178,24 +195,26 @@ fn merge(a: Option<Link>, b: Option<Link>, parent: Option<Link>) -> Option<Link>
     let (Some(a), Some(b)) = (a, b) else {
         return a.or(b).inspect(|root| root.parent.set(parent));
     };
-    let in_order = |a: Link, b: Link| if b.precedes(&a) { (b, a) } else { (a, b) };
-    let (root, mut rest) = in_order(a, b);
-    root.parent.set(parent);
+    let (root, mut rest) = if b.precedes(&a) { (b, a) } else { (a, b) };
+    root.parent.set(None);
 
     let mut lowest = root;
     while let Some(right) = lowest.right.get() {
-        let next;
-        (next, rest) = in_order(right, rest);
-        lowest.hang_right(next);
-        lowest = next;
+        if rest.precedes(&right) {
+            lowest.hang_right(rest);
+            (lowest, rest) = (rest, right);
+        } else {
+            lowest = right;
+        }
     }
     lowest.hang_right(rest);
 
-    let mut path = Some(lowest);
-    while let Some(alarm) = path.filter(|_| path != parent) {
-        alarm.rebalance();
-        path = alarm.parent.get();
+    let mut rank = lowest.rebalance_over(rest.rank.get());
+    while let Some(above) = lowest.parent.get() {
+        rank = above.rebalance_over(rank);
+        lowest = above;
     }
+    root.parent.set(parent);
     Some(root)
 }
 
@@ -210,13 +229,12 @@ mod tests {
     /// Checks order, parents and ranks, and returns the number of alarms.
     fn audit(link: Option<Link>, parent: Option<Link>) -> u32 {
         let Some(alarm) = link else { return 0 };
-        let rank = |child: Option<Link>| child.map_or(0, |child| child.rank.get());
         assert!(alarm.parent.get() == parent);
         assert!(parent.is_none_or(|parent| parent.precedes(&alarm)));
-        assert!(rank(alarm.left.get()) >= rank(alarm.right.get()));
-        assert_eq!(alarm.rank.get(), rank(alarm.right.get()) + 1);
+        assert!(rank_of(alarm.left.get()) >= rank_of(alarm.right.get()));
+        assert_eq!(alarm.rank.get(), rank_of(alarm.right.get()) + 1);
         let count = 1 + audit(alarm.left.get(), link) + audit(alarm.right.get(), link);
-        assert!(u32::from(alarm.rank.get()) <= (count + 1).ilog2());
+        assert!(alarm.rank.get() <= (count + 1).ilog2());
         count
     }
 

@@ -20,5 +20,6 @@ pub(crate) mod parker;
 pub(crate) mod permits;
 pub(crate) mod queue;
 pub(crate) mod shared_objects;
+pub(crate) mod sharing;
 pub(crate) mod tasks;
 pub(crate) mod timekeeper;

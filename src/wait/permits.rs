@@ -1,44 +1,51 @@
 //! A fair count of permits, under the mutex, the semaphore and the workers' slots.
 //!
-//! While nobody waits, taking and giving a permit are each one atomic step.
+//! While nobody waits, taking and giving a permit are each one atomic step, or on one thread none.
 
+use core::marker::PhantomData;
 use core::pin::Pin;
-use core::task::{Context, Poll, Waker, ready};
+use core::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use super::budget::{self, Place};
+use super::budget;
 use super::lock::Guard;
-use super::queue::offers::{Offer, Watchlist};
+use super::queue::offers::Watchlist;
 use super::queue::{Held, Queue, WaitList, Waiter};
+use super::sharing::{AnyThread, Sharing};
 use crate::base::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::base::primitives::{AtomicU32, UnsafeCell, const_fn};
 use crate::horizon::probes::Wait;
 
-/// Only the holder of the lock may change the word. Set by `enter`, and cleared by its guard
-/// unless somebody waits.
+/// Only the holder of the lock may change the word. Set by `enter`, and cleared by its guard if the
+/// line is empty. Local permits have no lock, and never set it.
 const GUARDED: u32 = 1;
 /// The count lies above the flag.
 const ONE: u32 = 2;
 
 pub(crate) const MOST_PERMITS: usize = (u32::MAX / ONE) as usize;
 
-/// The count is stored less `USUAL`, so that a static with that many permits is all zeros.
-pub(crate) struct Permits<const USUAL: usize> {
+/// The count is stored less `USUAL`, so that a static with that many permits is all zeros. It is 0
+/// while anybody waits.
+#[repr(C)]
+pub(crate) struct Permits<const USUAL: usize, S: Sharing = AnyThread> {
+    /// It comes first, since ARM's atomic instructions take no offset.
     word: AtomicU32,
     /// Guarded by the watchlist's lock, which a line of several needs at each step anyway.
     waiters: UnsafeCell<WaitList>,
+    sharing: PhantomData<S>,
 }
 
 // SAFETY: the list is reached only through a `Counting`, which holds that lock.
 unsafe impl<const USUAL: usize> Sync for Permits<USUAL> {}
 
-impl<const USUAL: usize> Permits<USUAL> {
+impl<const USUAL: usize, S: Sharing> Permits<USUAL, S> {
     const_fn! {
         pub(crate) const fn new(count: usize) -> Self {
             Self {
                 word: AtomicU32::new(Self::word_for(count)),
                 waiters: UnsafeCell::new(WaitList::new()),
+                sharing: PhantomData,
             }
         }
     }
@@ -52,8 +59,11 @@ impl<const USUAL: usize> Permits<USUAL> {
         (word.wrapping_add(USUAL as u32 * ONE) / ONE) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_unguarded(&self) -> bool {
+        if S::IS_LOCAL {
+            return self.enter().try_take();
+        }
         if USUAL == 1 {
             let (one, none) = (Self::word_for(1), Self::word_for(0));
             return self
@@ -74,20 +84,58 @@ impl<const USUAL: usize> Permits<USUAL> {
 
     #[inline(never)]
     fn try_take_guarded(&self) -> bool {
-        let take = || self.enter().take();
+        let take = || self.enter().try_take();
         take() || self.reclaim() && take()
     }
 
+    /// Takes a permit if that needs no lock, and the budget allows it. Says whether it did.
+    #[inline(always)]
+    fn take_quickly(&self) -> bool {
+        if S::IS_LOCAL {
+            let mut guard = self.enter();
+            let is_taken = guard.is_open() && budget::try_spend();
+            return is_taken.then(|| guard.take()).is_some();
+        }
+        // In this order, a future that has to wait spends nothing.
+        if !self.take_unguarded() {
+            return false;
+        }
+        if !budget::try_spend() {
+            self.undo_take();
+            return false;
+        }
+        true
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn undo_take(&self) {
+        self.give();
+    }
+
     #[inline]
-    pub(crate) fn take(&self) -> Taking<'_, Permits<USUAL>> {
+    pub(crate) fn take(&self) -> Taking<'_, Self> {
         Taking {
             waiter: Waiter::new(self),
         }
     }
 
     /// Gives back a permit that was taken.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn give(&self) {
+        if S::IS_LOCAL {
+            let mut guard = self.enter();
+            if guard.waiters().is_empty() {
+                return guard.keep();
+            }
+        } else if self.give_unguarded() {
+            return;
+        }
+        self.hand_over();
+    }
+
+    #[inline(always)]
+    fn give_unguarded(&self) -> bool {
         let given = if USUAL == 1 {
             let (none, one) = (Self::word_for(0), Self::word_for(1));
             self.word.compare_exchange(none, one, Release, Relaxed)
@@ -98,20 +146,17 @@ impl<const USUAL: usize> Permits<USUAL> {
             };
             self.word.fetch_update(Release, Relaxed, give)
         };
-        if given.is_err() {
-            self.hand_over();
-        }
+        given.is_ok()
     }
 
     /// Passes a permit to the first waiter, without counting it in and out.
     #[inline(never)]
     fn hand_over(&self) {
         let mut guard = self.enter();
-        let Some(offer) = guard.grant() else {
-            return guard.set_count((guard.count() + 1).min(MOST_PERMITS));
-        };
-        drop(guard);
-        offer.wake();
+        match Self::grant_noted(&mut guard) {
+            Some(task) => Self::wake_noted(guard, task),
+            None => Self::grant_next(guard, |guard| guard.keep()),
+        }
     }
 
     /// Adds permits, unless that would make too many. Says whether it did.
@@ -121,17 +166,17 @@ impl<const USUAL: usize> Permits<USUAL> {
         if count > MOST_PERMITS - guard.count() {
             return false;
         }
-        guard.set_count(guard.count() + count);
-        while guard.count() > 0
-            && let Some(offer) = guard.grant()
-        {
-            guard.set_count(guard.count() - 1);
-            let is_last = guard.count() == 0 || !guard.waiters().has_waiters();
+        // Each wake unlocks, so the count is raised only once nobody waits.
+        let mut left = count;
+        while left > 0 {
+            let (waiters, held) = Self::lists(&mut guard);
+            let Some(offer) = waiters.grant(held) else {
+                guard.set_count((guard.count() + left).min(MOST_PERMITS));
+                break;
+            };
+            left -= 1;
             drop(guard);
             offer.wake();
-            if is_last {
-                break;
-            }
             guard = self.enter();
         }
         true
@@ -143,93 +188,100 @@ impl<const USUAL: usize> Permits<USUAL> {
     }
 }
 
-/// Holds the lock, with the word guarded.
-pub(crate) struct Counting<'a, const USUAL: usize> {
-    permits: &'a Permits<USUAL>,
-    watchlist: Guard<'static, Watchlist>,
+/// Holds the lock, with the word guarded. No code of the user's runs while it exists.
+pub(crate) struct Counting<'a, const USUAL: usize, S: Sharing> {
+    permits: &'a Permits<USUAL, S>,
+    /// `None` if the permits are local.
+    watchlist: Option<Guard<'static, Watchlist>>,
 }
 
-impl<const USUAL: usize> Counting<'_, USUAL> {
-    #[inline(always)]
-    fn lists(&mut self) -> (&mut WaitList, &mut Watchlist) {
-        // SAFETY: this holds the lock, and is borrowed for as long as the list is.
-        let waiters = unsafe { &mut *self.permits.waiters.get() };
-        (waiters, &mut self.watchlist)
-    }
-
+impl<const USUAL: usize, S: Sharing> Counting<'_, USUAL, S> {
     #[inline(always)]
     fn waiters(&mut self) -> &mut WaitList {
-        self.lists().0
+        Permits::lists(self).0
     }
 
     #[inline(always)]
-    fn grant(&mut self) -> Option<Offer> {
-        let (waiters, watchlist) = self.lists();
-        waiters.grant_holding(watchlist)
-    }
-
-    #[inline]
     fn count(&self) -> usize {
         Permits::<USUAL>::count_in(self.permits.word.load(Relaxed))
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_count(&self, count: usize) {
-        let word = Permits::<USUAL>::word_for(count);
-        self.permits.word.store(word | GUARDED, Relaxed);
+        let flag = if S::IS_LOCAL { 0 } else { GUARDED };
+        let word = Permits::<USUAL>::word_for(count) | flag;
+        self.permits.word.store(word, Relaxed);
     }
 
-    /// Takes a permit, unless that would overtake a waiter.
-    #[inline]
-    fn take(&mut self) -> bool {
-        let is_open = self.count() > 0 && !self.waiters().has_waiters();
-        if is_open {
-            self.set_count(self.count() - 1);
+    #[inline(always)]
+    fn is_open(&mut self) -> bool {
+        match USUAL == 1 && S::IS_LOCAL {
+            true => self.permits.word.load(Relaxed) == Permits::<USUAL>::word_for(1),
+            false => self.count() > 0,
         }
-        is_open
+    }
+
+    #[inline(always)]
+    fn take(&mut self) {
+        self.set_count(if USUAL == 1 { 0 } else { self.count() - 1 });
+    }
+
+    #[inline(always)]
+    fn try_take(&mut self) -> bool {
+        self.is_open().then(|| self.take()).is_some()
+    }
+
+    #[inline(always)]
+    fn keep(&mut self) {
+        let count = if USUAL == 1 { 0 } else { self.count() };
+        self.set_count((count + 1).min(MOST_PERMITS));
     }
 }
 
-impl<const USUAL: usize> Drop for Counting<'_, USUAL> {
+impl<const USUAL: usize, S: Sharing> Drop for Counting<'_, USUAL, S> {
     #[inline(always)]
     fn drop(&mut self) {
-        if !self.waiters().has_waiters() {
+        if !S::IS_LOCAL && self.waiters().is_empty() {
             let word = &self.permits.word;
             word.store(word.load(Relaxed) & !GUARDED, Release);
         }
     }
 }
 
-impl<const USUAL: usize> Queue for Permits<USUAL> {
+impl<const USUAL: usize, S: Sharing> Queue for Permits<USUAL, S> {
     const WAIT: Wait = match USUAL {
         0 => Wait::Semaphore,
         1 => Wait::Mutex,
         _ => Wait::RequestSlot,
     };
-    type Guard<'a> = Counting<'a, USUAL>;
+    const IS_LOCAL: bool = S::IS_LOCAL;
+    const NOTES_OFFERS: bool = true;
+    type Guard<'a> = Counting<'a, USUAL, S>;
 
     #[inline(always)]
-    fn enter(&self) -> Counting<'_, USUAL> {
-        let watchlist = Watchlist::lock();
-        // Only a holder of the lock sets or clears the flag.
-        if self.word.load(Relaxed) & GUARDED == 0 {
-            self.word.fetch_or(GUARDED, Acquire);
-        }
-        Counting {
+    fn enter(&self) -> Counting<'_, USUAL, S> {
+        let watchlist = (!S::IS_LOCAL).then(Watchlist::lock);
+        let mut guard = Counting {
             permits: self,
             watchlist,
+        };
+        // Otherwise the flag has stayed set.
+        if !S::IS_LOCAL && guard.waiters().is_empty() {
+            self.word.fetch_or(GUARDED, Acquire);
         }
+        guard
     }
 
-    #[inline]
-    fn list<'g>(guard: &'g mut Counting<'_, USUAL>) -> &'g mut WaitList {
+    #[inline(always)]
+    fn list<'g>(guard: &'g mut Counting<'_, USUAL, S>) -> &'g mut WaitList {
         guard.waiters()
     }
 
     #[inline(always)]
-    fn lists<'g>(guard: &'g mut Counting<'_, USUAL>) -> (&'g mut WaitList, Held<'g>) {
-        let (waiters, watchlist) = guard.lists();
-        (waiters, Some(watchlist))
+    fn lists<'g>(guard: &'g mut Counting<'_, USUAL, S>) -> (&'g mut WaitList, Held<'g>) {
+        // SAFETY: the guard is the only one, and is borrowed for as long as the list is.
+        let waiters = unsafe { &mut *guard.permits.waiters.get() };
+        (waiters, guard.watchlist.as_deref_mut())
     }
 
     fn take_back(&self) {
@@ -245,40 +297,16 @@ pin_project! {
     }
 }
 
-impl<const USUAL: usize> Future for Taking<'_, Permits<USUAL>> {
+impl<const USUAL: usize, S: Sharing> Future for Taking<'_, Permits<USUAL, S>> {
     type Output = ();
 
-    #[inline]
+    #[inline(always)]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        #[inline(never)]
-        fn wait<const USUAL: usize>(
-            waiter: Pin<&mut Waiter<'_, Permits<USUAL>>>,
-            waker: &Waker,
-        ) -> Poll<()> {
-            waiter.poll_grant(waker, Counting::take)
-        }
-
-        #[cold]
-        fn wait_over_budget<const USUAL: usize>(
-            waiter: Pin<&mut Waiter<'_, Permits<USUAL>>>,
-            waker: &Waker,
-        ) -> Poll<()> {
-            // One that has to wait anyway must get its place in line.
-            if waiter.queue().available() > 0 {
-                ready!(budget::poll_overdraw(Place::of(&*waiter), waker));
-            }
-            wait(waiter, waker)
-        }
-
         let waiter = self.project().waiter;
-        if waiter.is_new() {
-            if !budget::try_spend() {
-                return wait_over_budget(waiter, context.waker());
-            }
-            if waiter.queue().take_unguarded() {
-                return Poll::Ready(());
-            }
+        // If the one permit is free, this future holds no offer.
+        if (USUAL == 1 || waiter.is_new()) && waiter.queue().take_quickly() {
+            return Poll::Ready(());
         }
-        wait(waiter, context.waker())
+        waiter.poll_grant(context.waker(), Counting::is_open, Counting::take)
     }
 }

@@ -134,7 +134,8 @@ leveret::tests!(
         yield_now().await;
         compute_for(PERIOD);
         let lock = Mutex::new(());
-        for _ in 0..100 {
+        // More than one budget, and less than two.
+        for _ in 0..200 {
             drop(lock.lock().await);
         }
         assert!(sleeper.is_finished());

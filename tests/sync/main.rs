@@ -3,6 +3,7 @@
 
 mod channels;
 mod critical_sections;
+mod local;
 mod locks;
 mod signals;
 #[path = "../support/mod.rs"]

@@ -4,6 +4,7 @@
 mod descriptions;
 mod groups;
 mod life;
+mod local_pools;
 mod pools;
 #[path = "../support/mod.rs"]
 mod support;

@@ -115,6 +115,7 @@ leveret::tests!(
 
     async fn a_result_that_is_ready_beats_the_deadline() {
         assert_eq!(timeout(Duration::ZERO, async { 7 }).await, Ok(7));
+        assert_eq!(timeout(Duration::ZERO, yield_now()).await, Err(Elapsed));
     }
 
     async fn a_sleep_can_be_moved_either_way() {
@@ -256,5 +257,21 @@ leveret::tests!(
         }
         slow.abort();
         Ok(())
+    }
+
+    async fn a_timeout_whose_future_yields_and_then_waits_still_ends() {
+        let start = Instant::now();
+        let waiting = async {
+            yield_now().await;
+            pending::<()>().await
+        };
+        assert_eq!(timeout(millis(3), waiting).await, Err(Elapsed));
+        assert!(start.elapsed() >= millis(3));
+    }
+
+    async fn a_timeout_that_ran_out_before_its_first_poll_ends_without_a_wake() {
+        let late = timeout(millis(1), pending::<()>());
+        compute_for(millis(2));
+        assert_eq!(late.await, Err(Elapsed));
     }
 );

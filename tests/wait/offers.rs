@@ -7,12 +7,14 @@ use core::task::Poll;
 use leveret::future::{join, select};
 use leveret::horizon::{Event, Reset};
 use leveret::reactor::Watcher;
-use leveret::sync::{Channel, Mutex, Notify, Semaphore};
+use leveret::sync::generic::{self, AnyThread, OneThread, Sharing};
+use leveret::sync::{Channel, Mutex, Notify, Semaphore, local};
 use leveret::task::{Group, yield_now};
 use leveret::test::Model;
 use leveret::thread::{self, Priority};
 use leveret::time::{Instant, sleep};
 use leveret::{Executor, Result, Spawner, task_pool};
+use static_cell::StaticCell;
 
 use crate::support::*;
 
@@ -50,35 +52,42 @@ async fn check_that_it_passes_on<F: Future>(wait: impl Fn() -> F, supply: impl F
     }
 }
 
+async fn check_locks_and_channels<S: Sharing>() -> Result<()> {
+    let lock = generic::Mutex::<_, S>::new(());
+    let held = Shelf::new();
+    held.put(lock.try_lock()?);
+    let hold = async || held.put(lock.lock().await);
+    check_that_it_passes_on(hold, || drop(held.take())).await;
+
+    let seats = generic::Semaphore::<S>::new(0);
+    let sit = async || seats.acquire().await.forget();
+    check_that_it_passes_on(sit, || seats.add_permits(1).unwrap()).await;
+    assert_eq!(seats.available_permits(), 0);
+
+    let notify = generic::Notify::<S>::new();
+    check_that_it_passes_on(|| notify.notified(), || notify.notify_one()).await;
+
+    let channel = generic::Channel::<u8, 1, S>::new();
+    check_that_it_passes_on(|| channel.recv(), || channel.try_send(1).unwrap()).await;
+    channel.try_send(1)?;
+    let make_room = || assert_eq!(channel.try_recv(), Ok(1));
+    check_that_it_passes_on(|| channel.send(1), make_room).await;
+    let send = async || {
+        channel
+            .reserve()
+            .await?
+            .send(1)
+            .map_err(leveret::Error::from)
+    };
+    check_that_it_passes_on(send, make_room).await;
+
+    Ok(())
+}
+
 leveret::tests!(
     async fn every_kind_of_line_passes_over_an_unpolled_future() -> Result<()> {
-        let lock = Mutex::new(());
-        let held = Shelf::new();
-        held.put(lock.try_lock()?);
-        let hold = async || held.put(lock.lock().await);
-        check_that_it_passes_on(hold, || drop(held.take())).await;
-
-        let seats = Semaphore::new(0);
-        let sit = async || seats.acquire().await.forget();
-        check_that_it_passes_on(sit, || seats.add_permits(1).unwrap()).await;
-        assert_eq!(seats.available_permits(), 0);
-
-        let notify = Notify::new();
-        check_that_it_passes_on(|| notify.notified(), || notify.notify_one()).await;
-
-        let channel = Channel::<u8, 1>::new();
-        check_that_it_passes_on(|| channel.recv(), || channel.try_send(1).unwrap()).await;
-        channel.try_send(1)?;
-        let make_room = || assert_eq!(channel.try_recv(), Ok(1));
-        check_that_it_passes_on(|| channel.send(1), make_room).await;
-        let send = async || {
-            channel
-                .reserve()
-                .await?
-                .send(1)
-                .map_err(leveret::Error::from)
-        };
-        check_that_it_passes_on(send, make_room).await;
+        check_locks_and_channels::<AnyThread>().await?;
+        check_locks_and_channels::<OneThread>().await?;
 
         let slot = Shelf::new();
         slot.put(ONE.try_reserve()?);
@@ -189,6 +198,19 @@ leveret::tests!(
         yield_now().await;
         drop(held);
         drop(LOCK.lock().await);
+        assert!(!busy.is_finished());
+        Ok(())
+    }
+
+    async fn an_executor_that_never_idles_passes_on_a_local_offer_among_several(
+        spawner: Spawner,
+    ) -> Result<()> {
+        static LOCK: StaticCell<local::Mutex<()>> = StaticCell::new();
+        let lock = &*LOCK.init(local::Mutex::new(()));
+        let held = lock.lock().await;
+        let busy = TASKS.spawn(spawner, || select(neglect(lock.lock()), yield_times(1000)))?;
+        yield_now().await;
+        drop(join(lock.lock(), async { drop(held) }).await);
         assert!(!busy.is_finished());
         Ok(())
     }

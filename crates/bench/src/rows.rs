@@ -72,6 +72,7 @@ pub const ROWS: &[Row] = {
         row("spawn_1", "ticks", EMBASSY, AtMost(1.0)),
         row("spawn_4", "ticks", EMBASSY, AtMost(0.95)),
         row("spawn", "ticks", EMBASSY, AtMost(0.7)),
+        row("spawn_shared", "ticks", EMBASSY, AtMost(0.95)),
         row("signal_round_trip", "ticks", EMBASSY, AtMost(0.8)),
         row("channel_round_trip", "ticks", EMBASSY, AtMost(0.65)),
         row("channel_stream", "ticks", EMBASSY, AtMost(0.95)),

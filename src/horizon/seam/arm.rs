@@ -2,7 +2,8 @@
 
 use core::arch::asm;
 use core::mem::MaybeUninit;
-use core::ptr;
+use core::ptr::{self, NonNull};
+use core::sync::atomic::AtomicI32;
 
 use crate::horizon::seam::ThreadKey;
 
@@ -88,6 +89,19 @@ pub(crate) fn thread_block() -> *mut u32 {
 #[inline(always)]
 pub(crate) fn thread_key() -> ThreadKey {
     ThreadKey(thread_block().addr() as u32)
+}
+
+/// A line of the cache, so that cores do not contend for it.
+#[repr(align(32))]
+struct Counter(AtomicI32);
+
+/// A thread's block belongs to libctru, where there is one. But the kernel lays the blocks of a
+/// process's 32 threads side by side, so a block's address picks a counter of its own.
+static COUNTERS: [Counter; 32] = [const { Counter(AtomicI32::new(0)) }; _];
+
+#[inline(always)]
+pub(super) fn thread_counter() -> NonNull<AtomicI32> {
+    NonNull::from_ref(&COUNTERS[thread_block().addr() / 0x200 % COUNTERS.len()].0)
 }
 
 #[inline(always)]

@@ -1,5 +1,8 @@
 //! The seam under loom, where the small kernel of `crates/loom` takes the calls.
 
+use core::ptr::NonNull;
+use core::sync::atomic::AtomicI32;
+
 use crate::horizon::seam::ThreadKey;
 pub(crate) use crate::kernel::{address_of, pointer_to, thread_block};
 
@@ -22,6 +25,11 @@ pub(crate) unsafe fn call_with_six_outputs<const NUMBER: u8>(_: [u32; 6]) -> [u3
 
 pub(crate) fn thread_key() -> ThreadKey {
     ThreadKey(crate::kernel::thread_number())
+}
+
+/// Nothing else uses the block's first word here.
+pub(super) fn thread_counter() -> NonNull<AtomicI32> {
+    NonNull::new(thread_block().cast()).unwrap()
 }
 
 /// The host has set its own floating-point mode.

@@ -6,6 +6,10 @@
 #[cfg_attr(leveret_loom, path = "loom.rs")]
 mod platform;
 
+use core::ptr::NonNull;
+use core::sync::atomic::AtomicI32;
+use core::sync::atomic::Ordering::Relaxed;
+
 pub(crate) use platform::*;
 
 /// Whether threads run on the stacks that they are given. The desktop uses the host's.
@@ -16,3 +20,26 @@ pub(crate) const USES_GIVEN_STACKS: bool = cfg!(target_os = "horizon");
 /// A thread that has ended may pass its key on to a later one.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct ThreadKey(pub(crate) u32);
+
+/// A number that each thread has to itself. It starts with whatever an earlier thread left.
+#[derive(Clone, Copy)]
+pub(crate) struct ThreadCounter(NonNull<AtomicI32>);
+
+impl ThreadCounter {
+    #[inline(always)]
+    pub(crate) fn own() -> Self {
+        Self(thread_counter())
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(self) -> i32 {
+        // SAFETY: it lasts as long as this thread, which the pointer cannot leave.
+        unsafe { self.0.as_ref() }.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(self, count: i32) {
+        // SAFETY: as above.
+        unsafe { self.0.as_ref() }.store(count, Relaxed);
+    }
+}

@@ -1,5 +1,8 @@
 //! The seam on the desktop, where the model of Horizon is the kernel.
 
+use core::ptr::NonNull;
+use core::sync::atomic::AtomicI32;
+
 use leveret_sim::native;
 
 use crate::horizon::seam::ThreadKey;
@@ -37,6 +40,13 @@ pub(crate) fn thread_block() -> *mut u32 {
 pub(crate) fn thread_key() -> ThreadKey {
     // The block is aligned, so the shift loses nothing and clears the top two bits.
     ThreadKey(address_of(thread_block()) >> 2)
+}
+
+pub(super) fn thread_counter() -> NonNull<AtomicI32> {
+    std::thread_local!(static COUNTER: AtomicI32 = const { AtomicI32::new(0) });
+    // As on the console. The model's clock counts these reads, so a loop that never waits takes time.
+    thread_block();
+    COUNTER.with(NonNull::from_ref)
 }
 
 pub(crate) fn address_of<T>(pointer: *const T) -> u32 {

@@ -2,6 +2,7 @@
 
 mod ends;
 mod receiving;
+mod ring;
 mod sending;
 mod state;
 
@@ -15,6 +16,7 @@ use crate::time::Duration;
 use crate::wait::blocking::{block, block_for};
 use crate::wait::lock::Lock;
 use crate::wait::queue::{Queue, Waiter};
+use crate::wait::sharing::{AnyThread, Sharing};
 use crate::{Error, ErrorKind, Rejected, Result};
 
 pub use ends::{Receiver, RecvOnly, SendOnly, Sender};
@@ -50,10 +52,10 @@ pub use sending::{Sending, Vacancy};
 /// A channel is open until it is [closed](Self::close), or its last
 /// [closing sender](Self::closing_sender) or [closing receiver](Self::closing_receiver) is dropped.
 /// Sending then fails with [`Closed`](ErrorKind::Closed) and hands the item back; receiving fails
-/// once the items that are left have been taken. See the [module](super) for the forms of waiting.
-pub struct Channel<T, const N: usize>(Room<T, N>);
+/// once the items that are left have been taken. See the [module](crate::sync) for the forms of waiting.
+pub struct Channel<T, const N: usize, S: Sharing>(Room<T, N, S>);
 
-impl<T, const N: usize> Channel<T, N> {
+impl<T, const N: usize, S: Sharing> Channel<T, N, S> {
     const_fn! {
         /// An open channel with no items. `N` must not be 0.
         pub const fn new() -> Self {
@@ -62,13 +64,13 @@ impl<T, const N: usize> Channel<T, N> {
     }
 
     #[inline]
-    fn state(&self) -> Locked<'_, T, N> {
+    fn state(&self) -> Locked<'_, T, N, S> {
         self.0.enter()
     }
 
     /// Waits for room, then adds `item`. See [`Sending`] for what dropping the future does.
     #[inline]
-    pub fn send(&self, item: T) -> Sending<'_, T, N> {
+    pub fn send(&self, item: T) -> Sending<'_, T, N, S> {
         Sending::new(&self.0, item)
     }
 
@@ -77,23 +79,8 @@ impl<T, const N: usize> Channel<T, N> {
     /// # Cancellation
     ///
     /// Dropping the future loses its place in line. Room already granted goes to the next.
-    pub fn reserve(&self) -> impl Future<Output = Result<Vacancy<'_, T, N>>> {
+    pub fn reserve(&self) -> impl Future<Output = Result<Vacancy<'_, T, N, S>>> {
         Waiter::new(&self.0).turn(|state| Vacancy::take(self, state))
-    }
-
-    /// Blocks the thread until `item` is sent. Panics on a thread that has an executor.
-    #[track_caller]
-    pub fn blocking_send(&self, item: T) -> Result<(), Rejected<T>> {
-        block("Channel::blocking_send", self.send(item))
-    }
-
-    /// Blocks the thread until `item` is sent, or hands it back with
-    /// [`TimedOut`](ErrorKind::TimedOut).
-    pub fn blocking_send_timeout(&self, item: T, timeout: Duration) -> Result<(), Rejected<T>> {
-        match block_for(timeout, self.reserve()).flatten() {
-            Ok(vacancy) => vacancy.send(item),
-            Err(error) => Err(Rejected::new(error, item)),
-        }
     }
 
     /// Adds `item`, or hands it back with [`Full`](ErrorKind::Full).
@@ -133,17 +120,6 @@ impl<T, const N: usize> Channel<T, N> {
         }
     }
 
-    /// Blocks the thread until it has an item. Panics on a thread that has an executor.
-    #[track_caller]
-    pub fn blocking_recv(&self) -> Result<T> {
-        block("Channel::blocking_recv", self.recv())
-    }
-
-    /// Blocks the thread until it has an item, or fails with [`TimedOut`](ErrorKind::TimedOut).
-    pub fn blocking_recv_timeout(&self, timeout: Duration) -> Result<T> {
-        block_for(timeout, self.recv())?
-    }
-
     /// Takes an item, or fails with [`Empty`](ErrorKind::Empty).
     #[inline]
     pub fn try_recv(&self) -> Result<T> {
@@ -155,22 +131,22 @@ impl<T, const N: usize> Channel<T, N> {
     }
 
     /// An end that only sends, and can be copied and dropped freely, as Embassy's can.
-    pub const fn sender(&self) -> SendOnly<'_, T, N> {
+    pub const fn sender(&self) -> SendOnly<'_, T, N, S> {
         SendOnly::new(self)
     }
 
     /// An end that only receives, and can be copied and dropped freely, as Embassy's can.
-    pub const fn receiver(&self) -> RecvOnly<'_, T, N> {
+    pub const fn receiver(&self) -> RecvOnly<'_, T, N, S> {
         RecvOnly::new(self)
     }
 
     /// An end that only sends. The channel closes when the last is dropped, as Tokio's does.
-    pub fn closing_sender(&self) -> Sender<'_, T, N> {
+    pub fn closing_sender(&self) -> Sender<'_, T, N, S> {
         Sender::new(self)
     }
 
     /// An end that only receives. The channel closes when the last is dropped, as Tokio's does.
-    pub fn closing_receiver(&self) -> Receiver<'_, T, N> {
+    pub fn closing_receiver(&self) -> Receiver<'_, T, N, S> {
         Receiver::new(self)
     }
 
@@ -179,7 +155,7 @@ impl<T, const N: usize> Channel<T, N> {
         self.close_with(self.state());
     }
 
-    fn close_with<'a>(&'a self, mut state: Locked<'a, T, N>) {
+    fn close_with<'a>(&'a self, mut state: Locked<'a, T, N, S>) {
         state.set_closed(true);
         self.0.0.choose_many(state);
         self.0.choose_many(self.state());
@@ -206,13 +182,41 @@ impl<T, const N: usize> Channel<T, N> {
     }
 }
 
-impl<T, const N: usize> Default for Channel<T, N> {
+impl<T, const N: usize> Channel<T, N, AnyThread> {
+    /// Blocks the thread until `item` is sent. Panics on a thread that has an executor.
+    #[track_caller]
+    pub fn blocking_send(&self, item: T) -> Result<(), Rejected<T>> {
+        block("Channel::blocking_send", self.send(item))
+    }
+
+    /// Blocks the thread until `item` is sent, or hands it back with
+    /// [`TimedOut`](ErrorKind::TimedOut).
+    pub fn blocking_send_timeout(&self, item: T, timeout: Duration) -> Result<(), Rejected<T>> {
+        match block_for(timeout, self.reserve()).flatten() {
+            Ok(vacancy) => vacancy.send(item),
+            Err(error) => Err(Rejected::new(error, item)),
+        }
+    }
+
+    /// Blocks the thread until it has an item. Panics on a thread that has an executor.
+    #[track_caller]
+    pub fn blocking_recv(&self) -> Result<T> {
+        block("Channel::blocking_recv", self.recv())
+    }
+
+    /// Blocks the thread until it has an item, or fails with [`TimedOut`](ErrorKind::TimedOut).
+    pub fn blocking_recv_timeout(&self, timeout: Duration) -> Result<T> {
+        block_for(timeout, self.recv())?
+    }
+}
+
+impl<T, const N: usize, S: Sharing> Default for Channel<T, N, S> {
     fn default() -> Self {
         Self::new()
     }
 }
 
-impl<T, const N: usize> fmt::Debug for Channel<T, N> {
+impl<T, const N: usize, S: Sharing> fmt::Debug for Channel<T, N, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Channel")
             .field("len", &self.len())

@@ -7,6 +7,7 @@ use core::{fmt, mem};
 use super::state::{self, Locked, Room};
 use super::{CLOSED, Channel};
 use crate::wait::queue::{Queue, Waiter};
+use crate::wait::sharing::{AnyThread, Sharing};
 use crate::{Rejected, Result};
 
 /// The future of [`Channel::send`].
@@ -21,14 +22,14 @@ use crate::{Rejected, Result};
 ///
 /// If it is polled when it no longer has its item.
 #[must_use = "nothing is sent unless this is awaited"]
-pub struct Sending<'a, T, const N: usize> {
-    waiter: Waiter<'a, Room<T, N>>,
+pub struct Sending<'a, T, const N: usize, S: Sharing = AnyThread> {
+    waiter: Waiter<'a, Room<T, N, S>>,
     item: Option<T>,
 }
 
-impl<'a, T, const N: usize> Sending<'a, T, N> {
+impl<'a, T, const N: usize, S: Sharing> Sending<'a, T, N, S> {
     #[inline]
-    pub(super) fn new(room: &'a Room<T, N>, item: T) -> Self {
+    pub(super) fn new(room: &'a Room<T, N, S>, item: T) -> Self {
         Self {
             waiter: Waiter::new(room),
             item: Some(item),
@@ -43,7 +44,7 @@ impl<'a, T, const N: usize> Sending<'a, T, N> {
     }
 
     #[inline]
-    fn parts(self: Pin<&mut Self>) -> (Pin<&mut Waiter<'a, Room<T, N>>>, &mut Option<T>) {
+    fn parts(self: Pin<&mut Self>) -> (Pin<&mut Waiter<'a, Room<T, N, S>>>, &mut Option<T>) {
         // `pin_project!` cannot declare a type with a const parameter.
         // SAFETY: the waiter is never moved out, and the item is never treated as pinned.
         unsafe {
@@ -53,21 +54,37 @@ impl<'a, T, const N: usize> Sending<'a, T, N> {
     }
 }
 
-impl<T, const N: usize> Future for Sending<'_, T, N> {
+impl<T, const N: usize, S: Sharing> Future for Sending<'_, T, N, S> {
     type Output = Result<(), Rejected<T>>;
 
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        let (waiter, item) = self.parts();
-        let state = ready!(waiter.poll_turn(context));
+        let ((mut waiter, item), waker) = (self.parts(), context.waker());
+        let turn = waiter
+            .as_mut()
+            .try_turn(waker, |state| state.is_open_with_room());
+        let (state, is_closed) = match turn {
+            Some(turn) => (ready!(turn), false),
+            None => {
+                core::hint::cold_path();
+                let state = ready!(waiter.poll_turn(waker));
+                let is_closed = state.is_closed();
+                (state, is_closed)
+            }
+        };
         let Some(item) = item.take() else {
+            drop(state);
             panic!("a send was polled after its item was sent or taken back");
         };
-        Poll::Ready(state::push(state, item))
+        if is_closed {
+            return Poll::Ready(Err(Rejected::new(CLOSED, item)));
+        }
+        state::push_to_open(state, item);
+        Poll::Ready(Ok(()))
     }
 }
 
-impl<T, const N: usize> fmt::Debug for Sending<'_, T, N> {
+impl<T, const N: usize, S: Sharing> fmt::Debug for Sending<'_, T, N, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Sending").finish_non_exhaustive()
     }
@@ -75,11 +92,14 @@ impl<T, const N: usize> fmt::Debug for Sending<'_, T, N> {
 
 /// Room for one item in a [`Channel`]. Dropping it gives the room back.
 #[must_use = "dropping a vacancy gives its room back"]
-pub struct Vacancy<'a, T, const N: usize>(&'a Channel<T, N>);
+pub struct Vacancy<'a, T, const N: usize, S: Sharing = AnyThread>(&'a Channel<T, N, S>);
 
-impl<'a, T, const N: usize> Vacancy<'a, T, N> {
+impl<'a, T, const N: usize, S: Sharing> Vacancy<'a, T, N, S> {
     /// Only on the caller's turn.
-    pub(super) fn take(channel: &'a Channel<T, N>, state: &mut Locked<'_, T, N>) -> Result<Self> {
+    pub(super) fn take(
+        channel: &'a Channel<T, N, S>,
+        state: &mut Locked<'_, T, N, S>,
+    ) -> Result<Self> {
         if state.is_closed() {
             return Err(CLOSED);
         }
@@ -96,7 +116,7 @@ impl<'a, T, const N: usize> Vacancy<'a, T, N> {
     }
 }
 
-impl<T, const N: usize> Drop for Vacancy<'_, T, N> {
+impl<T, const N: usize, S: Sharing> Drop for Vacancy<'_, T, N, S> {
     fn drop(&mut self) {
         let mut state = self.0.state();
         state.reserved -= 1;
@@ -104,7 +124,7 @@ impl<T, const N: usize> Drop for Vacancy<'_, T, N> {
     }
 }
 
-impl<T, const N: usize> fmt::Debug for Vacancy<'_, T, N> {
+impl<T, const N: usize, S: Sharing> fmt::Debug for Vacancy<'_, T, N, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Vacancy").field(self.0).finish()
     }

@@ -1,37 +1,36 @@
 //! A channel's state: its items, and two lines, one for items and one for room.
 
-use heapless::Deque;
-
+use super::ring::Ring;
 use crate::horizon::probes::Wait;
 use crate::wait::lock::{Guard, Lock};
 use crate::wait::queue::{Queue, WaitList};
+use crate::wait::sharing::Sharing;
 use crate::{Error, ErrorKind, Rejected, Result};
 
 pub(super) const CLOSED: Error = Error::new(ErrorKind::Closed, "the channel is closed");
 
+/// Set while the channel is closed, so that a send needs one test for that and for room. Both supplies
+/// are then endless, so that nobody waits.
+const CLOSED_BIT: usize = 1 << (usize::BITS - 1);
+
 pub(super) struct State<T, const N: usize> {
-    items: Deque<T, N>,
-    /// The deque's length, which it would have to work out each time.
-    len: usize,
-    /// Room that vacancies hold.
+    items: Ring<T, N>,
+    /// Room that vacancies hold, and [`CLOSED_BIT`].
     pub(super) reserved: usize,
-    /// Added to both supplies: 0, or plenty once the channel is closed, so that nobody waits.
-    surplus: usize,
     pub(super) senders: usize,
     pub(super) receivers: usize,
     for_items: WaitList,
     for_room: WaitList,
 }
 
-pub(super) type Locked<'a, T, const N: usize> = Guard<'a, State<T, N>>;
+pub(super) type Locked<'a, T, const N: usize, S> = Guard<'a, State<T, N>, S>;
 
 impl<T, const N: usize> State<T, N> {
     pub(super) const fn new() -> Self {
+        const { assert!(N < CLOSED_BIT, "a channel cannot hold so many items") };
         Self {
-            items: Deque::new(),
-            len: 0,
+            items: Ring::new(),
             reserved: 0,
-            surplus: 0,
             senders: 0,
             receivers: 0,
             for_items: WaitList::new(),
@@ -41,42 +40,55 @@ impl<T, const N: usize> State<T, N> {
 
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.len
+        self.items.len()
     }
 
     #[inline]
     pub(super) fn room(&self) -> usize {
-        N - self.len - self.reserved
+        N - self.len() - (self.reserved & !CLOSED_BIT)
+    }
+
+    #[inline]
+    pub(super) fn is_open_with_room(&self) -> bool {
+        self.len() + self.reserved < N
     }
 
     #[inline]
     pub(super) fn is_closed(&self) -> bool {
-        self.surplus != 0
+        self.reserved & CLOSED_BIT != 0
     }
 
     pub(super) fn set_closed(&mut self, is_closed: bool) {
-        self.surplus = if is_closed { usize::MAX - N } else { 0 };
+        self.reserved &= !CLOSED_BIT;
+        if is_closed {
+            self.reserved |= CLOSED_BIT;
+        }
     }
 
     #[inline]
     pub(super) fn take_oldest(&mut self) -> Option<T> {
-        let item = self.items.pop_front()?;
-        self.len -= 1;
-        Some(item)
+        self.items.pop()
+    }
+
+    #[inline]
+    fn supply(&self, units: usize) -> usize {
+        if self.is_closed() { usize::MAX } else { units }
     }
 }
 
 /// Locks, for a caller that will not wait, and says whether it is the caller's turn.
 #[inline(always)]
-pub(super) fn try_turn<'a, T, const N: usize, Q>(queue: &'a Q) -> (Locked<'a, T, N>, bool)
+pub(super) fn try_turn<'a, T, const N: usize, S: Sharing, Q>(
+    queue: &'a Q,
+) -> (Locked<'a, T, N, S>, bool)
 where
-    Q: Queue<Guard<'a> = Locked<'a, T, N>>,
+    Q: Queue<Guard<'a> = Locked<'a, T, N, S>>,
 {
     let mut may_reclaim = true;
     loop {
         let mut state = queue.enter();
         let is_turn = state.is_closed() || Q::is_open_to_newcomers(&mut state);
-        if is_turn || !may_reclaim || !Q::list(&mut state).has_offers() {
+        if is_turn || !may_reclaim || Q::list(&mut state).offers() == 0 {
             return (state, is_turn);
         }
         drop(state);
@@ -86,25 +98,28 @@ where
 
 /// Adds an item, for which there must be room, unlocks, and wakes a receiver.
 #[inline(always)]
-pub(super) fn push<T, const N: usize>(
-    mut state: Locked<'_, T, N>,
+pub(super) fn push<T, const N: usize, S: Sharing>(
+    state: Locked<'_, T, N, S>,
     item: T,
 ) -> Result<(), Rejected<T>> {
     if state.is_closed() {
         core::hint::cold_path();
         return Err(Rejected::new(CLOSED, item));
     }
-    let Ok(()) = state.items.push_back(item) else {
-        unreachable!()
-    };
-    state.len += 1;
-    Items::choose_next(state);
+    push_to_open(state, item);
     Ok(())
+}
+
+/// As [`push`], for a channel that is open.
+#[inline(always)]
+pub(super) fn push_to_open<T, const N: usize, S: Sharing>(mut state: Locked<'_, T, N, S>, item: T) {
+    state.items.push(item);
+    Items::choose_next(state);
 }
 
 /// Takes an item on the caller's turn, unlocks, and wakes a sender.
 #[inline(always)]
-pub(super) fn pop<T, const N: usize>(mut state: Locked<'_, T, N>) -> Result<T> {
+pub(super) fn pop<T, const N: usize, S: Sharing>(mut state: Locked<'_, T, N, S>) -> Result<T> {
     let Some(item) = state.take_oldest() else {
         core::hint::cold_path();
         return Err(CLOSED);
@@ -114,15 +129,16 @@ pub(super) fn pop<T, const N: usize>(mut state: Locked<'_, T, N>) -> Result<T> {
 }
 
 /// The channel as receivers see it.
-pub(super) struct Items<T, const N: usize>(pub(super) Lock<State<T, N>>);
+pub(super) struct Items<T, const N: usize, S: Sharing>(pub(super) Lock<State<T, N>, S>);
 
 /// The channel as senders see it.
-pub(super) struct Room<T, const N: usize>(pub(super) Items<T, N>);
+pub(super) struct Room<T, const N: usize, S: Sharing>(pub(super) Items<T, N, S>);
 
-impl<T, const N: usize> Queue for Items<T, N> {
+impl<T, const N: usize, S: Sharing> Queue for Items<T, N, S> {
     const WAIT: Wait = Wait::ChannelItem;
+    const IS_LOCAL: bool = S::IS_LOCAL;
     type Guard<'a>
-        = Locked<'a, T, N>
+        = Locked<'a, T, N, S>
     where
         T: 'a;
 
@@ -138,14 +154,15 @@ impl<T, const N: usize> Queue for Items<T, N> {
 
     #[inline]
     fn supply(state: &Self::Guard<'_>) -> usize {
-        state.len + state.surplus
+        state.supply(state.len())
     }
 }
 
-impl<T, const N: usize> Queue for Room<T, N> {
+impl<T, const N: usize, S: Sharing> Queue for Room<T, N, S> {
     const WAIT: Wait = Wait::ChannelRoom;
+    const IS_LOCAL: bool = S::IS_LOCAL;
     type Guard<'a>
-        = Locked<'a, T, N>
+        = Locked<'a, T, N, S>
     where
         T: 'a;
 
@@ -161,6 +178,6 @@ impl<T, const N: usize> Queue for Room<T, N> {
 
     #[inline]
     fn supply(state: &Self::Guard<'_>) -> usize {
-        state.room() + state.surplus
+        state.supply(state.room())
     }
 }

@@ -4,6 +4,8 @@
 //! so a waiter must sleep and not spin; `contention` does that, and raises the holder meanwhile.
 //!
 //! Under a [`Lock`], Leveret may clone a waker, but wakes and drops none, and runs no destructor.
+//! One for [one thread](super::sharing::OneThread) costs nothing, so no code of the user's may run
+//! under it at all.
 
 mod contention;
 mod reentrant;
@@ -14,6 +16,7 @@ use core::ops::{Deref, DerefMut};
 use crate::base::primitives::Ordering::{Acquire, Relaxed, Release};
 use crate::base::primitives::{AtomicU32, UnsafeCell, const_fn};
 use crate::horizon::seam::{ThreadKey, thread_key};
+use crate::wait::sharing::{AnyThread, Sharing};
 
 #[cfg(target_os = "horizon")]
 pub(crate) use contention::let_this_thread_relock;
@@ -91,20 +94,25 @@ impl RawLock {
     }
 }
 
-pub(crate) struct Lock<T> {
+pub(crate) struct Lock<T, S: Sharing = AnyThread> {
     raw: RawLock,
     value: UnsafeCell<T>,
+    sharing: PhantomData<S>,
 }
 
 // SAFETY: the lock gives the value to one thread at a time.
 unsafe impl<T: Send> Sync for Lock<T> {}
 
-impl<T> Lock<T> {
+impl<T, S: Sharing> Lock<T, S> {
+    /// A debug build takes a local lock too, which shows that it is never entered twice.
+    const IS_TAKEN: bool = !S::IS_LOCAL || cfg!(debug_assertions);
+
     const_fn! {
         pub(crate) const fn new(value: T) -> Self {
             Self {
                 raw: RawLock::new(),
                 value: UnsafeCell::new(value),
+                sharing: PhantomData,
             }
         }
     }
@@ -119,8 +127,10 @@ impl<T> Lock<T> {
     }
 
     #[inline]
-    pub(crate) fn lock(&self) -> Guard<'_, T> {
-        self.raw.acquire();
+    pub(crate) fn lock(&self) -> Guard<'_, T, S> {
+        if Self::IS_TAKEN {
+            self.raw.acquire();
+        }
         Guard {
             lock: self,
             stays_on_its_thread: PhantomData,
@@ -128,12 +138,12 @@ impl<T> Lock<T> {
     }
 }
 
-pub(crate) struct Guard<'a, T> {
-    lock: &'a Lock<T>,
+pub(crate) struct Guard<'a, T, S: Sharing = AnyThread> {
+    lock: &'a Lock<T, S>,
     stays_on_its_thread: PhantomData<*const ()>,
 }
 
-impl<T> Deref for Guard<'_, T> {
+impl<T, S: Sharing> Deref for Guard<'_, T, S> {
     type Target = T;
 
     #[inline]
@@ -143,7 +153,7 @@ impl<T> Deref for Guard<'_, T> {
     }
 }
 
-impl<T> DerefMut for Guard<'_, T> {
+impl<T, S: Sharing> DerefMut for Guard<'_, T, S> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
         // SAFETY: this guard holds the lock.
@@ -151,10 +161,12 @@ impl<T> DerefMut for Guard<'_, T> {
     }
 }
 
-impl<T> Drop for Guard<'_, T> {
+impl<T, S: Sharing> Drop for Guard<'_, T, S> {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: the guard was made on this thread, when it took the lock.
-        unsafe { self.lock.raw.release() };
+        if Lock::<T, S>::IS_TAKEN {
+            // SAFETY: the guard was made on this thread, when it took the lock.
+            unsafe { self.lock.raw.release() };
+        }
     }
 }

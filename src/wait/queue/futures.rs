@@ -15,7 +15,7 @@ impl<'q, Q: Queue> Waiter<'q, Q> {
         mut take: impl FnMut(&mut Q::Guard<'q>) -> T,
     ) -> impl Future<Output = T> {
         self.drive(move |waiter, context| {
-            let mut guard = ready!(waiter.poll_turn(context));
+            let mut guard = ready!(waiter.poll_turn(context.waker()));
             Poll::Ready(take(&mut guard))
         })
     }

@@ -8,10 +8,6 @@ use core::ptr::NonNull;
 use super::node::Node;
 use crate::base::primitives::Cell;
 
-/// The kinds of list. A node can be in one of each at once.
-pub(super) const IN_QUEUE: usize = 0;
-pub(super) const ON_WATCHLIST: usize = 1;
-
 /// Points to a node that is in a list.
 ///
 /// It is used only under a lock that the node's waiter needs in order to leave, and be dropped.
@@ -43,15 +39,15 @@ impl Listed {
     /// The one behind it in its queue.
     #[inline]
     pub(super) fn next(self) -> Option<Self> {
-        // SAFETY: every listed node is in a queue's list.
-        unsafe { self.neighbours[IN_QUEUE].next.get().assume_init() }
+        // SAFETY: a listed node is in a queue's list, and nobody follows one in the short form.
+        unsafe { self.in_queue.next.get().assume_init() }
     }
 
     /// The one ahead of it in its queue.
     #[inline]
     pub(super) fn previous(self) -> Option<Self> {
         // SAFETY: as above.
-        unsafe { self.neighbours[IN_QUEUE].previous.get().assume_init() }
+        unsafe { self.in_queue.previous.get().assume_init() }
     }
 
     /// It, and all behind it in its queue.
@@ -77,12 +73,12 @@ impl Neighbours {
     }
 }
 
-pub(super) struct Links<const KIND: usize> {
+pub(super) struct Links {
     first: Option<Listed>,
     last: Option<Listed>,
 }
 
-impl<const KIND: usize> Links<KIND> {
+impl Links {
     pub(super) const fn new() -> Self {
         Self {
             first: None,
@@ -95,22 +91,24 @@ impl<const KIND: usize> Links<KIND> {
         self.first
     }
 
+    /// Sets `first` alone, for the short form of a list that is otherwise empty.
+    #[inline]
+    pub(super) fn set_sole(&mut self, node: Option<Listed>) {
+        self.first = node;
+    }
+
     #[inline]
     pub(super) fn has_several(&self) -> bool {
-        // As plain words they compare in one step.
-        let address = |end: Option<Listed>| end.map_or(0, |node| node.0.addr().get());
-        address(self.first) != address(self.last)
+        self.first != self.last
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = Listed> {
-        // SAFETY: the node is in this list, so its neighbours of this kind are written.
-        let next = |node: &Listed| unsafe { node.neighbours[KIND].next.get().assume_init() };
-        iter::successors(self.first, next)
+        iter::successors(self.first, |node| node.next())
     }
 
     /// # Safety
     ///
-    /// `node` must be in no list of this kind.
+    /// `node` must be in no list.
     #[inline]
     pub(super) unsafe fn push_back(&mut self, node: Listed) {
         self.join(self.last, Some(node));
@@ -122,23 +120,43 @@ impl<const KIND: usize> Links<KIND> {
     /// `node` must be in this list.
     #[inline]
     pub(super) unsafe fn remove(&mut self, node: Listed) {
-        let Neighbours { previous, next } = &node.neighbours[KIND];
-        // SAFETY: it is in this list, so its neighbours of this kind are written.
+        let Neighbours { previous, next } = &node.in_queue;
+        // SAFETY: it is in this list, so its neighbours are written.
         let (previous, next) = unsafe { (previous.get().assume_init(), next.get().assume_init()) };
         self.join(previous, next);
+    }
+
+    /// As [`push_back`](Self::push_back).
+    ///
+    /// # Safety
+    ///
+    /// The list must not be empty either.
+    #[inline]
+    pub(super) unsafe fn push_behind(&mut self, node: Listed) {
+        // SAFETY: the caller's promises.
+        unsafe {
+            core::hint::assert_unchecked(self.last.is_some());
+            self.push_back(node);
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `node` must be the first of this list.
+    #[inline]
+    pub(super) unsafe fn remove_first(&mut self, node: Listed) {
+        self.join(None, node.next());
     }
 
     /// Makes two nodes neighbours. `None` is an end of the list.
     #[inline]
     fn join(&mut self, earlier: Option<Listed>, later: Option<Listed>) {
         match earlier {
-            Some(node) => node.neighbours[KIND].next.set(MaybeUninit::new(later)),
+            Some(node) => node.in_queue.next.set(MaybeUninit::new(later)),
             None => self.first = later,
         }
         match later {
-            Some(node) => node.neighbours[KIND]
-                .previous
-                .set(MaybeUninit::new(earlier)),
+            Some(node) => node.in_queue.previous.set(MaybeUninit::new(earlier)),
             None => self.last = earlier,
         }
     }

@@ -9,8 +9,8 @@
 //! - It *grants* the unit: takes it out of the supply, for whoever accepts the offer.
 //! - It *releases* all its waiters at once, offering nothing.
 //!
-//! Nodes lie in the waiters, so the list has no capacity. Wakers are woken and dropped only after
-//! the lock is released.
+//! Nodes lie in the waiters, so the list has no capacity. Wakers are cloned, woken and dropped
+//! only while the lock is not held.
 
 mod futures;
 mod links;
@@ -22,10 +22,12 @@ mod waiter;
 
 use core::task::Waker;
 
-use list::Request;
+use list::{Granted, Request};
+use offers::Holder;
 
 use crate::base::primitives::Cell;
 use crate::horizon::probes::Wait;
+use crate::wait::tasks::{Task, TaskId};
 
 pub(crate) use list::{Held, WaitList};
 pub(crate) use monitor::{Entered, Monitor, WaitState};
@@ -35,6 +37,13 @@ pub(crate) use waiter::Waiter;
 pub(crate) trait Queue {
     /// What the report of a deadlock calls it.
     const WAIT: Wait;
+
+    /// Whether it stays on one thread.
+    const IS_LOCAL: bool = false;
+
+    /// Whether an offer to the first of several is noted before it is watched. That takes a queue that
+    /// is local, or whose lock is the watchlist's.
+    const NOTES_OFFERS: bool = Self::IS_LOCAL;
 
     /// Holds the lock.
     type Guard<'a>
@@ -55,6 +64,11 @@ pub(crate) trait Queue {
     /// The units that could be taken now, those on offer included.
     fn supply(_: &Self::Guard<'_>) -> usize {
         0
+    }
+
+    #[inline(always)]
+    fn has_supply(guard: &Self::Guard<'_>) -> bool {
+        Self::supply(guard) > 0
     }
 
     /// Passes on a unit that was granted, and that nobody has accepted.
@@ -84,32 +98,86 @@ pub(crate) trait Queue {
     fn is_open_to_newcomers(guard: &mut Self::Guard<'_>) -> bool {
         let supply = Self::supply(guard);
         let list = Self::list(guard);
-        supply > list.offers() && !list.has_waiters()
+        supply > 0 && (list.is_empty() || supply > list.offers() && !list.has_waiters())
+    }
+
+    /// Grants the first waiter a unit, and unlocks. If there is none, `keep` is called instead.
+    #[inline(always)]
+    fn grant_next(mut guard: Self::Guard<'_>, keep: impl FnOnce(&mut Self::Guard<'_>)) {
+        match Self::list(&mut guard).grant_alone() {
+            Granted::To(task) => {
+                drop(guard);
+                task.wake();
+            }
+            Granted::NobodyWaits => keep(&mut guard),
+            Granted::Undecided => Self::grant_among_several(guard, keep),
+        }
+    }
+
+    #[inline(never)]
+    fn grant_among_several(mut guard: Self::Guard<'_>, keep: impl FnOnce(&mut Self::Guard<'_>)) {
+        match Self::grant_noted(&mut guard) {
+            Some(task) => Self::wake_noted(guard, task),
+            None => Self::grant_slowly(guard, keep),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grant_slowly(mut guard: Self::Guard<'_>, keep: impl FnOnce(&mut Self::Guard<'_>)) {
+        let (list, held) = Self::lists(&mut guard);
+        let Some(offer) = list.grant(held) else {
+            return keep(&mut guard);
+        };
+        drop(guard);
+        offer.wake();
+    }
+
+    /// Offers a unit to the first waiter, if that offer can be noted.
+    #[inline(always)]
+    fn grant_noted(guard: &mut Self::Guard<'_>) -> Option<TaskId> {
+        if !Self::NOTES_OFFERS {
+            return None;
+        }
+        let (list, held) = Self::lists(guard);
+        let notes = |task: TaskId| match held {
+            Some(watchlist) => Some(watchlist.notes()),
+            None => task.noted_offers().filter(|_| Self::IS_LOCAL),
+        };
+        // SAFETY: the queue's lock is the watchlist's, or it is never used on another thread.
+        unsafe { list.grant_noted(notes) }
+    }
+
+    #[inline(always)]
+    fn wake_noted(guard: Self::Guard<'_>, task: TaskId) {
+        drop(guard);
+        if Self::IS_LOCAL {
+            // SAFETY: this thread's executor has just noted the offer.
+            unsafe { task.wake_on_this_thread() };
+        } else {
+            task.wake();
+            Holder::Task(task).arrange_review();
+        }
     }
 
     /// Unlocks after the supply grew by one, and wakes whoever gets it.
     #[inline(always)]
     fn choose_next(mut guard: Self::Guard<'_>) {
-        if !Self::list(&mut guard).may_have_waiters() {
-            return;
+        match Self::list(&mut guard).grant_alone() {
+            Granted::To(task) => {
+                drop(guard);
+                task.wake();
+            }
+            Granted::NobodyWaits => {}
+            Granted::Undecided => Self::choose_among_several(guard),
         }
-        if Self::supply(&guard) > 0
-            && let Some(waker) = Self::list(&mut guard).grant_alone()
-        {
-            drop(guard);
-            return waker.wake();
-        }
-        Self::choose_among_several(guard);
     }
 
     #[cold]
     #[inline(never)]
     fn choose_among_several(mut guard: Self::Guard<'_>) {
-        let supply = Self::supply(&guard);
-        let chosen = Self::list(&mut guard).choose(supply);
-        drop(guard);
-        if let Some(offer) = chosen {
-            offer.wake();
+        if Self::supply(&guard) > Self::list(&mut guard).offers() {
+            Self::grant_among_several(guard, |_| ());
         }
     }
 
@@ -135,9 +203,9 @@ pub(crate) trait Queue {
     /// Unlocks, and wakes everyone who is waiting now.
     fn release_all<'a>(&'a self, mut guard: Self::Guard<'a>) {
         Self::list(&mut guard).begin_release();
-        while let Some((waker, was_last)) = Self::list(&mut guard).release_one() {
+        while let Some((wakeup, was_last)) = Self::list(&mut guard).release_one() {
             drop(guard);
-            waker.wake();
+            wakeup.wake();
             if was_last {
                 return;
             }

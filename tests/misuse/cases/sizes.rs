@@ -69,7 +69,7 @@ pub fn a_job(bytes: [u8; 1024]) {
 }
 
 pub fn a_channel() {
-    Channel::<u8, 0>::new(); //~* N > 0
+    Channel::<u8, 0>::new(); //~* needs room for at least one item
 }
 
 commands! {

@@ -3,7 +3,7 @@ use std::rc::Rc;
 
 use leveret::ipc::{Connection, Listener, Request};
 use leveret::sync::oneshot::{self, Oneshot};
-use leveret::sync::{Channel, Mutex, MutexGuard, Sending, Subscriber, Watch};
+use leveret::sync::{Channel, Mutex, MutexGuard, Sending, Subscriber, Watch, local};
 use leveret::thread::{self, Adopted, Stack};
 use leveret::time::Sleep;
 use leveret::worker::spawn_blocking;
@@ -42,6 +42,26 @@ fn what_would_carry_a_value_to_another_thread(mutex: &Mutex<Rc<u8>>, keys: &Chan
     send::<Subscriber<Rc<u8>>>(); //~ cannot be sent
     sent(mutex.lock()); //~ cannot be sent
     sent(keys.recv()); //~ cannot be sent
+}
+
+fn what_is_local(mutex: &local::Mutex<u8>, keys: &local::Channel<u8, 1>, bell: &local::Notify) {
+    send::<local::Mutex<u8>>(); //~ cannot be sent
+    sync::<local::Mutex<u8>>(); //~ cannot be shared
+    send::<local::MutexGuard<u8>>(); //~ cannot be shared
+    send::<local::Semaphore>(); //~ cannot be sent
+    sync::<local::Semaphore>(); //~ cannot be shared
+    send::<local::Permit>(); //~ cannot be shared
+    send::<local::Notify>(); //~ cannot be sent
+    sync::<local::Notify>(); //~ cannot be shared
+    send::<local::Channel<u8, 1>>(); //~ cannot be sent
+    sync::<local::Channel<u8, 1>>(); //~ cannot be shared
+    send::<local::Sender<u8, 1>>(); //~ cannot be shared
+    send::<local::Sending<u8, 1>>(); //~ cannot be shared
+    send::<local::Vacancy<u8, 1>>(); //~ cannot be shared
+    sent(mutex.lock()); //~ cannot be shared
+    sent(keys.recv()); //~ cannot be shared
+    sent(bell.notified()); //~ cannot be shared
+    mutex.blocking_lock(); //~ no method named
 }
 
 fn a_task_s_closure(spawner: SendSpawner, shared: Rc<u8>) {

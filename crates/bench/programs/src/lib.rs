@@ -1,7 +1,7 @@
 //! What the benchmark's programs share: the workloads' sizes, and how they print a result.
 #![no_std]
 
-use core::ops::Add;
+use core::ops::{Add, Deref};
 
 use leveret::println;
 use leveret::test::{Counters, Model};
@@ -22,6 +22,39 @@ pub const TIMERS: u32 = 1000;
 pub const fn timer_offset(index: u32) -> u64 {
     const SPACING: u64 = 50_000;
     SPACING * (TIMERS + index * 617 % TIMERS) as u64
+}
+
+/// Lets a value that is not `Sync` be a static, whose constant address is the quickest to reach.
+#[derive(Debug)]
+pub struct OnOneThread<T>(T);
+
+// SAFETY: the promise made to `new`.
+unsafe impl<T> Sync for OnOneThread<T> {}
+
+impl<T> OnOneThread<T> {
+    /// # Safety
+    ///
+    /// Only one thread may use it.
+    pub const unsafe fn new(value: T) -> Self {
+        Self(value)
+    }
+}
+
+impl<T> Deref for OnOneThread<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// Declares what the tasks of the workloads share, from the types that are in scope.
+#[macro_export]
+macro_rules! shared_by_tasks {
+    ($(static $name:ident: $type:ty = $value:expr;)*) => {$(
+        // SAFETY: these workloads run on one executor.
+        static $name: $crate::OnOneThread<$type> = unsafe { $crate::OnOneThread::new($value) };
+    )*};
 }
 
 /// Which column of a row a result is for.

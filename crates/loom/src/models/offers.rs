@@ -144,3 +144,25 @@ fn a_task_that_polls_its_future_is_not_passed() {
         thread.join().unwrap();
     });
 }
+
+#[test]
+fn a_noted_offer_reaches_a_thread_that_lines_up_behind_two_unpolled_futures() {
+    explore(1, || {
+        let mut executor = Executor::new().unwrap();
+        let held = MUTEX.try_lock().unwrap();
+        let thread = executor.block_on(async {
+            let (mut first, mut second) = (pin!(MUTEX.lock()), pin!(MUTEX.lock()));
+            line_up(&mut first).await;
+            line_up(&mut second).await;
+            let thread = spawn(|| {
+                drop(held);
+                *MUTEX.blocking_lock() += 1;
+                DONE.notify_one();
+            });
+            DONE.notified().await;
+            assert_eq!(*second.await, 1);
+            thread
+        });
+        thread.join().unwrap();
+    });
+}

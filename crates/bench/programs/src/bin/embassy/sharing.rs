@@ -1,22 +1,6 @@
 //! The workloads in which tasks share a signal, a channel or a mutex, for each kind of Embassy's
 //! raw mutex.
 
-use core::ops::Deref;
-
-/// Lets a value that is not `Sync` be a static, whose constant address is the quickest to reach.
-struct OnOneThread<T>(T);
-
-// SAFETY: this program has one thread.
-unsafe impl<T> Sync for OnOneThread<T> {}
-
-impl<T> Deref for OnOneThread<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
 /// Embassy's tasks cannot be generic.
 macro_rules! workloads {
     ($module:ident, $raw:ident, $suffix:literal) => {
@@ -29,18 +13,18 @@ macro_rules! workloads {
             use embassy_sync::signal::Signal;
             use harness::{LOCKERS, ROUNDS, STREAM_CAPACITY, Side, measure};
 
-            use super::OnOneThread;
             use crate::port::Executor;
             use crate::workloads::{finish, run_tasks};
 
-            static PING: OnOneThread<Signal<Raw, ()>> = OnOneThread(Signal::new());
-            static PONG: OnOneThread<Signal<Raw, ()>> = OnOneThread(Signal::new());
-            static OUT: OnOneThread<Channel<Raw, u32, 1>> = OnOneThread(Channel::new());
-            static BACK: OnOneThread<Channel<Raw, u32, 1>> = OnOneThread(Channel::new());
-            static STREAM: OnOneThread<Channel<Raw, u32, STREAM_CAPACITY>> =
-                OnOneThread(Channel::new());
-            static TOTAL: OnOneThread<Mutex<Raw, u32>> = OnOneThread(Mutex::new(0));
-            static SHARED: OnOneThread<Mutex<Raw, u32>> = OnOneThread(Mutex::new(0));
+            harness::shared_by_tasks! {
+                static PING: Signal<Raw, ()> = Signal::new();
+                static PONG: Signal<Raw, ()> = Signal::new();
+                static OUT: Channel<Raw, u32, 1> = Channel::new();
+                static BACK: Channel<Raw, u32, 1> = Channel::new();
+                static STREAM: Channel<Raw, u32, STREAM_CAPACITY> = Channel::new();
+                static TOTAL: Mutex<Raw, u32> = Mutex::new(0);
+                static SHARED: Mutex<Raw, u32> = Mutex::new(0);
+            }
 
             #[task]
             async fn pinger() {

@@ -68,7 +68,7 @@ pub fn run_tasks(executor: &mut Executor, count: u32, spawn: impl Fn(u32)) {
 fn spawn_in_batches<const SIZE: u32>(row: &str, executor: &mut Executor) {
     let spawner = executor.spawner();
     FINISHED.store(0, Relaxed);
-    measure(row, Side::Baseline, || {
+    measure(row, Side::Baseline, move || {
         for _ in 0..ROUNDS / SIZE {
             for _ in 0..SIZE {
                 spawner.spawn(finisher().unwrap());
@@ -91,6 +91,7 @@ pub fn run() {
     spawn_in_batches::<1>("spawn_1", executor);
     spawn_in_batches::<4>("spawn_4", executor);
     spawn_in_batches::<BATCH>("spawn", executor);
+    spawn_in_batches::<BATCH>("spawn_shared", executor);
     sharing::on_one_executor::run(executor);
     sharing::thread_safe::run(executor);
 

@@ -9,6 +9,7 @@ mod against_the_kernel;
 #[cfg(target_os = "horizon")]
 mod memory_functions;
 mod scaling;
+mod sharing;
 
 use leveret::{Executor, Result};
 

@@ -4,37 +4,69 @@
 //! a last chance, and then moves the offer to the first node that waits in the same line. What a
 //! last chance is depends on [whose waker](Holder) the future had.
 //!
+//! Most offers are accepted at once, so an offer to a task may at first be only *noted*, and is
+//! watched if it outlasts one review or its executor has nothing to do. A queue that stays on one
+//! thread notes it with that thread's executor, which takes no lock.
+//!
 //! A review never touches the queue, which may be gone if the future was leaked. It goes from node
 //! to node, and those stay pinned. The watchlist's lock is taken after a queue's, never before.
 //! Permits have no other lock, since their lines are the busiest.
 
-use core::task::Waker;
+mod list;
 
-use super::links::{Links, Listed, ON_WATCHLIST};
-use super::node::{Status, WakerParts};
+use super::links::Listed;
+use super::node::{Status, Wakeup};
 use crate::base::primitives::Ordering::Relaxed;
 use crate::base::primitives::{AtomicBool, shared_static};
 use crate::wait::lock::{Guard, Lock};
-use crate::wait::tasks::{PoolMap, TaskId};
+use crate::wait::tasks::{Task, TaskId};
 use crate::wait::{blocking, grace};
 
+pub(super) use list::OfferLinks;
+pub(crate) use list::Offers;
+
 shared_static! {
-    static WATCHLIST: Lock<Watchlist> = Lock::new(Watchlist {
-        nodes: Links::new(),
-        is_in_grace: false,
-        latest_pool: None,
-    });
-    /// Written under the lock. The wake that follows an offer publishes it to the holder's executor.
-    static IS_ANY_WATCHED: AtomicBool = AtomicBool::new(false);
+    static WATCHLIST: Lock<Watchlist> = Lock::new(Watchlist { is_in_grace: false });
+    static LISTS: Lists = Lists {
+        watched: Offers::new(),
+        noted: Offers::new(),
+    };
+    /// Written under the lock, and cleared only by a review. The wake that follows an offer publishes
+    /// it to the holder's executor.
+    static NEEDS_REVIEW: AtomicBool = AtomicBool::new(false);
 }
 
+/// They lie outside the lock, since nodes point into them.
+struct Lists {
+    /// Those that are `WATCHED` or `WARNED`.
+    watched: Offers,
+    /// Those of the queues whose own lock is the watchlist's.
+    noted: Offers,
+}
+
+// SAFETY: they are reached only under the watchlist's lock.
+unsafe impl Sync for Lists {}
+
 pub(crate) struct Watchlist {
-    /// Those that are `WATCHED` or `WARNED`, oldest first.
-    nodes: Links<ON_WATCHLIST>,
     /// Whether [`end_grace`] is still to come.
     is_in_grace: bool,
-    /// That of the task that was last made an offer. It spares a busy line the search of all pools.
-    latest_pool: Option<PoolMap>,
+}
+
+/// Which noted offers a review begins to watch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Watch {
+    All,
+    /// Those that the previous review saw too.
+    Old,
+}
+
+impl Watch {
+    /// Says whether the offer is to be watched, and otherwise marks it for the next review.
+    fn selects(self, node: &Listed) -> bool {
+        let is_due = self == Self::All || node.status() == Status::NOTED_EARLIER;
+        node.set_status(Status::NOTED_EARLIER);
+        is_due
+    }
 }
 
 impl Watchlist {
@@ -43,47 +75,61 @@ impl Watchlist {
         WATCHLIST.lock()
     }
 
+    /// The list in which to note an offer.
+    #[inline]
+    pub(super) fn notes(&mut self) -> &'static Offers {
+        NEEDS_REVIEW.store(true, Relaxed);
+        &LISTS.noted
+    }
+
     /// # Safety
     ///
-    /// `node` must not be on the watchlist.
-    #[inline]
+    /// `node` must be in no list of offers.
     pub(super) unsafe fn watch(&mut self, node: Listed) {
         // SAFETY: the caller's promise.
-        unsafe { self.nodes.push_back(node) };
+        unsafe { LISTS.watched.add(node) };
         node.set_status(Status::WATCHED);
-        IS_ANY_WATCHED.store(true, Relaxed);
+        NEEDS_REVIEW.store(true, Relaxed);
+    }
+
+    /// # Safety
+    ///
+    /// `node` must have been noted here, or by this thread's executor.
+    pub(super) unsafe fn watch_noted(&mut self, node: Listed) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Offers::remove(node);
+            self.watch(node);
+        }
+    }
+
+    #[inline]
+    fn watch_own_notes(&mut self, which: Watch) {
+        for node in LISTS.noted.iter().filter(|node| which.selects(node)) {
+            // SAFETY: it was noted here.
+            unsafe { self.watch_noted(node) };
+        }
     }
 
     /// The caller must then change the status.
-    #[inline]
     pub(super) fn unwatch(&mut self, node: Listed) {
         if let Status::WATCHED | Status::WARNED = node.status() {
             // SAFETY: its status says that it is on the watchlist.
-            unsafe { self.nodes.remove(node) };
-            IS_ANY_WATCHED.store(self.nodes.first().is_some(), Relaxed);
+            unsafe { Offers::remove(node) };
         }
     }
 
     /// # Safety
     ///
     /// `node` must be waiting.
-    #[inline(always)]
     pub(super) unsafe fn offer_to(&mut self, node: Listed) -> Offer {
-        // SAFETY: one that waits has a waker, and is not on the watchlist.
-        let waker = unsafe {
+        // SAFETY: one that waits has a wakeup, and is in no list of offers.
+        let wakeup = unsafe {
             self.watch(node);
-            node.take_waker()
+            node.take_wakeup()
         };
-        let parts = WakerParts::of(&waker);
-        if !self
-            .latest_pool
-            .as_ref()
-            .is_some_and(|pool| parts.are_of(pool))
-        {
-            self.latest_pool = parts.find_pool();
-        }
-        let holder = Some(Holder::with(parts, self.latest_pool.as_ref()));
-        Offer { waker, holder }
+        let holder = Some(Holder::of(node));
+        Offer { wakeup, holder }
     }
 
     /// Moves a watched offer to the first that waits in its line, or lets it lapse.
@@ -101,7 +147,8 @@ impl Watchlist {
 
     /// Begins the last chance of all that `holder` holds, and says whether there were any.
     fn warn(&self, holder: Holder) -> bool {
-        let held = self.nodes.iter().filter(|&node| Holder::of(node) == holder);
+        let watched = LISTS.watched.iter();
+        let held = watched.filter(|&node| Holder::of(node) == holder);
         held.inspect(|node| node.set_status(Status::WARNED)).count() > 0
     }
 }
@@ -109,24 +156,23 @@ impl Watchlist {
 /// A waiter that has been offered a unit, and is yet to be told.
 #[must_use]
 pub(crate) struct Offer {
-    waker: Waker,
+    wakeup: Wakeup,
     /// `None` if the offer is not watched.
     holder: Option<Holder>,
 }
 
 impl Offer {
-    #[inline]
-    pub(super) fn unwatched(waker: Waker) -> Self {
+    pub(super) fn unwatched(wakeup: Wakeup) -> Self {
         Self {
-            waker,
+            wakeup,
             holder: None,
         }
     }
 
     /// The caller must hold no lock.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn wake(self) {
-        self.waker.wake();
+        self.wakeup.wake();
         if let Some(holder) = self.holder {
             holder.arrange_review();
         }
@@ -146,17 +192,11 @@ pub(super) enum Holder {
 
 impl Holder {
     pub(super) fn of(node: Listed) -> Self {
-        // SAFETY: it is in a list.
-        let parts = unsafe { node.waker_parts() };
-        Self::with(parts, parts.find_pool().as_ref())
-    }
-
-    #[inline]
-    fn with(WakerParts { data, vtable }: WakerParts, pool: Option<&PoolMap>) -> Self {
-        match pool.and_then(|pool| pool.task(data.addr())) {
-            Some(task) => Self::Task(task),
-            None if blocking::unparks(vtable) => Self::Thread,
-            None => Self::Foreign,
+        // SAFETY: it is in a list, and nothing here sees the short form.
+        match unsafe { node.task_or_vtable() } {
+            Ok(task) => Self::Task(task),
+            Err(vtable) if blocking::unparks(vtable) => Self::Thread,
+            Err(_) => Self::Foreign,
         }
     }
 
@@ -177,14 +217,14 @@ impl Holder {
             && !task.is_on_this_thread()
         {
             // Its executor may be asleep.
-            task.wake();
+            Wakeup::Task(task).wake();
         }
         self.arrange_review();
     }
 
     /// Only after the wake: a task that was alive for that has an executor that will look.
     #[inline]
-    fn arrange_review(self) {
+    pub(super) fn arrange_review(self) {
         if self == Self::Foreign {
             begin_grace();
         } else if self.has_finished() {
@@ -193,23 +233,40 @@ impl Holder {
     }
 }
 
-/// Whether an executor has anything to review.
+/// Whether the watchlist may have anything for an executor to review.
 #[inline]
-pub(crate) fn is_any_watched() -> bool {
-    IS_ANY_WATCHED.load(Relaxed)
+pub(crate) fn needs_review() -> bool {
+    NEEDS_REVIEW.load(Relaxed)
+}
+
+/// Moves offers from an executor's own list to the watchlist. Only for that executor.
+pub(crate) fn watch_noted(noted: &Offers, which: Watch) {
+    for node in noted.iter().filter(|node| which.selects(node)) {
+        // SAFETY: this thread's executor noted it.
+        unsafe { Watchlist::lock().watch_noted(node) };
+    }
 }
 
 /// Begins the last chance of one task of this thread's executor, which must then poll it, and call
 /// [`end_last_chance`].
-pub(crate) fn begin_last_chance() -> Option<TaskId> {
-    let watchlist = Watchlist::lock();
+pub(crate) fn begin_last_chance(which: Watch) -> Option<TaskId> {
+    let mut watchlist = Watchlist::lock();
+    watchlist.watch_own_notes(which);
+    if LISTS.watched.is_empty() {
+        NEEDS_REVIEW.store(!LISTS.noted.is_empty(), Relaxed);
+        return None;
+    }
     let is_ours = |node| match Holder::of(node) {
         Holder::Task(task) => task.is_on_this_thread().then_some(task),
         _ => None,
     };
-    let task = watchlist.nodes.iter().find_map(is_ours)?;
-    watchlist.warn(Holder::Task(task));
-    Some(task)
+    let Some(oldest) = LISTS.watched.iter().filter_map(is_ours).last() else {
+        drop(watchlist);
+        pass_on_orphans();
+        return None;
+    };
+    watchlist.warn(Holder::Task(oldest));
+    Some(oldest)
 }
 
 pub(crate) fn end_last_chance(slot: *mut ()) {
@@ -220,6 +277,7 @@ pub(crate) fn end_last_chance(slot: *mut ()) {
 /// Passes on the offers of futures that have outlived their tasks.
 #[cold]
 pub(crate) fn pass_on_orphans() {
+    Watchlist::lock().watch_own_notes(Watch::All);
     pass_on(&|_, _| false);
 }
 
@@ -250,14 +308,16 @@ fn pass_on(is_up: &dyn Fn(Status, Holder) -> bool) {
     let mut has_offered_to_foreign = false;
     loop {
         let mut watchlist = Watchlist::lock();
-        let Some(node) = watchlist.nodes.iter().find(is_neglected) else {
+        let Some(node) = LISTS.watched.iter().filter(is_neglected).last() else {
+            let is_idle = LISTS.watched.is_empty() && LISTS.noted.is_empty();
+            NEEDS_REVIEW.store(!is_idle, Relaxed);
             break;
         };
         let offer = watchlist.pass_on(node);
         drop(watchlist);
-        if let Some(Offer { waker, holder }) = offer {
+        if let Some(Offer { wakeup, holder }) = offer {
             has_offered_to_foreign |= holder == Some(Holder::Foreign);
-            waker.wake();
+            wakeup.wake();
         }
     }
     if has_offered_to_foreign {
