@@ -54,7 +54,7 @@ mod wait;
 pub mod worker;
 
 pub use base::shutdown::{StuckThread, shutdown};
-pub use devices::{input, screen};
+pub use devices::{audio, input, keyboard, screen};
 pub use error::{Error, ErrorKind, Rejected, Result};
 pub use executor::{Executor, ExecutorThread, SendSpawner, Spawner, block_on};
 
@@ -98,6 +98,7 @@ mod manual {
         network: "../docs/guide/network.md",
         no_std: "../docs/guide/no-std.md",
         program: "../docs/guide/program.md",
+        sound: "../docs/guide/sound.md",
         tasks: "../docs/guide/tasks.md",
         testing: "../docs/guide/testing.md",
         threads: "../docs/guide/threads.md",

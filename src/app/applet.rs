@@ -3,6 +3,7 @@
 //! Every sequence here and in `menu` and `exit_route` is libctru's, step for step. As there, a step
 //! that fails after the start is passed over.
 
+use super::dsp_loan::{self, Reason};
 use super::launcher::Launcher;
 use super::status::{self, Veto};
 use super::{State, Suspension, participant};
@@ -14,14 +15,14 @@ use crate::horizon::services::apt::{self, Apt, Transition, parameter, signal};
 use crate::horizon::{Event, RawHandle, Reset, svc};
 use crate::wait::lock::Lock;
 
-const PARAMETER_BYTES: usize = 0x1000;
+pub(super) const PARAMETER_BYTES: usize = 0x1000;
 
 shared_static! {
-    /// APT fills all of it, though no parameter that the program heeds has contents.
-    static PARAMETER: Lock<[u8; PARAMETER_BYTES]> = Lock::new([0; _]);
+    /// APT fills all of it, though only a library applet's result has contents that count.
+    pub(super) static PARAMETER: Lock<[u8; PARAMETER_BYTES]> = Lock::new([0; _]);
 }
 
-pub(super) struct Applet {
+pub(crate) struct Applet {
     pub(super) apt: Apt,
     pub(super) launcher: Launcher,
     /// For a notification, and for a parameter.
@@ -126,6 +127,10 @@ impl Applet {
             parameter::WAKE_UP_TO_CLOSE => order_to_close(),
             _ => participant::resume(Suspension::Applet),
         }
+        match command {
+            parameter::WAKE_UP_TO_CLOSE => participant::resume(Suspension::Sound),
+            _ => dsp_loan::take_back(Reason::Any),
+        }
         if command == parameter::WAKE_UP_TO_JUMP {
             self.is_home_pressed = true;
             self.apt.lock_transition(Transition::Home);
@@ -139,9 +144,7 @@ impl Applet {
     /// Takes parameters until one is wanted, and answers signals meanwhile.
     pub(super) fn receive(&mut self, is_wanted: fn(u8) -> bool) -> u8 {
         loop {
-            while !core::mem::take(&mut self.has_parameter) {
-                self.answer_one(KernelTimeout::FOREVER);
-            }
+            self.await_parameter();
             let received = self.send(apt::ReceiveParameter {
                 applet: self.launcher.applet,
                 size: PARAMETER_BYTES as u32,
@@ -154,10 +157,16 @@ impl Applet {
         }
     }
 
-    pub(super) fn answer_one(&mut self, timeout: KernelTimeout) {
-        if let Some(index) = wait(&self.events(), timeout) {
-            self.answer(index);
+    pub(super) fn await_parameter(&mut self) {
+        while !core::mem::take(&mut self.has_parameter) {
+            self.answer_one(KernelTimeout::FOREVER);
         }
+    }
+
+    /// Says whether there was anything to answer.
+    pub(super) fn answer_one(&mut self, timeout: KernelTimeout) -> bool {
+        let signalled = wait(&self.events(), timeout);
+        signalled.map(|index| self.answer(index)).is_some()
     }
 
     /// One of the [`events`](Self::events) was signalled.
@@ -178,7 +187,9 @@ impl Applet {
             contents: StaticMut(&mut *PARAMETER.lock()),
         });
         match seen.map(|(_, command)| command) {
-            None | Some(parameter::DSP_SLEEP | parameter::DSP_WAKE_UP) => {}
+            None => {}
+            Some(parameter::DSP_SLEEP) => dsp_loan::lend(Reason::Request),
+            Some(parameter::DSP_WAKE_UP) => dsp_loan::take_back(Reason::Request),
             Some(parameter::WAKE_UP_AFTER_PAUSE) if self.expects_stray_wake_up => {
                 self.expects_stray_wake_up = false;
                 self.send(apt::CancelParameter {
@@ -219,6 +230,7 @@ impl Applet {
     }
 
     fn fall_asleep(&mut self) {
+        dsp_loan::lend(Reason::Sleep);
         self.is_asleep = self.is_active;
         if self.is_asleep {
             participant::suspend(Suspension::Sleep);
@@ -229,6 +241,7 @@ impl Applet {
     }
 
     fn awaken(&mut self) {
+        dsp_loan::take_back(Reason::Sleep);
         if core::mem::take(&mut self.is_asleep) {
             participant::resume(Suspension::Sleep);
         }

@@ -3,12 +3,14 @@
 use core::time::Duration;
 
 use super::applet::Applet;
+use super::dsp_loan::{self, Reason};
 use super::{State, Suspension, participant, status};
 use crate::horizon::clock::KernelTimeout;
 use crate::horizon::ipc::Static;
 use crate::horizon::services::apt::{self, parameter};
 
-const RETRY_AFTER: KernelTimeout = KernelTimeout::from_duration(Duration::from_millis(10));
+pub(super) const RETRY_AFTER: KernelTimeout =
+    KernelTimeout::from_duration(Duration::from_millis(10));
 
 impl Applet {
     /// Hands the console to the menu, and returns when the menu hands it back or closes the program.
@@ -24,7 +26,11 @@ impl Applet {
 
         participant::suspend(Suspension::Applet);
         let formats = participant::save_picture().unwrap_or_default();
-        self.hand_picture_over(menu, &capture_record(formats));
+        let record = capture_record(formats);
+        self.send_capture_record(menu, parameter::CAPTURE_REQUEST, &record);
+        self.receive(|command| command == parameter::RESPONSE);
+        self.confirm_capture(&record);
+        dsp_loan::lend(Reason::Menu);
         participant::release();
         self.send(apt::JumpToHomeMenu {
             size: 0,
@@ -54,12 +60,12 @@ impl Applet {
         }
     }
 
-    fn hand_picture_over(&mut self, menu: u32, record: &[u8; 32]) {
+    pub(super) fn send_capture_record(&mut self, receiver: u32, command: u8, record: &[u8; 32]) {
         let sender = self.launcher.applet;
         let request = || apt::SendParameter {
             sender,
-            receiver: menu,
-            command: parameter::CAPTURE_REQUEST,
+            receiver,
+            command,
             size: record.len() as u32,
             handle: None,
             contents: Static(record),
@@ -67,7 +73,9 @@ impl Applet {
         while self.send(request()).is_none() {
             self.answer_one(RETRY_AFTER);
         }
-        self.receive(|command| command == parameter::RESPONSE);
+    }
+
+    pub(super) fn confirm_capture(&self, record: &[u8; 32]) {
         self.send(apt::SendCaptureBufferInfo {
             size: record.len() as u32,
             record: Static(record),
@@ -84,15 +92,23 @@ impl Applet {
     }
 }
 
-/// How the menu is to lay out its copy of the two screens, neither of which is in 3D.
-fn capture_record(formats: [u32; 2]) -> [u8; 32] {
-    let [top, bottom] = formats.map(|format| format & 7);
-    let pixel_bytes = |format| match format {
+fn pixel_bytes(format: u32) -> u32 {
+    match format & 7 {
         0 => 4,
         1 => 3,
         _ => 2,
-    };
-    let top_offset = 0x14000 * pixel_bytes(bottom);
+    }
+}
+
+/// In an applet's copy of the screens, the top one follows the bottom one.
+pub(super) fn top_offset(bottom_format: u32) -> u32 {
+    0x14000 * pixel_bytes(bottom_format)
+}
+
+/// How an applet is to lay out its copy of the two screens, neither of which is in 3D.
+pub(super) fn capture_record(formats: [u32; 2]) -> [u8; 32] {
+    let [top, bottom] = formats.map(|format| format & 7);
+    let top_offset = top_offset(bottom);
     let size = top_offset + 0x20000 * pixel_bytes(top);
     let words: [u32; 8] = [size, 0, top_offset, top_offset, top, 0, 0, bottom];
     core::array::from_fn(|index| words[index / 4].to_le_bytes()[index % 4])

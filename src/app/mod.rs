@@ -29,9 +29,11 @@
 //! ```
 
 mod applet;
+pub(crate) mod dsp_loan;
 mod exit_route;
 mod guards;
 pub(crate) mod launcher;
+pub(crate) mod library_applet;
 pub(crate) mod link;
 mod menu;
 pub(crate) mod participant;
@@ -39,6 +41,7 @@ pub(crate) mod program;
 pub(crate) mod status;
 pub(crate) mod thread;
 
+pub(crate) use applet::Applet;
 pub use guards::{ExitGuard, Forbidden};
 pub(crate) use participant::{Demand, Member, Participant, Suspension, join};
 use status::Veto;
@@ -61,6 +64,9 @@ pub enum State {
     InMenu,
     /// The lid is shut. No thread runs, from a few milliseconds after this state begins.
     Asleep,
+    /// The [keyboard](crate::keyboard) has the screens and the buttons. It is like the menu, except
+    /// that sound plays on.
+    InKeyboard,
 }
 
 /// Proof that Leveret runs the program's life cycle. Any thread may use it.
@@ -85,7 +91,7 @@ impl LifeCycle {
         status::get().state
     }
 
-    /// Waits until the program is in the menu or asleep, and says which.
+    /// Waits until the program is in the menu, asleep or behind the keyboard, and says which.
     ///
     /// The system does not wait for the task. A suspension counts from this call on, even if it
     /// is over by the time the task runs.

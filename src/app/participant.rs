@@ -1,4 +1,4 @@
-//! Whatever takes part in the life cycle: the GPU, the screens, the buttons.
+//! Whatever takes part in the life cycle: the GPU, the screens, the buttons, the sound.
 //!
 //! A participant joins on its first use, so that one that is never used is not linked. The life
 //! cycle's thread waits on its event only while there is a [`Demand`] for it, so an idle program
@@ -28,6 +28,9 @@ pub(crate) enum Suspension {
     /// One of the system's own programs, such as the HOME Menu.
     Applet,
     Sleep,
+    /// The system wants the sound processor, alone or beside one of the others. See
+    /// [`dsp_loan`](super::dsp_loan) for whether it still does after `resume`.
+    Sound,
 }
 
 /// Only the life cycle's thread calls these, and the system waits for each to return.
@@ -59,7 +62,7 @@ pub(crate) trait Participant: Sync {
     /// The applet has the picture, and is about to take the hardware over.
     fn release(&self) {}
 
-    /// The program is back. It is not called if the program was closed meanwhile.
+    /// The program is back. If it was closed meanwhile, this is called only for the sound.
     fn resume(&self, _cause: Suspension) {}
 
     /// The program is leaving. The participant has to join again to take part in a later run.

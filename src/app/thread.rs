@@ -6,9 +6,9 @@ use heapless::Vec;
 
 use super::applet::{self, Applet};
 use super::exit_route::LastStep;
-use super::link;
 use super::participant::{self, MOST_MEMBERS};
 use super::status::{self, Exit, Progress, Status, Veto};
+use super::{library_applet, link};
 use crate::Result;
 use crate::base::primitives::shared_static;
 use crate::base::settings::{EXIT_MILLIS, LIFE_CYCLE_STACK};
@@ -74,6 +74,12 @@ fn run(mut applet: Applet, wake_event: RawHandle) -> LastStep {
         let status = status::get();
         if applet.owes_a_jump() && !status.is_ordered_to_close {
             applet.visit_menu();
+            continue;
+        }
+        if !applet.is_asleep()
+            && let Some(visit) = library_applet::take_planned()
+        {
+            visit(&mut applet);
             continue;
         }
         applet.allow_sleep(status.allows(Veto::Sleep));

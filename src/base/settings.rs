@@ -64,6 +64,8 @@ settings! {
     LOG_STACK = default_stack(8192), STACK_SIZES;
     #[cfg(feature = "log")]
     LOG_BYTES = 4096, 512..=1 << 24;
+    AUDIO_STACK = default_stack(8192), STACK_SIZES;
+    AUDIO_BUFFER_BYTES = 65536, 32768..=1 << 24;
     EXIT_MILLIS = 3000, 1..=1 << 30;
     SHUTDOWN_MILLIS = 3000, 0..=1 << 30;
 

@@ -1,7 +1,7 @@
 //! Memory that a device can read.
 
 use core::fmt;
-use core::ops::{Deref, DerefMut};
+use core::ops::{Deref, DerefMut, Range};
 
 use super::memory::Pages;
 use super::seam::call;
@@ -39,9 +39,14 @@ impl LinearBuffer {
     ///
     /// If there is not that much memory left. In a program on libctru there is none.
     pub fn new(bytes: usize) -> Result<Self> {
+        let mut buffer = Self::with_any_contents(bytes)?;
+        buffer.fill(0);
+        Ok(buffer)
+    }
+
+    /// The bytes are what the kernel left in the pages.
+    pub(crate) fn with_any_contents(bytes: usize) -> Result<Self> {
         let pages = Pages::linear(bytes.max(1))?;
-        // SAFETY: the pages are new, and hold at least that many bytes.
-        unsafe { pages.as_ptr().cast::<u8>().write_bytes(0, bytes) };
         Ok(Self { pages, bytes })
     }
 
@@ -65,10 +70,18 @@ impl LinearBuffer {
     /// Call it after writing what a device is to read, and before reading what a device has written.
     /// For the latter, also call it before the device starts.
     pub fn flush(&self) -> Result<()> {
-        let (RawHandle(process), bytes) = (RawHandle::CURRENT_PROCESS, self.bytes.max(1) as u32);
-        // SAFETY: the range is this buffer's, and a flush changes none of its bytes.
-        svc::status(unsafe { call::<0x54, _>([process, self.address(), bytes]) })
-            .or_fail("cannot flush the cache")
+        self.flush_part(0..self.bytes.max(1))
+    }
+
+    pub(crate) fn flush_part(&self, part: Range<usize>) -> Result<()> {
+        let RawHandle(process) = RawHandle::CURRENT_PROCESS;
+        let inputs = [
+            process,
+            self.address() + part.start as u32,
+            part.len() as u32,
+        ];
+        // SAFETY: a flush changes no byte that the program sees.
+        svc::status(unsafe { call::<0x54, _>(inputs) }).or_fail("cannot flush the cache")
     }
 }
 

@@ -38,7 +38,7 @@ impl MappedBlock {
     /// [`InvalidInput`](ErrorKind::InvalidInput) if the block is smaller than that, and the
     /// kernel's error if the handle is not a block's, or its owner does not allow this use.
     pub fn read_only(block: Handle, bytes: usize) -> Result<Self> {
-        Self::new(block, bytes, Access::Read)
+        Self::new(block, bytes, Access::Read, Access::DontCare)
     }
 
     /// Maps `block`, which has `bytes` bytes, for reading and writing.
@@ -47,17 +47,23 @@ impl MappedBlock {
     ///
     /// As for [`read_only`](Self::read_only).
     pub fn read_write(block: Handle, bytes: usize) -> Result<Self> {
-        Self::new(block, bytes, Access::ReadWrite)
+        Self::new(block, bytes, Access::ReadWrite, Access::DontCare)
     }
 
-    fn new(block: Handle, bytes: usize, access: Access) -> Result<Self> {
+    /// For a block that a process made of its heap, whose own permission has to be named.
+    #[cfg_attr(leveret_loom, allow(dead_code))]
+    pub(crate) fn of_another_heap(block: Handle, bytes: usize) -> Result<Self> {
+        Self::new(block, bytes, Access::ReadWrite, Access::ReadWrite)
+    }
+
+    fn new(block: Handle, bytes: usize, access: Access, owners: Access) -> Result<Self> {
         // With a free page on each side, the kernel cannot report two blocks as one region.
         let with_margins = whole_pages(bytes.saturating_add(2 * PAGE_BYTES))?;
         let find_place = || free_range(AREA, with_margins).map(|start| start + PAGE_BYTES as u32);
         let mut address = find_place()?;
         loop {
             let RawHandle(handle) = block.as_raw();
-            let inputs = [handle, address, access as u32, Access::DontCare as u32];
+            let inputs = [handle, address, access as u32, owners as u32];
             // SAFETY: the kernel refuses an address that is in use.
             let Err(code) = svc::status(unsafe { call::<0x1F, _>(inputs) }) else {
                 break;
@@ -98,6 +104,12 @@ impl MappedBlock {
     #[track_caller]
     pub fn store(&self, offset: usize, word: u32) {
         self.writable_word(offset).store(word, Release);
+    }
+
+    /// Writes a word, in no order: for a service that reads it only after a later request.
+    #[cfg_attr(leveret_loom, allow(dead_code))]
+    pub(crate) fn put(&self, offset: usize, word: u32) {
+        self.writable_word(offset).store(word, Relaxed);
     }
 
     /// Replaces a word by what `change` makes of it, in one step, and gives the old word. `change`

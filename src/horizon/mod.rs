@@ -20,6 +20,8 @@ pub(crate) mod probes;
 pub(crate) mod seam;
 #[cfg(not(leveret_loom))]
 pub(crate) mod services;
+#[cfg(not(leveret_loom))]
+pub(crate) mod shared_page;
 pub(crate) mod stack_area;
 pub(crate) mod svc;
 

@@ -20,19 +20,23 @@ mod card;
 #[cfg_attr(target_os = "horizon", path = "harness/arm.rs")]
 #[cfg_attr(not(target_os = "horizon"), path = "harness/native.rs")]
 pub(crate) mod harness;
+mod keyboard;
 mod model;
 mod network;
 mod outcome;
 mod peer;
 mod program;
 mod service;
+mod sound;
 
 pub use card::{CardDelays, CardUse};
-pub use model::{Counters, Model, Service, Switch};
+pub use keyboard::Prompt;
+pub use model::{Counters, Fault, Model, Service, Switch};
 pub use network::{Network, NetworkStatus};
 pub use outcome::{require_own_process, skip};
 pub use peer::{Behaviour, Peer, PeerState, PeerStatus};
 pub use program::{Action, Exit, Life, Side, with_life_cycle};
+pub use sound::Sound;
 
 #[cfg(not(target_os = "horizon"))]
 use crate::rt::entry::Entry;

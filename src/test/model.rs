@@ -21,6 +21,7 @@ commands! {
     struct CountSessions = 0x000D_0040 { service: u32 } -> u32;
     struct TakeOutput<'a> = 0x000F_0042 { size: u32, into: MappedMut<'a> } -> u32;
     struct CountInOutput<'a> = 0x0010_0042 { size: u32, text: Mapped<'a> } -> u32;
+    struct SetFault = 0x0011_0080 { id: u32, on: bool };
 }
 
 /// The controls of the model. Using them takes no virtual time, and is left out of every count.
@@ -87,6 +88,26 @@ pub enum Switch {
     PosesAsPanda = 30,
 }
 
+/// A way in which a device goes wrong, or is less kind than usual.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The DSP needs a file of firmware, as a console's does. Any file with a sound header will do.
+    DspNeedsFirmware = 1,
+    /// The DSP takes no firmware, as if its hashes were wrong.
+    DspRefusesFirmware = 2,
+    /// The DSP neither starts, mixes nor stops.
+    DspHangs = 3,
+    /// The DSP reports on its voices one frame late.
+    DspReportsLate = 4,
+    /// A voice gives one silent frame before its first sample, as in Azahar.
+    DspStartsVoicesLate = 5,
+    /// The system cannot start the keyboard.
+    KeyboardIsMissing = 6,
+    /// The keyboard gives a length that lies beyond its memory.
+    KeyboardOverruns = 7,
+}
+
 /// A system service that the model has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -105,6 +126,8 @@ pub enum Service {
     Sockets = 6,
     /// `ndm:u`.
     NetworkDaemons = 7,
+    /// `dsp::DSP`.
+    Dsp = 12,
 }
 
 /// The work that one thread has done. The desktop runs no ARM code, so it counts only kernel calls.
@@ -265,6 +288,12 @@ impl Model {
             id: switch as u32,
             on,
         });
+    }
+
+    /// Has a device go wrong from now on, or no longer.
+    pub fn set_fault(&self, fault: Fault, on: bool) {
+        let id = fault as u32;
+        self.call(SetFault { id, on });
     }
 
     /// Turns the random stalls and delays on or off. They are on for every seed but 0.

@@ -7,6 +7,7 @@ use embedded_graphics_core::prelude::{IntoStorage, Point};
 
 use super::Model;
 use crate::devices::input::Button;
+use crate::horizon::ipc::Mapped;
 use crate::rt::entry::{Entry, InPages, Supervised};
 use crate::rt::program;
 use crate::{Error, ErrorKind, Result, commands};
@@ -26,6 +27,8 @@ commands! {
     struct ScreenStatus = 0x030C_0000 {} -> [u32; 6];
     struct ReadPixel = 0x030D_00C0 { screen: u32, x: i32, y: i32 } -> u32;
     struct CountPixels = 0x030E_0080 { screen: u32, colour: u32 } -> (u32, u32);
+    struct Type<'a> = 0x0311_0082 { delay: u32, size: u32, text: Mapped<'a> };
+    struct CloseKeyboard = 0x0312_0080 { delay: u32, confirms: bool };
 }
 
 /// Runs `entry` as [`main!`](crate::main) would: with the life cycle, the screens and the buttons,
@@ -97,6 +100,13 @@ pub enum Action<'a> {
     ShutLid,
     /// Opens the lid.
     OpenLid,
+    /// Replaces the keyboard's text with this, and confirms it. Like the next two, it waits for a
+    /// keyboard if none is up.
+    Type(&'a str),
+    /// Confirms the keyboard's text as it is.
+    Confirm,
+    /// Cancels the keyboard.
+    Cancel,
 }
 
 /// One of the two screens.
@@ -175,6 +185,15 @@ impl Model {
             Action::Shutdown => self.call(OrderToClose { delay, signal: 7 }),
             Action::ShutLid => self.call(lid(true)),
             Action::OpenLid => self.call(lid(false)),
+            Action::Type(text) => self.call(Type {
+                delay,
+                size: text.len() as u32,
+                text: Mapped(text.as_bytes()),
+            }),
+            Action::Confirm | Action::Cancel => {
+                let confirms = action == Action::Confirm;
+                self.call(CloseKeyboard { delay, confirms });
+            }
         }
     }
 

@@ -2,8 +2,9 @@
 
 use super::*;
 use crate::app::{LifeCycle, State};
+use crate::audio::{Audio, Clip, Format, OUTPUT_RATE};
 use crate::test::{Service, run};
-use crate::time::sleep;
+use crate::time::{Instant, sleep};
 
 commands! {
     struct SendRareSignal = 0x030F_0080 { delay: u32, signal: u32 };
@@ -63,6 +64,31 @@ fn parameters_for_the_sound_processor_do_not_hold_home_up() {
         model.act_after(Duration::from_millis(300), Action::Resume);
         with_life_cycle(idle)?;
         assert_eq!(model.life().menu_visits, 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_sound_is_given_up_between_parameters_8_and_9_even_if_it_is_opened_between_them() {
+    const CLIP: Clip = Clip::from_samples(Format::mono(OUTPUT_RATE), &[77; 9000]);
+    run(|| -> Result<()> {
+        let model = Model::connect()?;
+        for (millis, command) in [(100, 8), (300, 9), (400, 8), (2000, 9)] {
+            let delay = millis * 1000;
+            model.call(SendStrayParameter { delay, command });
+        }
+        with_life_cycle(async || -> Result<()> {
+            let start = Instant::now();
+            sleep(Duration::from_millis(150)).await;
+            let voice = Audio::open().await?.play(CLIP)?;
+            assert!(start.elapsed().as_millis() > 250);
+            sleep(Duration::from_secs(1)).await;
+            assert!(!Model::connect()?.sound().is_loaded);
+            voice.finished().await
+        })?;
+        let mut heard = std::vec![[0; 2]; 20_000];
+        let heard = model.take_sound(&mut heard).iter();
+        assert_eq!(heard.filter(|sample| **sample == [77; 2]).count(), 9000);
         Ok(())
     });
 }

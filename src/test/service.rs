@@ -33,7 +33,9 @@ const ALREADY_REGISTERED: ResultCode = ResultCode::from_bits(0xD900_1BFC);
 const OUT_OF_RANGE: ResultCode = ResultCode::from_bits(0xE0E0_1BFD);
 
 /// Leveret's own drivers rely on these for memory safety, so safe code must not answer for them.
-const TRUSTED_SERVICES: [&str; 5] = ["APT:U", "fs:USER", "gsp::Gpu", "hid:USER", "soc:U"];
+const TRUSTED_SERVICES: [&str; 6] = [
+    "APT:U", "dsp::DSP", "fs:USER", "gsp::Gpu", "hid:USER", "soc:U",
+];
 
 impl Model {
     /// Gives the model a service that the test itself serves, on this thread. Until the listener is

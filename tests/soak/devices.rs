@@ -1,8 +1,9 @@
-//! The screen and the buttons, used from the main task while the scenes play.
+//! The screen, the buttons and the sound, used from the main task while the scenes play.
 
 use embedded_graphics::pixelcolor::{Rgb565, Rgb888};
 use embedded_graphics::prelude::*;
 use leveret::Result;
+use leveret::audio::{Audio, Clip, Format, OUTPUT_RATE};
 use leveret::input::{Button, Event, Input};
 use leveret::screen::Screen;
 use leveret::test::{Action, Side};
@@ -26,6 +27,31 @@ pub async fn draw(Stage { model, .. }: Stage, chance: Chance) -> Result<()> {
         assert!(is_shown || absence.saw_trouble(), "frame {frame} is lost");
     }
     Ok(())
+}
+
+/// Each sample is heard once, wherever the absences fall. A loop is left playing for the exit.
+pub async fn play(Stage { model, .. }: Stage, chance: Chance) -> Result<()> {
+    const MONO: Format = Format::mono(OUTPUT_RATE);
+    let audio = Audio::open().await?;
+    let mut stream = audio.stream(MONO)?;
+    for level in 1..=4_i16 {
+        chance
+            .persist(async || stream.write(&[level; 200]).await)
+            .await?;
+        chance.pause().await;
+    }
+    chance.persist(async || stream.drain().await).await?;
+    let (mut heard, mut buffer) = (0, [[0; 2]; 160]);
+    while let frame @ [_, ..] = model.take_sound(&mut buffer) {
+        for &[level, _] in frame.iter().filter(|sample| **sample != [0; 2]) {
+            assert_eq!(level, 1 + heard / 200, "sample {heard}");
+            heard += 1;
+        }
+    }
+    assert_eq!(heard, 800);
+    audio
+        .play(Clip::from_samples(MONO, &[1; 512]).looped())
+        .map(drop)
 }
 
 /// A press that overlaps an absence does not count, and is made again. The events always alternate.

@@ -15,7 +15,7 @@ mod support;
 use core::future::pending;
 
 use leveret::app::LifeCycle;
-use leveret::future::{Either, join4, select};
+use leveret::future::{Either, join5, select};
 use leveret::test::{Action, Model, with_life_cycle};
 use leveret::time::{Duration, sleep};
 use leveret::{Result, Spawner, println};
@@ -28,14 +28,15 @@ use crate::stage::{Executors, Stage};
 const PATIENCE: Duration = Duration::from_secs(20);
 
 async fn program(stage: Stage, chance: Chance) -> Result<()> {
-    let ((), (), (), drawn) = join4(
+    let ((), (), (), drawn, played) = join5(
         stage.play_first_act(chance.fork()),
         faults::interfere(stage, chance.fork()),
         devices::press_buttons(stage, chance.fork()),
         devices::draw(stage, chance.fork()),
+        devices::play(stage, chance.fork()),
     )
     .await;
-    drawn?;
+    drawn.and(played)?;
     audit::at_rest(stage.model).await?;
     stage.start_last_act(&chance)?;
     chance.pause().await;

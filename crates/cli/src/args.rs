@@ -148,7 +148,10 @@ pub struct ModelArgs {
     /// When to save them, in the model's time
     #[arg(long, value_name = "TIME", requires = "screenshot")]
     pub screenshot_at: Option<OsString>,
-    /// Press buttons as this script says
+    /// Record the sound as a WAV file
+    #[arg(long, value_name = "FILE")]
+    pub wav: Option<OsString>,
+    /// Press buttons and type as this script says
     #[arg(long, value_name = "SCRIPT")]
     pub input: Option<OsString>,
     /// Print where the program spent its instructions

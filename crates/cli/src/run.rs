@@ -58,6 +58,7 @@ fn on_model(model: &Model, program: &Program, args: &RunArgs) -> Command {
         ("--base", &options.base),
         ("--screenshot", &options.screenshot),
         ("--screenshot-at", &options.screenshot_at),
+        ("--wav", &options.wav),
         ("--input", &options.input),
         ("--trace", &options.trace),
     ] {

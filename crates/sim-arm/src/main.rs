@@ -89,6 +89,10 @@ struct Options {
     #[arg(long, value_name = "TIME")]
     screenshot_at: Option<String>,
 
+    /// Record the sound as a WAV file
+    #[arg(long, value_name = "FILE")]
+    wav: Option<PathBuf>,
+
     /// Write a timeline that Perfetto opens
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -145,6 +149,7 @@ fn boot(options: &Options) -> Result<Run, Stop> {
     config.input = options.input.clone().or(config.input);
     config.screenshot = options.screenshot.clone().or(config.screenshot);
     config.screenshot_at = options.screenshot_at.clone().or(config.screenshot_at);
+    config.wav = options.wav.clone().or(config.wav);
     let arm = load(options, &mut config).map_err(|reason| {
         Stop::Unusable(format!("cannot run {}: {reason}", options.file.display()))
     })?;

@@ -30,6 +30,8 @@ pub struct Config {
     pub screenshot: Option<PathBuf>,
     /// When to save it, such as `1.5s`, if not at the end.
     pub screenshot_at: Option<String>,
+    /// Where to record the sound.
+    pub wav: Option<PathBuf>,
 }
 
 /// How far a program's sockets reach.
@@ -85,6 +87,7 @@ impl Config {
             input: text_from_env("LEVERET_INPUT"),
             screenshot: path_from_env("LEVERET_SCREENSHOT"),
             screenshot_at: text_from_env("LEVERET_SCREENSHOT_AT"),
+            wav: path_from_env("LEVERET_WAV"),
             ..config
         })
     }

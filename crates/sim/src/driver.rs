@@ -25,6 +25,7 @@ use crate::kernel::Settings;
 use crate::kernel::timeline::Timeline;
 use crate::script;
 use crate::services::{Services, System};
+use crate::sound::Output;
 use crate::switches::Switch;
 
 /// Horizon as one process sees it: the kernel, joined to the system's services.
@@ -35,9 +36,10 @@ impl<M: Machine> Kernel<M> {
     ///
     /// # Errors
     ///
-    /// If the input script is unusable, or the machine cannot start that thread.
+    /// If the input script or the WAV file is unusable, or the machine cannot start that thread.
     pub fn new(config: Config, machine: M, main: ThreadStart) -> Result<Self, Stop> {
         let agenda = script::agenda(&config).map_err(Stop::Unusable)?;
+        let sound = Output::new(config.wav.as_deref()).map_err(Stop::Unusable)?;
         let Calibration {
             mut switches,
             costs,
@@ -48,7 +50,7 @@ impl<M: Machine> Kernel<M> {
             switches,
             costs,
         };
-        let make_services = |objects: &mut _| Services::new(config, agenda, objects);
+        let make_services = |objects: &mut _| Services::new(config, agenda, sound, objects);
         let system = System::new(settings, machine, make_services, main);
         system.map(Self).map_err(Stop::Unusable)
     }
@@ -106,7 +108,7 @@ impl<M: Machine> Kernel<M> {
         self.0.fault(thread, reason)
     }
 
-    /// Ends the run: saves the screenshot, removes a temporary card. Gives the stop with which to exit.
+    /// Ends the run: saves the screenshot and the sound, removes a temporary card. Gives the stop with which to exit.
     pub fn finish(&mut self, stop: Stop) -> Stop {
         self.0.output.print_unfinished();
         self.0.world.shut_down();

@@ -18,7 +18,7 @@
 //! |---|---|---|
 //! | Running | `testing`, `native` | Host code as a process, and a process for each seed |
 //! | Wiring | `driver`, `script` | Reads the input script, and joins the kernel to its services |
-//! | Services | `services`, `net`, `picture` | `srv:`, APT, the card, sockets, screens, buttons and the control commands |
+//! | Services | `services`, `net`, `picture`, `sound` | `srv:`, APT, the card, sockets, screens, buttons, sound and the control commands |
 //! | Settings | `config`, `calibration`, `card_folder` | What the environment chooses |
 //! | Kernel | `kernel` | Threads, objects, memory and IPC. It reaches all else through its trait `World` |
 //! | Vocabulary | `tasks`, `machine`, `costs`, `svc`, `noise`, `switches`, `result`, `stop`, `time` | What the layers above share |
@@ -39,6 +39,7 @@ mod picture;
 mod result;
 mod script;
 mod services;
+mod sound;
 mod stop;
 mod svc;
 mod switches;

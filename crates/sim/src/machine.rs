@@ -16,6 +16,18 @@ pub const CONFIGURATION_PAGE: Buffer = Buffer {
     size: PAGE_SIZE,
 };
 
+/// The page after it, in which the system keeps what changes, such as whether headphones are in.
+pub(crate) const SHARED_PAGE: Buffer = Buffer {
+    address: Address(0x1FF8_1000),
+    size: PAGE_SIZE,
+};
+
+/// The sound processor's memory, as far as it holds the two regions that programs use.
+pub(crate) const DSP_MEMORY: Buffer = Buffer {
+    address: Address(0x1FF5_0000),
+    size: 0x2_8000,
+};
+
 /// r0 to r5, which carry a call's arguments and results.
 pub type CallRegisters = [u32; 6];
 

@@ -55,6 +55,12 @@ pub(crate) fn print(piece: &str, tone: Tone) {
     }
 }
 
+/// Nothing is drawn to the console's framebuffer during `action`.
+pub(super) fn hold_still<T>(action: impl FnOnce() -> T) -> T {
+    let _console = CONSOLE.lock();
+    action()
+}
+
 /// Shows the console from now on, and makes sure that what comes next is legible.
 pub(crate) fn seize() {
     display::with(|display| display.seize());

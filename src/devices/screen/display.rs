@@ -73,6 +73,10 @@ pub(super) fn take(side: Side) -> Result<Pixels> {
         let resting = panel.resting.take();
         let pixels = resting.map_or_else(|| Pixels::new(2 * side.pixels()), Ok)?;
         panel.is_taken = true;
+        if !display.is_seized {
+            // The taker is about to clear it.
+            panel.wanted = None;
+        }
         Ok(pixels)
     });
     let message = "cannot take the screen: `leveret::main!` was given `screens = false`";
@@ -105,6 +109,19 @@ impl Display {
 
     pub(super) fn seize(&mut self) {
         self.is_seized = true;
+    }
+
+    /// What `side` is meant to show.
+    ///
+    /// # Safety
+    ///
+    /// The text console must be held still for as long as the pixels are used.
+    pub(super) unsafe fn picture(&self, side: Side) -> Option<&[u16]> {
+        let wanted = self.panels[side as usize].wanted;
+        let start = wanted.filter(|_| !self.is_seized)?.as_ptr();
+        // SAFETY: a framebuffer stays until the display closes. A `Screen` draws to its other one,
+        // and needs the display to exchange the two.
+        Some(unsafe { core::slice::from_raw_parts(start, side.pixels()) })
     }
 
     /// `framebuffer` has changed, or is new to `side`.
@@ -162,6 +179,7 @@ impl Participant for LifeCycleHooks {
         match cause {
             Suspension::Applet => with(Display::show_again),
             Suspension::Sleep => gpu::with(|gpu| gpu.session.set_black(false)),
+            Suspension::Sound => None,
         };
     }
 

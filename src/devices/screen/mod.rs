@@ -26,6 +26,7 @@
 //! [`println!`](crate::println) writes to a text console on a screen that the program has not
 //! taken: the top one at first. It shows ANSI colours.
 
+mod capture;
 pub(crate) mod console;
 mod display;
 mod drawing;
@@ -49,6 +50,7 @@ use crate::horizon::services::gsp::{Framebuffer, HEIGHT, Interrupt, Side};
 use crate::time::Instant;
 use crate::wait::blocking::{block, block_for};
 
+pub(super) use capture::capture;
 pub(crate) use display::open;
 pub use sprite::Sprite;
 

@@ -48,7 +48,13 @@ commands! {
         size: u32,
         contents: StaticMut<'a, 0>,
     } -> (u16, u8);
-    /// The same, but leaves the parameter where it is.
+    /// The same, with the size of the contents and the handle.
+    pub(crate) struct ReceiveParameterWithHandle<'a> = 0x000D_0080 {
+        applet: u32,
+        size: u32,
+        contents: StaticMut<'a, 0>,
+    } -> (u16, u8, u32, Option<Handle>);
+    /// As `ReceiveParameter`, but leaves the parameter where it is.
     pub(crate) struct GlanceParameter<'a> = 0x000E_0080 {
         applet: u32,
         size: u32,
@@ -59,6 +65,16 @@ commands! {
         sender: u32,
         checks_receiver: bool,
         receiver: u32,
+    };
+
+    pub(crate) struct PrepareToStartLibraryApplet = 0x0018_0040, "cannot start the system's applet" {
+        applet: u32,
+    };
+    pub(crate) struct StartLibraryApplet<'a> = 0x001E_0084, "cannot start the system's applet" {
+        applet: u32,
+        size: u32,
+        handle: &'a Handle,
+        contents: Static<'a, 0>,
     };
 
     pub(crate) struct PrepareToCloseApplication = 0x0022_0040 { cancel_preload: bool };
@@ -116,6 +132,7 @@ pub(crate) mod signal {
 /// What a parameter says.
 pub(crate) mod parameter {
     pub(crate) const WAKE_UP: u8 = 1;
+    pub(crate) const REQUEST: u8 = 2;
     pub(crate) const RESPONSE: u8 = 3;
     pub(crate) const DSP_SLEEP: u8 = 8;
     pub(crate) const DSP_WAKE_UP: u8 = 9;

@@ -4,7 +4,7 @@ use super::gsp_setup;
 use super::srv::{IfFull, Manager};
 use crate::horizon::ipc::Client;
 use crate::horizon::memory::PAGE_BYTES;
-use crate::horizon::seam::address_of;
+use crate::horizon::seam::{address_of, pointer_to};
 use crate::horizon::{Event, Handle, MappedBlock, Reset, ResultCode};
 use crate::{Result, commands};
 
@@ -149,6 +149,10 @@ pub(crate) struct Framebuffer(u32);
 impl Framebuffer {
     pub(crate) fn of(pixels: &[u16]) -> Self {
         Self(address_of(pixels.as_ptr()))
+    }
+
+    pub(crate) fn as_ptr(self) -> *const u16 {
+        pointer_to(self.0)
     }
 }
 

@@ -1,6 +1,8 @@
 //! The system's services, one to a file.
 
 pub(crate) mod apt;
+pub(crate) mod cfg;
+pub(crate) mod dsp;
 pub(crate) mod fs;
 pub(crate) mod gsp;
 mod gsp_setup;

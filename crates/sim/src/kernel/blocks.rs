@@ -9,6 +9,7 @@ use super::{Kernel, World};
 use crate::machine::{Access, Address, Buffer, Machine};
 use crate::result::{ResultCode, stop_run};
 
+const READ_AND_WRITE: u32 = 3;
 const DONT_CARE: u32 = 0x1000_0000;
 
 #[derive(Debug)]
@@ -33,6 +34,8 @@ pub(crate) struct SharedPages {
     pub(super) contents: Vec<u8>,
     pub(super) most_access: Option<Access>,
     pub(super) mapped_at: Option<Address>,
+    /// The permission for others that a mapping must name.
+    others: u32,
 }
 
 impl Block {
@@ -41,6 +44,17 @@ impl Block {
             contents: vec![0; size as usize],
             most_access,
             mapped_at: None,
+            others: DONT_CARE,
+        })
+    }
+
+    /// Pages that another process lends from its heap. They are mapped with its permission named.
+    pub fn of_another_heap(size: u32) -> Self {
+        Self::Shared(SharedPages {
+            contents: vec![0; size as usize],
+            most_access: Some(Access::Write),
+            mapped_at: None,
+            others: READ_AND_WRITE,
         })
     }
 }
@@ -105,8 +119,8 @@ impl<M: Machine, W: World> Kernel<M, W> {
         let pages = Buffer { address, size };
         require_whole_pages(pages)?;
         let access = match (decode_permission(own)?, shared.most_access) {
-            (Some(access), Some(Access::Write)) if others == DONT_CARE => access,
-            (Some(Access::Read), Some(_)) if others == DONT_CARE => Access::Read,
+            (Some(access), Some(Access::Write)) if others == shared.others => access,
+            (Some(Access::Read), Some(_)) if others == shared.others => Access::Read,
             _ => return Err(ResultCode::BAD_PERMISSION.into()),
         };
         if !lies_within(pages, &MAPPED_BLOCKS) {

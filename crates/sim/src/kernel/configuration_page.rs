@@ -1,7 +1,7 @@
 //! The page in which the kernel describes the console.
 
 use super::{Kernel, World};
-use crate::machine::{Access, CONFIGURATION_PAGE, Machine};
+use crate::machine::{Access, CONFIGURATION_PAGE, Machine, SHARED_PAGE};
 use crate::switches::Switch;
 
 /// 2.58-0, as major, minor and revision from the top byte down.
@@ -17,6 +17,9 @@ impl<M: Machine, W: World> Kernel<M, W> {
     pub(super) fn map_configuration_page(&mut self) -> Result<(), String> {
         self.machine.add_pages(CONFIGURATION_PAGE, Access::Read)?;
         self.fill_configuration_page();
+        self.machine.add_pages(SHARED_PAGE, Access::Read)?;
+        let zeros = [0; SHARED_PAGE.size as usize];
+        self.machine.write(SHARED_PAGE.address, &zeros);
         Ok(())
     }
 

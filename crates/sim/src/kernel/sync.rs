@@ -113,7 +113,7 @@ impl<M: Machine, W: World> Kernel<M, W> {
         Ok(())
     }
 
-    /// Signals a one-shot event for a service. Its waiter wakes when the kernel next settles.
+    /// Signals an event for a service. Its waiter wakes when the kernel next settles.
     pub(crate) fn set_event(&mut self, event: ObjectId) {
         self.signal_of(event).is_set = true;
     }

@@ -7,7 +7,7 @@ use std::ptr;
 use std::sync::OnceLock;
 
 use crate::kernel::pages::{HEAP, LINEAR, MAPPED_BLOCKS};
-use crate::machine::CONFIGURATION_PAGE;
+use crate::machine::{CONFIGURATION_PAGE, DSP_MEMORY, SHARED_PAGE};
 
 /// A pointer and its address agree in this many low bits.
 const ALIGNMENT: usize = 1 << 16;
@@ -17,12 +17,11 @@ struct Window {
     host_start: OnceLock<usize>,
 }
 
-static WINDOWS: [Window; 4] = [
+static WINDOWS: [Window; 5] = [
     Window::new(HEAP),
     Window::new(MAPPED_BLOCKS),
-    Window::new(
-        CONFIGURATION_PAGE.address.0..CONFIGURATION_PAGE.address.0 + CONFIGURATION_PAGE.size,
-    ),
+    Window::new(DSP_MEMORY.address.0..DSP_MEMORY.address.0 + DSP_MEMORY.size),
+    Window::new(CONFIGURATION_PAGE.address.0..SHARED_PAGE.address.0 + SHARED_PAGE.size),
     Window::new(LINEAR),
 ];
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::steps::steps;
 use crate::result::stop_run;
-use crate::services::{Action, Gesture, Input, Signal, WakeUp};
+use crate::services::{Action, Gesture, Input, Reply, Signal, WakeUp};
 use crate::stop::warn;
 use crate::time::Ticks;
 
@@ -55,15 +55,16 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
         ("shutdown", "") => Action::Gesture(Gesture::Send(Signal::Shutdown)),
         ("lid", "shut") => Action::ShutLid,
         ("lid", "open") => Action::OpenLid,
+        ("type", _) => Action::Reply(Reply::Type(unquoted(rest).to_owned())),
+        ("confirm", "") => Action::Reply(Reply::Confirm),
+        ("cancel", "") => Action::Reply(Reply::Cancel),
         ("screenshot", file) if !file.is_empty() => {
-            let quoted = rest
-                .strip_prefix('"')
-                .and_then(|name| name.strip_suffix('"'));
-            Action::Screenshot(picture_file(Path::new(quoted.unwrap_or(rest)))?)
+            Action::Screenshot(picture_file(Path::new(unquoted(rest)))?)
         }
         _ => stop_run!(
             "the actions are press, hold or release BUTTONS; circle, tap or touch X Y; lift; home; \
-             resume; close; power; shutdown; lid shut; lid open; screenshot FILE"
+             resume; close; power; shutdown; lid shut; lid open; type TEXT; confirm; cancel; \
+             screenshot FILE"
         ),
     };
     let ending = match (verb.as_str(), &action) {
@@ -72,6 +73,11 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
         _ => None,
     };
     Ok((at, action, ending))
+}
+
+fn unquoted(text: &str) -> &str {
+    let inner = text.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+    inner.unwrap_or(text)
 }
 
 pub(super) fn first_word(text: &str) -> (&str, &str) {

@@ -31,19 +31,27 @@ pub(super) fn steps(script: &str) -> Vec<(usize, String)> {
 fn step_length(line: &str) -> usize {
     let plain = length_until(line, &[';', '#']);
     let (_time, action) = first_word(line.trim_start());
-    let (verb, file) = first_word(action);
-    let start = line.len() - file.len();
-    if start <= plain && verb.eq_ignore_ascii_case("screenshot") {
-        return start + file_length(file);
+    let (verb, argument) = first_word(action);
+    let start = line.len() - argument.len();
+    match verb.to_ascii_lowercase().as_str() {
+        _ if start > plain => plain,
+        "screenshot" => start + file_length(argument),
+        "type" => quoted_length(argument).map_or(plain, |length| start + length),
+        _ => plain,
     }
-    plain
+}
+
+/// Up to the end of the step, if `text` starts with something in double quotes.
+fn quoted_length(text: &str) -> Option<usize> {
+    let (inner, _) = text.strip_prefix('"')?.split_once('"')?;
+    let quoted = inner.len() + 2;
+    Some(quoted + length_until(&text[quoted..], &[';', '#']))
 }
 
 /// A `#` is part of the name in quotes, or if only that makes the name end in `.png`.
 fn file_length(text: &str) -> usize {
-    if let Some((name, _)) = text.strip_prefix('"').and_then(|rest| rest.split_once('"')) {
-        let quoted = name.len() + 2;
-        return quoted + length_until(&text[quoted..], &[';', '#']);
+    if let Some(length) = quoted_length(text) {
+        return length;
     }
     let text = &text[..length_until(text, &[';'])];
     for end in text
@@ -101,6 +109,12 @@ mod tests {
             }
             assert_eq!(texts(&format!("{step}; 2s home")), [&step, "2s home"]);
         }
+    }
+
+    #[test]
+    fn typed_text_in_quotes_may_hold_a_hash_and_a_semicolon() {
+        let steps = texts("1s type \"a; #1\"; 2s type b # c");
+        assert_eq!(steps, ["1s type \"a; #1\"", "2s type b"]);
     }
 
     #[test]

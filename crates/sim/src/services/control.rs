@@ -25,12 +25,14 @@ const COUNT_SESSIONS: u32 = 0x000D_0040;
 const START_REGION: u32 = 0x000E_0042;
 const TAKE_OUTPUT: u32 = 0x000F_0042;
 const COUNT_IN_OUTPUT: u32 = 0x0010_0042;
+const SET_FAULT: u32 = 0x0011_0080;
 
 /// The high byte of a command's id says which part of the model it is for.
 const CARD_COMMANDS: u16 = 1;
 const NETWORK_COMMANDS: u16 = 2;
 const CONSOLE_COMMANDS: u16 = 3;
 const ADDED_SERVICE_COMMANDS: u16 = 4;
+const SOUND_COMMANDS: u16 = 5;
 
 const EVERY_COMMAND: u32 = u32::MAX;
 const EVERY_CALL: u32 = u32::MAX;
@@ -50,6 +52,7 @@ impl<M: Machine> System<M> {
             CARD_COMMANDS => success(self.control_card(&request)?),
             NETWORK_COMMANDS => success(self.control_network(&request)?),
             CONSOLE_COMMANDS => success(self.control_console(&request)?),
+            SOUND_COMMANDS => success(self.control_sound(&request)?),
             _ => success(self.obey(caller, &request)?),
         };
         self.give_message(caller, reply)?;
@@ -118,6 +121,7 @@ impl<M: Machine> System<M> {
                 }
                 None => stop_run!("there is no switch {id}"),
             },
+            (SET_FAULT, &[id, on]) => self.world.faults.set(id, flag(on)?)?,
             (SET_NOISE, &[on]) => self.noise.enabled = flag(on)?,
             (PUBLISH_NOTIFICATION, &[id]) => self.publish_notification(id),
             _ => return Err(unknown_request(request)),

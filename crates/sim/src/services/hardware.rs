@@ -1,12 +1,17 @@
 //! Which console this is: `ptm:sysm` and `cfg:u`.
 
 use super::{Answer, Request, System, unknown_request};
+use crate::kernel::ipc::Rights;
 use crate::machine::Machine;
 use crate::result::ResultCode;
 
 const CHECK_NEW_3DS: u32 = 0x040A_0000;
 const CONFIGURE_NEW_3DS_CPU: u32 = 0x0818_0040;
 const GET_SYSTEM_MODEL: u32 = 0x0005_0000;
+const GET_SETTING: u32 = 0x0001_0082;
+
+const SOUND_OUTPUT: u32 = 0x7_0001;
+const STEREO: u8 = 1;
 
 /// A reply word of which only the low byte is the answer.
 pub(super) fn low_byte(value: impl Into<u8>) -> u32 {
@@ -32,12 +37,18 @@ impl<M: Machine> System<M> {
         Ok(message.reply(ResultCode::SUCCESS, &values).into())
     }
 
-    pub(super) fn serve_settings(&self, request: &Request) -> Result<Answer, String> {
+    pub(super) fn serve_settings(&mut self, request: &Request) -> Result<Answer, String> {
         let message = request.message;
-        if message.header() != GET_SYSTEM_MODEL {
-            return Err(unknown_request(message));
-        }
-        let model = low_byte(if self.is_new_3ds() { 2 } else { 0 });
-        Ok(message.reply(ResultCode::SUCCESS, &[model]).into())
+        let values = match (message.header(), &message.words[..]) {
+            (GET_SYSTEM_MODEL, []) => vec![low_byte(if self.is_new_3ds() { 2 } else { 0 })],
+            (GET_SETTING, [1, SOUND_OUTPUT]) => {
+                let buffer = message.mapped_buffer(Rights::Write, 1)?;
+                self.write_bytes(buffer.address, &[STEREO])?;
+                Vec::new()
+            }
+            _ => return Err(unknown_request(message)),
+        };
+        let reply = message.reply(ResultCode::SUCCESS, &values);
+        Ok(reply.returning_buffers_of(message).into())
     }
 }

@@ -8,6 +8,8 @@ mod added;
 mod apt;
 mod console;
 mod control;
+mod dsp;
+mod faults;
 mod fs;
 mod gsp;
 mod hardware;
@@ -18,13 +20,15 @@ mod requests;
 mod soc;
 mod world;
 
-pub(crate) use self::apt::{Gesture, Signal, WakeUp};
+pub(crate) use self::apt::{Gesture, Reply, Signal, WakeUp};
 pub(crate) use self::console::{Action, Agenda};
 pub(crate) use self::hid::Input;
 
 use fastrand::Rng;
 
 use self::apt::Apt;
+use self::dsp::Dsp;
+use self::faults::Faults;
 use self::fs::FileSystem;
 use self::gsp::Gsp;
 use self::hid::Hid;
@@ -37,6 +41,7 @@ use crate::kernel::objects::Objects;
 use crate::kernel::{Kernel, SystemServer};
 use crate::machine::Machine;
 use crate::result::stop_run;
+use crate::sound::Output;
 
 /// The kernel, with these services as its world.
 pub(crate) type System<M> = Kernel<M, Services>;
@@ -55,6 +60,7 @@ enum Service {
     Hid = 9,
     Power = 10,
     Settings = 11,
+    Dsp = 12,
 }
 
 impl Service {
@@ -70,6 +76,7 @@ impl Service {
         Self::Hid,
         Self::Power,
         Self::Settings,
+        Self::Dsp,
     ];
 
     fn from_id(id: u32) -> Result<Self, String> {
@@ -99,6 +106,7 @@ impl Service {
             b"hid:USER" | b"hid:SPVR" => Some(Self::Hid),
             b"ptm:sysm" => Some(Self::Power),
             b"cfg:u" => Some(Self::Settings),
+            b"dsp::DSP" => Some(Self::Dsp),
             _ => None,
         }
     }
@@ -116,6 +124,7 @@ impl Service {
             Self::Hid => "hid:USER",
             Self::Power => "ptm:sysm",
             Self::Settings => "cfg:u",
+            Self::Dsp => "dsp::DSP",
         }
     }
 
@@ -126,7 +135,7 @@ impl Service {
             Self::FileSystem => 30,
             Self::Sockets => 18,
             Self::Link | Self::Hid => 6,
-            Self::Gsp | Self::Power | Self::Settings => 4,
+            Self::Gsp | Self::Power | Self::Settings | Self::Dsp => 4,
             Self::File | Self::Directory => usize::MAX,
         }
     }
@@ -140,6 +149,8 @@ pub(crate) struct Services {
     ndm: LinkClaim,
     gsp: Gsp,
     hid: Hid,
+    dsp: Dsp,
+    faults: Faults,
     /// What ConfigureNew3DSCPU last set.
     cpu_setting: u32,
     agenda: Agenda,
@@ -148,7 +159,7 @@ pub(crate) struct Services {
 }
 
 impl Services {
-    pub fn new(config: Config, agenda: Agenda, objects: &mut Objects) -> Self {
+    pub fn new(config: Config, agenda: Agenda, sound: Output, objects: &mut Objects) -> Self {
         // Apart from the kernel's, so that using a service does not change the noise.
         let mut rng = Rng::with_seed(!config.seed);
         Self {
@@ -158,6 +169,8 @@ impl Services {
             ndm: LinkClaim::default(),
             gsp: Gsp::new(&config, objects),
             hid: Hid::new(objects),
+            dsp: Dsp::new(sound, objects),
+            faults: Faults::default(),
             cpu_setting: 0,
             agenda,
             lid_took_wifi: false,
@@ -194,6 +207,7 @@ impl<M: Machine> System<M> {
             Service::Hid => self.serve_hid(request),
             Service::Power => self.serve_power(request),
             Service::Settings => self.serve_settings(request),
+            Service::Dsp => self.serve_dsp(request),
         }
     }
 }

@@ -20,6 +20,7 @@ impl World for Services {
     }
 
     fn react<M: Machine>(system: &mut System<M>) -> Result<(), Stop> {
+        system.hear_dsp_semaphore();
         system.run_services()?;
         system.run_applet_manager();
         Ok(())

@@ -21,7 +21,8 @@ pub fn fixture_command(program: &Path, name: &str) -> Command {
         .env_remove("LEVERET_NETWORK")
         .env_remove("LEVERET_INPUT")
         .env_remove("LEVERET_SCREENSHOT")
-        .env_remove("LEVERET_SCREENSHOT_AT");
+        .env_remove("LEVERET_SCREENSHOT_AT")
+        .env_remove("LEVERET_WAV");
     command
 }
 

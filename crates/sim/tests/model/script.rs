@@ -137,6 +137,8 @@ fn a_mistake_is_named_before_the_program_starts() {
             "a folder that exists",
         ),
         ("LEVERET_SCREENSHOT_AT", "1s", "a time but no file"),
+        ("LEVERET_INPUT", "1s confirm twice", "the actions are press"),
+        ("LEVERET_WAV", "missing/a.wav", "cannot record the sound"),
     ];
     for (variable, value, expected) in cases {
         let (passed, output) = run(&[(variable, value)]);

@@ -1,11 +1,14 @@
 //! The encodings of APT's life-cycle commands.
 
+use super::keyboard::SETTINGS_SIZE;
 use super::life::Phase;
-use super::protocol::{Parameter, Signal, Step};
+use super::protocol::{Parameter, Signal, Step, WakeUp};
+use super::system::Gesture;
 use crate::kernel::calls::flag;
 use crate::kernel::ipc::message::{Item, Message};
 use crate::machine::Machine;
 use crate::result::{ResultCode, stop_run};
+use crate::services::faults::Fault;
 use crate::services::hardware::{low_byte, low_half};
 use crate::services::{Request, System, unknown_request};
 use crate::switches::Switch;
@@ -20,6 +23,8 @@ const SEND_PARAMETER: u32 = 0x000C_0104;
 const RECEIVE_PARAMETER: u32 = 0x000D_0080;
 const GLANCE_PARAMETER: u32 = 0x000E_0080;
 const CANCEL_PARAMETER: u32 = 0x000F_0100;
+const PREPARE_TO_START_LIBRARY_APPLET: u32 = 0x0018_0040;
+const START_LIBRARY_APPLET: u32 = 0x001E_0084;
 const PREPARE_TO_CLOSE_APPLICATION: u32 = 0x0022_0040;
 const CLOSE_APPLICATION: u32 = 0x0027_0044;
 const PREPARE_TO_JUMP_TO_HOME_MENU: u32 = 0x002B_0000;
@@ -35,7 +40,9 @@ const APPLET_UTILITY: u32 = 0x004B_00C2;
 
 const PROGRAM: u32 = 0x300;
 const MENU: u32 = 0x101;
+const KEYBOARD: u32 = 0x401;
 const NO_POSITION: u32 = u32::MAX;
+const APPLET_REQUEST: u32 = 2;
 const CAPTURE_REQUEST: u32 = 16;
 const CAPTURE_RECORD_SIZE: u32 = 0x20;
 const LARGEST_PARAMETER: u32 = 0x1000;
@@ -43,6 +50,7 @@ const THIS_TITLE: u32 = 2;
 const WAKE_WHEN_LID_OPENS: u32 = 1 << 6;
 
 const NO_PARAMETER: ResultCode = ResultCode(0xC8A0_CFEF);
+const NO_APPLET: ResultCode = ResultCode(0xC880_CFFA);
 
 /// Checks the null handle and the buffer with which a parameter is sent.
 fn parameter_bytes(message: &Message, size: u32) -> Result<&[u8], String> {
@@ -93,6 +101,7 @@ impl<M: Machine> System<M> {
                 let is_registered = match id {
                     MENU => !self.switches.is_on(Switch::NoHomeMenu),
                     PROGRAM => !matches!(apt.life.phase, Phase::NotStarted | Phase::Closed),
+                    KEYBOARD => apt.keyboard.is_registered(self.now),
                     _ => false,
                 };
                 return Ok(success(&[low_byte(is_registered)]));
@@ -122,7 +131,35 @@ impl<M: Machine> System<M> {
                 let signal = apt.sleep.reply_to_query(answer)?;
                 apt.signals.extend(signal);
             }
-            (REPLY_SLEEP_NOTIFICATION_COMPLETE, [PROGRAM]) => apt.sleep.complete(self.now)?,
+            (REPLY_SLEEP_NOTIFICATION_COMPLETE, [PROGRAM]) => {
+                let dsp = &self.world.dsp;
+                dsp.require_unloaded("ReplySleepNotificationComplete")?;
+                apt.sleep.complete(self.now)?;
+            }
+            (PREPARE_TO_START_LIBRARY_APPLET, [KEYBOARD]) => {
+                if self.world.faults.has(Fault::KeyboardIsMissing) {
+                    return Ok(message.reply(NO_APPLET, &[]));
+                }
+                apt.keyboard.prepare(self.now);
+                // A press that crosses this request goes to the keyboard.
+                match apt.life.pressed.take() {
+                    Some(Signal::Power) => apt.gestures.push_front(Gesture::Power),
+                    Some(_) => apt.gestures.push_front(Gesture::Home),
+                    None => {}
+                }
+                self.take_step(request, Step::PrepareToStartLibraryApplet)?;
+            }
+            (SEND_PARAMETER, [PROGRAM, KEYBOARD, APPLET_REQUEST, CAPTURE_RECORD_SIZE]) => {
+                let record = parameter_bytes(message, CAPTURE_RECORD_SIZE)?;
+                self.check_capture_record(record)?;
+                self.take_step(request, Step::SendParameterToKeyboard)?;
+                self.make_backdrop(record)?;
+            }
+            (START_LIBRARY_APPLET, [KEYBOARD, SETTINGS_SIZE]) => {
+                let settings = message.sized_static_buffer(0, SETTINGS_SIZE)?;
+                self.take_step(request, Step::StartLibraryApplet)?;
+                self.show_keyboard(settings, message.only_handle())?;
+            }
             (APPLET_UTILITY, &[id, input_size, 1]) => {
                 self.take_step(request, utility_step(message, id, input_size)?)?;
                 return Ok(success(&[0]).with_static(0, vec![0]));
@@ -171,10 +208,23 @@ impl<M: Machine> System<M> {
 
     fn take_step(&mut self, request: &Request, step: Step) -> Result<(), String> {
         let (apt, has_right) = (&mut self.world.apt, self.world.gsp.has_right());
-        if step == Step::PrepareToJumpToHomeMenu && apt.life.expected.is_empty() {
+        let hands_over = matches!(
+            step,
+            Step::PrepareToJumpToHomeMenu | Step::PrepareToStartLibraryApplet
+        );
+        if hands_over && apt.life.expected.is_empty() {
             apt.life.has_screens = has_right;
         }
         apt.life.follow(step)?;
+        if matches!(
+            step,
+            Step::JumpToHomeMenu
+                | Step::CloseApplication
+                | Step::DoApplicationJump
+                | Step::Finalize
+        ) {
+            self.world.dsp.require_unloaded(step)?;
+        }
         match step {
             Step::MaySleep => apt.sleep.allow(),
             Step::PrepareToJumpToHomeMenu | Step::PrepareToDoApplicationJump
@@ -184,6 +234,7 @@ impl<M: Machine> System<M> {
             }
             Step::Initialize
             | Step::JumpToHomeMenu
+            | Step::StartLibraryApplet
             | Step::CloseApplication
             | Step::DoApplicationJump
             | Step::Finalize
@@ -192,7 +243,10 @@ impl<M: Machine> System<M> {
                 stop_run!("{step} came while the program holds the GPU right")
             }
             Step::CloseApplication | Step::DoApplicationJump => apt.closer = Some(request.client),
-            Step::Receive(Parameter::WakeUp(_)) => self.world.cpu_setting = 0,
+            Step::Receive(Parameter::WakeUp(_)) => {
+                self.world.cpu_setting = 0;
+                self.world.dsp.set_wanted(None);
+            }
             _ => {}
         }
         Ok(())
@@ -233,19 +287,36 @@ impl<M: Machine> System<M> {
         };
         match (parameter, message.header()) {
             // Even a glance takes those that are for the sound processor.
-            (Parameter::Stray(8 | 9), _) | (Parameter::Stray(_), RECEIVE_PARAMETER) => {
+            (Parameter::Stray(command @ (8 | 9)), _) => {
+                let since = (command == 8).then_some(self.now);
+                self.world.dsp.set_wanted(since);
                 self.world.apt.life.parameter = None;
             }
+            (Parameter::Stray(_), RECEIVE_PARAMETER) => self.world.apt.life.parameter = None,
             (_, RECEIVE_PARAMETER) => self.take_step(request, Step::Receive(parameter))?,
             _ => {}
         }
-        let block = self.world.apt.capture_block;
+        let apt = &self.world.apt;
+        let (mut sender, block) = match apt.keyboard.backdrop {
+            Some((block, _)) => (KEYBOARD, block),
+            None => (MENU, apt.capture_block),
+        };
+        let mut contents = Vec::new();
+        if parameter == Parameter::WakeUp(WakeUp::AppletEnded) {
+            (sender, contents) = (KEYBOARD, apt.keyboard.returned.clone());
+        }
+        let length = size.min(contents.len() as u32);
+        contents.resize(size as usize, 0);
         let handle = (parameter == Parameter::Response).then(|| self.objects.retain(block));
         let reply = message.reply(
             ResultCode::SUCCESS,
-            &[low_half(MENU), low_byte(parameter.command() as u8), 0],
+            &[
+                low_half(sender),
+                low_byte(parameter.command() as u8),
+                length,
+            ],
         );
         let reply = reply.with_handle(handle, true);
-        Ok(reply.with_static(0, vec![0; size as usize]))
+        Ok(reply.with_static(0, contents))
     }
 }

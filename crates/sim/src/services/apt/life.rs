@@ -16,6 +16,7 @@ pub(crate) enum Phase {
     InMenu = 4,
     Closing = 5,
     Closed = 6,
+    InKeyboard = 7,
 }
 
 impl Phase {
@@ -25,6 +26,7 @@ impl Phase {
             Self::Starting => "during start-up",
             Self::InFront => "outside any sequence",
             Self::Jumping | Self::InMenu => "while the menu is in front: wait for the wake-up",
+            Self::InKeyboard => "while the keyboard is in front: wait for the wake-up",
             Self::Closing | Self::Closed => "after the program has closed",
         }
     }
@@ -40,7 +42,9 @@ pub(crate) struct Life {
     /// The button that the program has yet to answer with a jump.
     pub(super) pressed: Option<Signal>,
     pub(super) is_told_to_close: bool,
+    /// The keyboard counts as the menu here.
     pub menu_has_right: bool,
+    pub(super) menu_has_dsp: bool,
     /// Whether the program held the GPU right when it began its latest jump.
     pub(super) has_screens: bool,
     /// The last step of the route by which it left.
@@ -78,8 +82,10 @@ impl Life {
 
     /// Whether the system may begin something new.
     pub(super) fn is_at_rest(&self) -> bool {
-        matches!(self.phase, Phase::InFront | Phase::InMenu)
-            && self.expected.is_empty()
+        matches!(
+            self.phase,
+            Phase::InFront | Phase::InMenu | Phase::InKeyboard
+        ) && self.expected.is_empty()
             && self.pressed.is_none()
             && self.parameter.is_none()
     }
@@ -140,6 +146,20 @@ impl Life {
                     Step::MaySleep,
                 ]);
             }
+            Step::PrepareToStartLibraryApplet => {
+                self.phase = Phase::Jumping;
+                self.expect(&[
+                    Step::SaveVram,
+                    Step::ImportCaptureInfo,
+                    Step::SendParameterToKeyboard,
+                    Step::Receive(Parameter::Response),
+                    Step::SendCaptureBufferInfo,
+                    Step::ReleaseRight,
+                    Step::StartLibraryApplet,
+                    Step::NotifyToWait,
+                    Step::MaySleep,
+                ]);
+            }
             Step::PrepareToCloseApplication => self.begin_exit(&[Step::CloseApplication]),
             Step::PrepareToDoApplicationJump | Step::Finalize if self.is_told_to_close => {
                 stop_run!("{step} came after an order to close, which needs CloseApplication")
@@ -159,16 +179,27 @@ impl Life {
     fn take_effect(&mut self, step: Step) {
         match step {
             Step::Enable => self.parameter = Some(Parameter::WakeUp(WakeUp::Start)),
-            Step::SendParameter => self.parameter = Some(Parameter::Response),
+            Step::SendParameter | Step::SendParameterToKeyboard => {
+                self.parameter = Some(Parameter::Response);
+            }
             Step::Receive(Parameter::Response) => self.parameter = None,
             Step::Receive(Parameter::WakeUp(wake_up)) => {
                 (self.phase, self.parameter) = (Phase::InFront, None);
                 self.menu_has_right = wake_up == WakeUp::Close;
+                self.menu_has_dsp &= wake_up == WakeUp::Close;
                 self.is_told_to_close |= wake_up == WakeUp::Close;
-                self.pressed = (wake_up == WakeUp::JumpAgain).then_some(Signal::Home);
+                self.pressed = match wake_up {
+                    WakeUp::JumpAgain => Some(Signal::Home),
+                    WakeUp::Power => Some(Signal::Power),
+                    _ => None,
+                };
+            }
+            Step::StartLibraryApplet => {
+                (self.phase, self.menu_has_right) = (Phase::InKeyboard, true);
             }
             Step::JumpToHomeMenu => {
                 (self.phase, self.pressed, self.menu_has_right) = (Phase::InMenu, None, true);
+                self.menu_has_dsp = true;
                 self.jumps += 1;
             }
             Step::CloseApplication | Step::DoApplicationJump | Step::Finalize => {

@@ -3,17 +3,20 @@
 //! The whole system shares one session. So each command goes: lock, open, send, close, unlock.
 
 mod commands;
+mod keyboard;
 mod life;
 mod protocol;
 mod sleep;
 mod system;
 
+pub(crate) use self::keyboard::Reply;
 pub(crate) use self::protocol::{Signal, Step, WakeUp};
 pub(crate) use self::sleep::Wakefulness;
 pub(crate) use self::system::Gesture;
 
 use std::collections::VecDeque;
 
+use self::keyboard::Keyboard;
 use self::life::{Life, Phase};
 use self::protocol::{Debt, Parameter};
 use self::sleep::Sleep;
@@ -51,6 +54,7 @@ pub(super) struct Apt {
     capture_block: ObjectId,
     pub life: Life,
     pub sleep: Sleep,
+    pub keyboard: Keyboard,
     signals: VecDeque<Signal>,
     /// These wait until the program is at rest.
     gestures: VecDeque<Gesture>,
@@ -74,6 +78,7 @@ impl Apt {
             capture_block: objects.insert(Object::Block(Block::shared(PAGE_SIZE, None)), None),
             life: Life::default(),
             sleep: Sleep::default(),
+            keyboard: Keyboard::default(),
             signals: VecDeque::new(),
             gestures: VecDeque::new(),
             is_powering_off: false,
@@ -82,6 +87,11 @@ impl Apt {
             patience: USUAL_PATIENCE,
             closer: None,
         }
+    }
+
+    /// Whether the sound processor is the system's now.
+    pub fn has_dsp(&self) -> bool {
+        self.life.menu_has_dsp || matches!(self.sleep.state, Wakefulness::Dozing { .. })
     }
 
     /// Forgets a program that has left, so that the same process can play the next.

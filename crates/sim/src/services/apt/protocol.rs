@@ -21,15 +21,17 @@ pub(crate) enum Signal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum WakeUp {
     Start = 1,
+    AppletEnded = 10,
     Resume = 11,
     Close = 12,
+    Power = 14,
     JumpAgain = 15,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Parameter {
     WakeUp(WakeUp),
-    /// The menu's answer to the capture record.
+    /// An applet's answer to the capture record.
     Response,
     /// One with this command, that belongs to no sequence.
     Stray(u32),
@@ -66,6 +68,9 @@ pub(crate) enum Step {
     SendCaptureBufferInfo,
     ReleaseRight,
     JumpToHomeMenu,
+    PrepareToStartLibraryApplet,
+    SendParameterToKeyboard,
+    StartLibraryApplet,
     AcquireRight,
     RestoreVram,
     PrepareToCloseApplication,

@@ -72,9 +72,10 @@ impl<M: Machine> System<M> {
             return false;
         }
         let is_in_menu = apt.life.phase == Phase::InMenu;
+        let is_in_keyboard = apt.life.phase == Phase::InKeyboard;
         if apt.life.is_told_to_close || is_in_menu && apt.is_powering_off {
-            if is_in_menu {
-                apt.life.wake_up(WakeUp::Close);
+            if is_in_menu || is_in_keyboard {
+                self.wake_program(WakeUp::Close);
             }
             return false;
         }
@@ -82,11 +83,27 @@ impl<M: Machine> System<M> {
             apt.signals.push_back(query);
             return false;
         }
-        let gesture = apt.gestures.pop_front();
-        gesture.is_some_and(|gesture| {
-            self.obey_gesture(gesture, is_in_menu);
-            true
-        })
+        match apt.gestures.pop_front() {
+            None => return self.answer_keyboard(),
+            Some(gesture) if is_in_keyboard => self.obey_in_keyboard(gesture),
+            Some(gesture) => self.obey_gesture(gesture, is_in_menu),
+        }
+        true
+    }
+
+    /// The keyboard answers HOME and POWER itself, by closing.
+    fn obey_in_keyboard(&mut self, gesture: Gesture) {
+        let apt = &mut self.world.apt;
+        match gesture {
+            Gesture::Home if apt.keyboard.allows_home() => self.wake_program(WakeUp::JumpAgain),
+            Gesture::Home => apt.life.declined += 1,
+            Gesture::Power => {
+                self.obey_gesture(gesture, true);
+                self.wake_program(WakeUp::Power);
+            }
+            Gesture::Send(Signal::HomeTwice) => self.obey_in_keyboard(Gesture::Home),
+            _ => self.obey_gesture(gesture, false),
+        }
     }
 
     fn obey_gesture(&mut self, gesture: Gesture, is_in_menu: bool) {

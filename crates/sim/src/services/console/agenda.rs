@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use crate::services::{Gesture, Input};
+use crate::services::{Gesture, Input, Reply};
 use crate::time::Ticks;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
     Input(Input),
     Gesture(Gesture),
+    Reply(Reply),
     ShutLid,
     OpenLid,
     /// Follows the opening of the lid.
@@ -39,6 +40,12 @@ impl Agenda {
     pub fn moment_of(&self, action: &Action) -> Option<Ticks> {
         let found = self.0.iter().find(|(_, other)| other == action);
         found.map(|(at, _)| *at)
+    }
+
+    /// Whether the person is going to answer a keyboard.
+    pub fn has_reply(&self) -> bool {
+        let mut actions = self.0.iter();
+        actions.any(|(_, action)| matches!(action, Action::Reply(_)))
     }
 
     pub fn take_due(&mut self, now: Ticks) -> Option<Action> {

@@ -1,13 +1,14 @@
-//! The control port's commands for the life cycle, the screens and the buttons.
+//! The control port's commands for the life cycle, the screens, the buttons and the keyboard.
 
 use super::Action;
 use crate::kernel::calls::flag;
+use crate::kernel::ipc::Rights;
 use crate::kernel::ipc::message::Message;
 use crate::machine::Machine;
 use crate::picture::{Colour, SCREEN_HEIGHT, Screen};
 use crate::result::stop_run;
 use crate::services::apt::Step;
-use crate::services::{Gesture, Input, Signal, System, WakeUp, unknown_request};
+use crate::services::{Gesture, Input, Reply, Signal, System, WakeUp, unknown_request};
 use crate::time::Ticks;
 
 const SET_BUTTONS: u32 = 0x0301_0080;
@@ -26,6 +27,9 @@ const READ_PIXEL: u32 = 0x030D_00C0;
 const COUNT_PIXELS: u32 = 0x030E_0080;
 const SEND_RARE_SIGNAL: u32 = 0x030F_0080;
 const SEND_STRAY_PARAMETER: u32 = 0x0310_0080;
+const TYPE: u32 = 0x0311_0082;
+const CLOSE_KEYBOARD: u32 = 0x0312_0080;
+const READ_KEYBOARD: u32 = 0x0313_0042;
 
 /// `arguments` follow the delay.
 fn action(request: &Message, arguments: &[u32]) -> Result<Action, String> {
@@ -39,6 +43,8 @@ fn action(request: &Message, arguments: &[u32]) -> Result<Action, String> {
         (LEAVE_MENU, [11]) => Action::Gesture(Gesture::LeaveMenu(WakeUp::Resume)),
         (LEAVE_MENU, [12]) => Action::Gesture(Gesture::Close),
         (LEAVE_MENU, [15]) => Action::Gesture(Gesture::LeaveMenu(WakeUp::JumpAgain)),
+        (CLOSE_KEYBOARD, &[confirms]) if flag(confirms)? => Action::Reply(Reply::Confirm),
+        (CLOSE_KEYBOARD, _) => Action::Reply(Reply::Cancel),
         (PRESS_POWER, []) => Action::Gesture(Gesture::Power),
         (SET_LID, &[is_shut]) if flag(is_shut)? => Action::ShutLid,
         (SET_LID, _) => Action::OpenLid,
@@ -87,15 +93,47 @@ impl<M: Machine> System<M> {
                 self.world.apt.patience = Ticks::from_micros(u64::from(milliseconds) * 1000);
             }
             (RELAUNCH, []) => self.world.apt.relaunch()?,
-            (_, [0, arguments @ ..]) => self.act(action(request, arguments)?)?,
+            (READ_KEYBOARD, &[size]) => return self.read_keyboard(request, size),
+            (TYPE, &[micros, size]) => {
+                let text = self.read_bytes(request.mapped_buffer(Rights::Read, size)?)?;
+                let reply = Reply::Type(String::from_utf8_lossy(&text).into_owned());
+                self.act_after(micros, Action::Reply(reply))?;
+            }
             (_, [micros, arguments @ ..]) => {
-                let moment = self.now + Ticks::from_micros((*micros).into());
-                let action = action(request, arguments)?;
-                self.world.agenda.add(moment, action);
+                self.act_after(*micros, action(request, arguments)?)?;
             }
             _ => return Err(unknown_request(request)),
         }
         Ok(Vec::new())
+    }
+
+    fn act_after(&mut self, micros: u32, action: Action) -> Result<(), String> {
+        if micros == 0 {
+            return self.act(action);
+        }
+        let moment = self.now + Ticks::from_micros(micros.into());
+        self.world.agenda.add(moment, action);
+        Ok(())
+    }
+
+    fn read_keyboard(&mut self, request: &Message, size: u32) -> Result<Vec<u32>, String> {
+        let buffer = request.mapped_buffer(Rights::Write, size)?;
+        let Some(prompt) = self.world.apt.keyboard.prompt().cloned() else {
+            return Ok(vec![0; 6]);
+        };
+        let texts = prompt.hint.clone() + &prompt.text;
+        if texts.len() > size as usize {
+            stop_run!("the keyboard's hint and text need {} bytes", texts.len());
+        }
+        self.write_bytes(buffer.address, texts.as_bytes())?;
+        Ok(vec![
+            1,
+            prompt.hint.len() as u32,
+            prompt.text.len() as u32,
+            prompt.limit.into(),
+            prompt.is_number_pad.into(),
+            prompt.is_password.into(),
+        ])
     }
 
     fn life_status(&self) -> Vec<u32> {

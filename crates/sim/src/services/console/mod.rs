@@ -1,4 +1,4 @@
-//! What goes on without the program asking: the person's actions, sleep, vblanks and samples.
+//! What goes on without the program asking: the person's actions, sleep, vblanks, samples and sound.
 
 mod agenda;
 mod control;
@@ -13,14 +13,15 @@ use crate::stop::{Stop, warn};
 use crate::time::Ticks;
 
 impl<M: Machine> System<M> {
-    /// The next vblank or sample that a thread waits for, or could see while it runs.
+    /// The next vblank, sample or frame of sound that a thread waits for, or could see while it runs.
     pub(super) fn next_noticed_beat(&self, is_busy: bool) -> Option<Ticks> {
         if self.world.asleep_until().is_some() {
             return None;
         }
         let vblank = self.next_noticed_vblank(is_busy);
         let sample = self.next_noticed_sample(is_busy);
-        vblank.into_iter().chain(sample).min()
+        let beats = [vblank, sample, self.next_dsp_frame()];
+        beats.into_iter().flatten().min()
     }
 
     /// Makes everything happen that is due.
@@ -29,6 +30,8 @@ impl<M: Machine> System<M> {
             self.take_due_samples();
             self.deliver_due_vblanks()
                 .map_err(|reason| self.system_fault(&format!("gsp::Gpu: {reason}")))?;
+            self.mix_due_frame()
+                .map_err(|reason| self.system_fault(&format!("dsp::DSP: {reason}")))?;
         }
         self.check_patience()?;
         self.fall_asleep_if_due()?;
@@ -42,6 +45,7 @@ impl<M: Machine> System<M> {
         match action {
             Action::Input(input) => self.world.hid.apply(input),
             Action::Gesture(gesture) => self.make_gesture(gesture),
+            Action::Reply(reply) => self.world.apt.keyboard.replies.push_back(reply),
             Action::ShutLid => self.shut_lid(),
             Action::OpenLid => self.open_lid(),
             Action::RestoreWifi => self.restore_wifi(),
@@ -50,7 +54,7 @@ impl<M: Machine> System<M> {
         Ok(())
     }
 
-    /// Saves the last picture, and gives the stop with which to exit.
+    /// Saves the last picture and the sound, and gives the stop with which to exit.
     pub(crate) fn switch_console_off(&mut self, stop: Stop) -> Stop {
         for file in self.world.agenda.screenshots() {
             let (file, elapsed) = (file.display(), self.elapsed().duration());
@@ -58,7 +62,11 @@ impl<M: Machine> System<M> {
                 "{file} was not saved: the run ended before its time, at {elapsed:.3?}"
             ));
         }
-        match (self.save_final_screenshot(), self.judge_exit(stop)) {
+        let saved = self.save_final_screenshot();
+        match (
+            saved.and(self.world.dsp.output.finish()),
+            self.judge_exit(stop),
+        ) {
             (Err(reason), Stop::Exit(0)) => Stop::Unusable(reason),
             (Err(reason), stop) => {
                 warn(&reason);

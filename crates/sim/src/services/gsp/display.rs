@@ -32,7 +32,14 @@ impl<M: Machine> System<M> {
     }
 
     pub(in crate::services) fn picture_on(&self, screen: Screen) -> Picture {
-        match self.world.gsp.displays[screen as usize].framebuffer {
+        let framebuffer = self.world.gsp.displays[screen as usize].framebuffer;
+        if let Some(backdrop) = self.keyboard_backdrop()
+            && let Some((framebuffer, record)) = framebuffer.zip(self.expected_capture_record())
+        {
+            let offset = record[2 + 3 * screen as usize];
+            return framebuffer.picture_in_capture(&backdrop[offset as usize..]);
+        }
+        match framebuffer {
             Some(framebuffer) if self.are_screens_lit() => framebuffer.picture(&self.pages),
             _ => Picture::black(screen),
         }

@@ -112,10 +112,24 @@ impl Framebuffer {
 
     pub fn picture(self, pages: &Pages) -> Picture {
         let bytes = pages.read_flushed(self.left);
+        self.decode(&bytes, |column, height| column * SCREEN_HEIGHT + height)
+    }
+
+    /// A capture has columns of 256 pixels, cut into tiles of 8 by 8 whose index interleaves bits.
+    pub fn picture_in_capture(self, bytes: &[u8]) -> Picture {
+        let spread = |bits: usize| bits & 1 | (bits & 2) << 1 | (bits & 4) << 2;
+        self.decode(bytes, |column, height| {
+            let tile = column / 8 * 32 + height / 8;
+            64 * tile + (spread(column) << 1 | spread(height))
+        })
+    }
+
+    /// `place_of` finds a pixel by its column, and its height above the bottom.
+    fn decode(self, bytes: &[u8], place_of: impl Fn(usize, usize) -> usize) -> Picture {
         let width = self.screen.width();
         let pixels = (0..width * SCREEN_HEIGHT).map(|index| {
             let (x, y) = (index % width, index / width);
-            let place = x * SCREEN_HEIGHT + SCREEN_HEIGHT - 1 - y;
+            let place = place_of(x, SCREEN_HEIGHT - 1 - y);
             self.format
                 .decode(&bytes[place * self.format.bytes_per_pixel()..])
         });
