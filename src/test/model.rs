@@ -21,6 +21,7 @@ commands! {
     struct CountSessions = 0x000D_0040 { service: u32 } -> u32;
     struct TakeOutput<'a> = 0x000F_0042 { size: u32, into: MappedMut<'a> } -> u32;
     struct CountInOutput<'a> = 0x0010_0042 { size: u32, text: Mapped<'a> } -> u32;
+    struct Compute = 0x0012_0040 { micros: u32 };
     struct SetFault = 0x0011_0080 { id: u32, on: bool };
 }
 
@@ -275,6 +276,15 @@ impl Model {
         let output = work();
         self.call(MarkProfile { is_counting: false });
         output
+    }
+
+    /// Keeps the core for `duration`, up to an hour, as a computation would. Higher threads
+    /// interrupt it, and their time comes on top. It takes almost no real time.
+    pub fn compute(&self, duration: Duration) {
+        let micros = duration.as_micros().try_into().unwrap_or(u32::MAX);
+        self.call(Compute { micros });
+        // The model charges the time before the thread's next kernel call.
+        Instant::now();
     }
 
     /// Moves the system tick. Call it before anything has read the clock.

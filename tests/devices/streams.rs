@@ -11,7 +11,7 @@ use leveret::time::{Instant, sleep};
 use leveret::{ErrorKind, Result};
 
 use crate::listening::{Heard, MONO, STEREO, assert_heard_counting, count, counted, listen};
-use crate::support::{compute_for, millis, poll_once};
+use crate::support::{millis, poll_once};
 
 fn with_stream(
     format: Format,
@@ -104,16 +104,16 @@ leveret::tests!(
 
     fn a_thread_streams_beside_a_main_task_that_never_yields() -> Result<()> {
         static STACK: Stack<16384> = Stack::new();
-        with_stream(MONO, async |mut stream, _, _| {
+        with_stream(MONO, async |mut stream, _, model| {
             let write = move || {
                 stream.blocking_write_all(counted(1500))?;
                 stream.blocking_drain()
             };
             let writer = Builder::new().priority(Priority::HIGH);
             let writer = writer.spawn(&STACK, write)?;
-            while !writer.is_finished() {
-                compute_for(millis(1));
-            }
+            let start = Instant::now();
+            model.compute(millis(200));
+            assert!(writer.is_finished() && start.elapsed() > millis(200));
             writer.join()?;
             assert_heard_counting(1500, 0);
             Ok(())

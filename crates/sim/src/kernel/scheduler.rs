@@ -181,13 +181,20 @@ impl<M: Machine, W: World> Kernel<M, W> {
         };
 
         let thread = self.choose_thread(core);
+        let end = alarm.min(tenure_end).min(self.furthest_lead(core));
+        let work = &mut self.threads[thread].pretended_work;
+        if *work > Ticks(0) {
+            let step = (end - self.now).clamp(Ticks(1), *work);
+            *work = *work - step;
+            self.charge(thread, step);
+            return Ok(None);
+        }
         if let Some(svc) = self.threads[thread].next_call.take() {
             self.charge(thread, self.costs.call_cost(svc as u8));
             self.cores[core].call_in_progress = Some((thread, svc));
             self.cores[core].undisturbed = None;
             return Ok(None);
         }
-        let end = alarm.min(tenure_end).min(self.furthest_lead(core));
         Ok(Some(Turn {
             thread,
             length: (end - self.now).clamp(Ticks(1), self.noise.turn_length()),

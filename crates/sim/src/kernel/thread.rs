@@ -65,6 +65,8 @@ pub(crate) struct Thread {
     pub returned: Option<CallRegisters>,
     /// Its instructions and its calls, without waits and stalls.
     pub time_running: Ticks,
+    /// For how long it is yet to keep its core without executing anything.
+    pub pretended_work: Ticks,
 }
 
 impl Thread {
@@ -160,6 +162,7 @@ impl<M: Machine, W: World> Kernel<M, W> {
             arguments: CallRegisters::default(),
             returned: None,
             time_running: Ticks(0),
+            pretended_work: Ticks(0),
         });
         self.threads.queue_last(id);
         self.alert_core(core);

@@ -26,6 +26,7 @@ const START_REGION: u32 = 0x000E_0042;
 const TAKE_OUTPUT: u32 = 0x000F_0042;
 const COUNT_IN_OUTPUT: u32 = 0x0010_0042;
 const SET_FAULT: u32 = 0x0011_0080;
+const COMPUTE: u32 = 0x0012_0040;
 
 /// The high byte of a command's id says which part of the model it is for.
 const CARD_COMMANDS: u16 = 1;
@@ -122,6 +123,9 @@ impl<M: Machine> System<M> {
                 None => stop_run!("there is no switch {id}"),
             },
             (SET_FAULT, &[id, on]) => self.world.faults.set(id, flag(on)?)?,
+            (COMPUTE, &[micros]) => {
+                self.threads[caller].pretended_work = Ticks::from_micros(micros.into());
+            }
             (SET_NOISE, &[on]) => self.noise.enabled = flag(on)?,
             (PUBLISH_NOTIFICATION, &[id]) => self.publish_notification(id),
             _ => return Err(unknown_request(request)),
