@@ -38,13 +38,18 @@ leveret::tests!(
         with_life_cycle(async move || {
             let (full, digits) = (Keyboard::new(), Keyboard::new().number_pad());
             assert_reads_after(&model, Type("うさぎや"), full, Some("うさぎや")).await;
-            let handles = model.open_handles();
+            // Until it is at rest, the life cycle may have a session open.
+            let handles_at_rest = async || {
+                sleep(millis(20)).await;
+                model.open_handles()
+            };
+            let handles = handles_at_rest().await;
             assert_reads_after(&model, Type("🐇é!?"), full, Some("🐇é!")).await;
             assert_reads_after(&model, Type(""), full.initial_text("abcd"), Some("")).await;
             assert_reads_after(&model, Confirm, full.initial_text("ab"), Some("ab")).await;
             assert_reads_after(&model, Cancel, full.initial_text("ab"), None).await;
             assert_reads_after(&model, Type("a1b2"), digits, Some("12")).await;
-            assert_eq!(model.open_handles(), handles);
+            assert_eq!(handles_at_rest().await, handles);
         })
     }
 

@@ -106,3 +106,34 @@ impl Recording {
 fn failure(file: &Path, cause: impl std::fmt::Display) -> String {
     format!("cannot record the sound in {}: {cause}", file.display())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_recording_has_each_frame_at_its_time_and_shortens_a_long_silence() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("run.wav");
+        let mut output = Output::new(Some(&file)).unwrap();
+        for beat in [2, 3, 1_000_000] {
+            let at = Ticks(beat * FRAME_TIME.0);
+            output.play(at, &[[1, -2]; _]).unwrap();
+        }
+        output.finish().unwrap();
+
+        let reader = hound::WavReader::open(&file).unwrap();
+        assert_eq!(reader.spec().sample_rate, 32_728);
+        let values: Vec<i16> = reader.into_samples().map(Result::unwrap).collect();
+        let runs = values.as_chunks::<2>().0.chunk_by(|a, b| a == b);
+        let runs: Vec<_> = runs.map(|run| (run[0], run.len())).collect();
+        let (silence, sound) = ([0, 0], [1, -2]);
+        let expected = [
+            (silence, 320),
+            (sound, 320),
+            (silence, 327_280),
+            (sound, 160),
+        ];
+        assert_eq!(runs, expected);
+    }
+}

@@ -249,8 +249,10 @@ impl Mixer {
     pub(super) fn note_start(&mut self) {
         (self.stage, self.frames_wanted) = (Stage::On, QUIET_FRAMES);
         for slot in &mut self.slots {
-            if let Usage::Playing(playback) = &mut slot.usage {
-                playback.told = None;
+            match &mut slot.usage {
+                Usage::Playing(playback) => playback.told = None,
+                Usage::Resetting => slot.usage = Usage::Stopped,
+                Usage::Free | Usage::Stopped => {}
             }
         }
     }

@@ -95,12 +95,13 @@ fn missing_rust_src_is_installed_or_the_command_is_given() {
 #[test]
 fn the_models_options_reach_it_as_typed() {
     let model = PROBE.script("tools/model", "shift 3; printf '[%s]' \"$@\"");
-    let options = "--screenshot 'my shot.png' --screenshot-at 2s --input '1s: A; $B' --profile";
+    let options =
+        "--screenshot 'my shot.png' --screenshot-at 2s --wav a.wav --input '1s: A; $B' --profile";
     let mut command = PROBE.command(&format!("run {options} -- --base"));
     let ran = run(command.env("LEVERET_SIM_ARM", model)).succeeds();
     assert_eq!(
         ran.stdout,
-        "[--screenshot][my shot.png][--screenshot-at][2s][--input][1s: A; $B][--profile][--][--base]"
+        "[--screenshot][my shot.png][--screenshot-at][2s][--wav][a.wav][--input][1s: A; $B][--profile][--][--base]"
     );
     PROBE
         .leveret("run --profile --runner true")

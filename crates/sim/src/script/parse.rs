@@ -122,3 +122,23 @@ fn pair(text: &str) -> Result<[i32; 2], String> {
         _ => stop_run!("it needs two whole numbers, X and Y"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn typed_text_keeps_its_case_and_in_quotes_its_spaces() {
+        let steps = script("1s TYPE Ada L; +1s type \" a;#\" # b\n3s type; 4s confirm; 5s cancel");
+        let typed = |text: &str| Reply::Type(text.to_owned());
+        let replies = [
+            typed("Ada L"),
+            typed(" a;#"),
+            typed(""),
+            Reply::Confirm,
+            Reply::Cancel,
+        ];
+        let actions: Vec<_> = steps.unwrap().into_iter().map(|step| step.1).collect();
+        assert_eq!(actions, replies.map(Action::Reply));
+    }
+}
