@@ -35,22 +35,18 @@ fn reads_through(actions: &[(u64, Action<'_>)]) -> Result<Model> {
 leveret::tests!(
     fn one_await_gives_the_text_or_a_cancellation() -> Result<()> {
         let model = Model::connect()?;
+        let handles = model.open_handles();
         with_life_cycle(async move || {
             let (full, digits) = (Keyboard::new(), Keyboard::new().number_pad());
             assert_reads_after(&model, Type("うさぎや"), full, Some("うさぎや")).await;
-            // Until it is at rest, the life cycle may have a session open.
-            let handles_at_rest = async || {
-                sleep(millis(20)).await;
-                model.open_handles()
-            };
-            let handles = handles_at_rest().await;
             assert_reads_after(&model, Type("🐇é!?"), full, Some("🐇é!")).await;
             assert_reads_after(&model, Type(""), full.initial_text("abcd"), Some("")).await;
             assert_reads_after(&model, Confirm, full.initial_text("ab"), Some("ab")).await;
             assert_reads_after(&model, Cancel, full.initial_text("ab"), None).await;
             assert_reads_after(&model, Type("a1b2"), digits, Some("12")).await;
-            assert_eq!(handles_at_rest().await, handles);
-        })
+        })?;
+        assert_eq!(Model::connect()?.open_handles(), handles);
+        Ok(())
     }
 
     fn it_shows_its_settings_over_the_screens_while_tasks_and_sound_run_on() -> Result<()> {

@@ -44,6 +44,7 @@ fn module_of(name: &str) -> &str {
         "Executor" | "ExecutorThread" | "SendSpawner" | "Spawner" | "block_on" => "executor",
         "audio" | "input" | "keyboard" | "screen" => "devices",
         "__start" => "rt",
+        "tests" => "test",
         // The loom harness puts these in place of the processor and the kernel.
         "atomic" | "kernel" => "base",
         module => module,

@@ -15,7 +15,7 @@ pub use crate::kernel::exception::{Exception, HandlerCall};
 pub use crate::kernel::timeline::{Event, Happening, Track};
 pub use crate::machine::{
     Access, Address, Buffer, CONFIGURATION_PAGE, CallRegisters, Counters, Machine, PAGE_SIZE,
-    ProfileMark, SegmentKind, THREAD_BLOCK_SIZE, ThreadId, ThreadStart, Turn,
+    ProfileMark, SHARED_PAGE, SegmentKind, THREAD_BLOCK_SIZE, ThreadId, ThreadStart, Turn,
 };
 pub use crate::stop::Stop;
 pub use crate::tasks::{Pending, Pool, Probe};

@@ -17,7 +17,7 @@ pub const CONFIGURATION_PAGE: Buffer = Buffer {
 };
 
 /// The page after it, in which the system keeps what changes, such as whether headphones are in.
-pub(crate) const SHARED_PAGE: Buffer = Buffer {
+pub const SHARED_PAGE: Buffer = Buffer {
     address: Address(0x1FF8_1000),
     size: PAGE_SIZE,
 };

@@ -230,9 +230,7 @@ impl Mixer {
         let Some((playback, ring)) = self.parts(ticket) else {
             return Err(self.end_of_stream(ticket));
         };
-        let written = playback.write(ring, bytes, unit);
-        self.underruns = self.underruns.saturating_add(written.ends_a_gap.into());
-        Ok(written)
+        Ok(playback.write(ring, bytes, unit))
     }
 
     pub(super) fn end_samples(&mut self, ticket: Ticket) {
@@ -263,7 +261,9 @@ impl Mixer {
         for (voice, slot) in self.slots.iter_mut().enumerate() {
             if !matches!(slot.usage, Usage::Free) {
                 progress |= u32::from(slot.follow(frame, voice)) << voice;
+                let before = slot.underruns();
                 is_busy |= slot.feed(frame, voice, is_held);
+                self.underruns = self.underruns.saturating_add(slot.underruns() - before);
                 progress |= u32::from(slot.free_if_finished()) << voice;
             }
         }
@@ -294,6 +294,13 @@ impl Slot {
         sound: 0,
         usage: Usage::Free,
     };
+
+    fn underruns(&self) -> u32 {
+        match &self.usage {
+            Usage::Playing(playback) => playback.underruns,
+            _ => 0,
+        }
+    }
 
     /// Says whether the DSP has finished a buffer.
     fn follow(&mut self, frame: &Frame<'_>, voice: usize) -> bool {

@@ -62,7 +62,7 @@ enum Source {
 
 pub(super) struct Written {
     pub(super) bytes: usize,
-    pub(super) ends_a_gap: bool,
+    pub(super) underruns: u32,
 }
 
 pub(super) struct Playback {
@@ -74,9 +74,13 @@ pub(super) struct Playback {
     written: u64,
     /// The silence that was added to reach the DSP's alignment.
     padding: u64,
-    /// No more samples are expected, so running out of them is no underrun.
+    /// No more samples are expected.
     is_ending: bool,
+    /// The DSP has had samples, and more are to follow them with no gap.
+    is_under_way: bool,
+    /// There will be a gap before the next buffer.
     is_starved: bool,
+    pub(super) underruns: u32,
     /// A start with few samples has been put off by a frame, in case more follow.
     has_waited: bool,
     /// What the DSP has been told, unless it has forgotten.
@@ -94,7 +98,9 @@ impl Playback {
             written: 0,
             padding: 0,
             is_ending: false,
+            is_under_way: false,
             is_starved: false,
+            underruns: 0,
             has_waited: false,
             told: None,
         })
@@ -151,18 +157,26 @@ impl Playback {
         self.is_ending = false;
         Written {
             bytes: count,
-            ends_a_gap: core::mem::take(&mut self.is_starved),
+            underruns: self.underruns,
         }
     }
 
     /// Fills the last samples up, so that they can be sent.
     pub(super) fn end_samples(&mut self, ring: &mut Ring) {
+        self.is_ending = true;
+        self.note_end();
         let padding = self.written.next_multiple_of(ALIGNMENT as u64) - self.written;
         let silence = &[0; ALIGNMENT][..padding as usize];
         ring.write(self.written, silence, Encoding::I8);
         self.written += padding;
         self.padding += padding;
-        (self.is_ending, self.is_starved) = (true, false);
+    }
+
+    /// Silence after the last samples is no underrun.
+    fn note_end(&mut self) {
+        if self.is_ending && self.unsent() == 0 {
+            (self.is_under_way, self.is_starved) = (false, false);
+        }
     }
 
     /// Copies a buffer's worth of a clip.
@@ -198,6 +212,7 @@ impl Playback {
         if tuning.is_playing {
             let frame_bytes = (tuning.ratio * FRAME_SAMPLES as f32) as usize * self.format.stride();
             self.refill(ring);
+            self.is_starved |= self.is_under_way && self.queue.is_empty();
             if self.queue.is_empty() && self.is_ready_to_start(frame_bytes) {
                 restart();
                 self.told = None;
@@ -205,8 +220,8 @@ impl Playback {
             } else if !self.queue.is_empty() {
                 self.send_buffers(ring, settings, frame_bytes);
             }
-            let is_under_way = self.queue.sent > 0 && !self.is_ending && !self.has_waited;
-            self.is_starved |= is_under_way && self.queue.lead() < frame_bytes;
+            self.is_starved |= self.is_under_way && self.queue.lead() < frame_bytes;
+            self.note_end();
         }
         let must_tell = !self.queue.is_empty() && self.told != Some(tuning);
         if must_tell {
@@ -233,6 +248,9 @@ impl Playback {
                 return;
             }
             self.queue.send(id, bytes, self.format, ring, settings);
+            self.is_under_way = true;
+            let ends_a_gap = core::mem::take(&mut self.is_starved);
+            self.underruns = self.underruns.saturating_add(ends_a_gap.into());
             if !is_low(&self.queue) {
                 return;
             }

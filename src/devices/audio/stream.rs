@@ -46,6 +46,7 @@ pub(super) const fn bytes_of<S: Sample>(samples: &[S]) -> &[u8] {
 pub struct Stream {
     ticket: Ticket,
     format: Format,
+    /// As of the latest write, for when the sound has ended.
     underruns: u32,
 }
 
@@ -71,7 +72,8 @@ impl Stream {
     /// How often the sound has had a gap, because samples came too late. A silence after
     /// [`drain`](Self::drain) does not count, nor does a pause.
     pub fn underruns(&self) -> u32 {
-        self.underruns
+        let count = mixer::inspect(|mixer| Some(mixer.playback(self.ticket)?.underruns));
+        count.unwrap_or(self.underruns)
     }
 
     /// How long what has been written and not yet played lasts, at a speed of 1.
@@ -98,7 +100,7 @@ impl Stream {
         let mut taken = 0;
         for piece in bytes.chunks(PIECE_BYTES) {
             let written = mixer::change(|mixer| mixer.write(self.ticket, piece, unit))?;
-            self.underruns = self.underruns.saturating_add(written.ends_a_gap.into());
+            self.underruns = written.underruns;
             taken += written.bytes;
             if written.bytes < piece.len() {
                 break;

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use leveret_sim::driver::{
     Access, Address, Buffer, CONFIGURATION_PAGE, CallRegisters, Config, Counters, Kernel, Machine,
-    SegmentKind, Stop, ThreadId, ThreadStart, Ticks,
+    SHARED_PAGE, SegmentKind, Stop, ThreadId, ThreadStart, Ticks,
 };
 
 const GET_SYSTEM_TICK: u8 = 0x28;
 const HANDLE_LIST: Address = Address(0x100);
+const SYSTEM_PAGES: [Buffer; 2] = [CONFIGURATION_PAGE, SHARED_PAGE];
 const WORD: u32 = 0x180;
 
 /// Flat memory, in which each thread gets a block that was never used.
@@ -30,8 +31,8 @@ impl Machine for Bare {
     }
 
     fn write(&mut self, address: Address, bytes: &[u8]) {
-        // No program here reads that page.
-        if address != CONFIGURATION_PAGE.address {
+        // No program here reads those pages.
+        if !SYSTEM_PAGES.iter().any(|page| page.address == address) {
             self.memory[address.0 as usize..][..bytes.len()].copy_from_slice(bytes);
         }
     }
@@ -41,7 +42,7 @@ impl Machine for Bare {
     }
 
     fn add_pages(&mut self, pages: Buffer, _: Access) -> Result<(), String> {
-        if pages == CONFIGURATION_PAGE {
+        if SYSTEM_PAGES.contains(&pages) {
             return Ok(());
         }
         Err("a bare machine has no more memory".to_owned())
