@@ -78,6 +78,7 @@ struct Slot {
     usage: Usage,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is no heap to box it in")]
 enum Usage {
     Free,
     Playing(Playback),
