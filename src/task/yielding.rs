@@ -1,7 +1,6 @@
 //! Letting other tasks run.
 
 use core::future::poll_fn;
-use core::mem;
 use core::task::Poll;
 
 use super::header::TaskRef;
@@ -15,9 +14,10 @@ use super::header::TaskRef;
 pub fn yield_now() -> impl Future<Output = ()> {
     let mut has_yielded = false;
     poll_fn(move |context| {
-        if mem::replace(&mut has_yielded, true) {
+        if has_yielded {
             return Poll::Ready(());
         }
+        has_yielded = true;
         // The usual case then needs no call through the waker.
         match TaskRef::on_first_executor(context.waker()) {
             Some(task) => task.wake(),

@@ -13,7 +13,14 @@ pub const CALIBRATION_VARIABLE: &str = "LEVERET_CALIBRATION";
 const PACKAGE: [&str; 2] = ["--package", "leveret-bench-programs"];
 
 /// The programs that print results.
-const MEASURING: &[&str] = &["primitives", "embassy", "files", "network", "screens"];
+const MEASURING: &[&str] = &[
+    "primitives",
+    "embassy",
+    "files",
+    "network",
+    "screens",
+    "sound",
+];
 
 pub struct Programs {
     folder: PathBuf,

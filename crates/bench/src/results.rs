@@ -60,14 +60,14 @@ impl Results {
     pub fn into_figures(mut self) -> Result<Vec<Figure>> {
         let mut figures = Vec::new();
         for row in ROWS {
-            if let Some(budget) = row.budget {
-                self.add(row.name, Side::Baseline, budget);
+            if let Some(baseline) = row.fixed_baseline {
+                self.add(row.name, Side::Baseline, baseline);
             }
             let figure = self.take(row.name, row.unit, row.baseline_is);
             figures.push(figure.with_context(|| format!("`{}` was not measured", row.name))?);
             for count in COUNTS {
                 let (name, unit) = (format!("{}_{count}", row.name), count.replace('_', " "));
-                // A budget has no counts to compare these with, and `take` drops them.
+                // A fixed baseline has no counts to compare these with, and `take` drops them.
                 figures.extend(self.take(&name, &unit, row.baseline_is));
             }
         }

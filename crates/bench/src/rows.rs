@@ -15,7 +15,7 @@ pub struct Row {
     pub baseline_is: &'static str,
     pub target: Target,
     /// The baseline, if that is not measured.
-    pub budget: Option<f64>,
+    pub fixed_baseline: Option<f64>,
 }
 
 impl Row {
@@ -42,22 +42,30 @@ const fn row(
         unit,
         baseline_is,
         target,
-        budget: None,
+        fixed_baseline: None,
     }
 }
 
 /// A row whose baseline is what it may cost.
 const fn budgeted(name: &'static str, unit: &'static str, budget: f64) -> Row {
     Row {
-        budget: Some(budget),
+        fixed_baseline: Some(budget),
         ..row(name, unit, "the budget", Target::AtMost(1.0))
+    }
+}
+
+/// lilos refuses to build for this target, so its figure is taken by hand, as the manual describes.
+const fn against_lilos(name: &'static str, ticks: f64, target: Target) -> Row {
+    Row {
+        fixed_baseline: Some(ticks),
+        ..row(name, "ticks", "lilos 1.3, taken by hand", target)
     }
 }
 
 /// A row whose baseline is the time from one vblank to the next.
 const fn share_of_a_frame(name: &'static str) -> Row {
     Row {
-        budget: Some(4_481_136.0),
+        fixed_baseline: Some(4_481_136.0),
         ..row(name, "ticks", "one frame", Target::None)
     }
 }
@@ -67,8 +75,10 @@ pub const ROWS: &[Row] = {
     use Target::*;
     const TICKS_PER_MILLISECOND: f64 = 268_112.0;
     &[
-        row("yield", "ticks", EMBASSY, AtMost(0.63)),
-        row("yield_16_tasks", "ticks", EMBASSY, AtMost(0.85)),
+        against_lilos("yield", 97.4, AtMost(0.63)),
+        against_lilos("yield_16_tasks", 81.0, AtMost(0.85)),
+        row("yield_embassy", "ticks", EMBASSY, None),
+        row("yield_16_tasks_embassy", "ticks", EMBASSY, None),
         row("spawn_1", "ticks", EMBASSY, AtMost(1.0)),
         row("spawn_4", "ticks", EMBASSY, AtMost(0.95)),
         row("spawn", "ticks", EMBASSY, AtMost(0.7)),
@@ -116,6 +126,9 @@ pub const ROWS: &[Row] = {
         share_of_a_frame("screen_of_pixels"),
         budgeted("screen_of_text", "ticks", 250_000.0),
         budgeted("println_scrolling", "ticks", 150_000.0),
+        budgeted("audio_cpu", "%", 2.0),
+        budgeted("audio_latency", "ms", 10.0),
+        budgeted("audio_underruns", "underruns", 0.0),
         row("slot_overhead", "bytes", EMBASSY, AtMost(1.0)),
         budgeted("default_stacks", "bytes", 96.0 * 1024.0),
         row("hello_size", "bytes", "the default `main!`", None),

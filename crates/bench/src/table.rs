@@ -42,7 +42,11 @@ fn rounded(value: f64) -> String {
 
 fn cells(row: &Row, figures: &[Figure]) -> Option<Vec<String>> {
     let figure = find(figures, row.name)?;
-    let ratio = figure.leveret / figure.baseline;
+    // A budget may be 0.
+    let ratio = match figure.leveret {
+        0.0 => 0.0,
+        leveret => leveret / figure.baseline,
+    };
     let counts = COUNTS.map(|count| find(figures, &format!("{}_{count}", row.name)));
     let [_, barriers, _] = counts;
     let has_too_many_barriers = row.baseline_is == THREAD_SAFE_EMBASSY

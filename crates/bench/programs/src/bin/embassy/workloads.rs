@@ -82,7 +82,7 @@ fn spawn_in_batches<const SIZE: u32>(row: &str, executor: &mut Executor) {
 pub fn run() {
     let executor = &mut Executor::new();
     let spawner = executor.spawner();
-    for (row, tasks) in [("yield", 1), ("yield_16_tasks", BATCH)] {
+    for (row, tasks) in [("yield_embassy", 1), ("yield_16_tasks_embassy", BATCH)] {
         measure(row, Side::Baseline, || {
             run_tasks(executor, tasks, |_| spawner.spawn(yielder(ROUNDS).unwrap()));
             tasks * ROUNDS

@@ -84,10 +84,13 @@ pub fn run(executor: &mut Executor) {
         });
         tasks * ROUNDS
     };
-    measure("yield", Side::Leveret, || yield_in(executor, 1));
-    measure("yield_16_tasks", Side::Leveret, || {
-        yield_in(executor, BATCH)
-    });
+    for (row, twin, tasks) in [
+        ("yield", "yield_embassy", 1),
+        ("yield_16_tasks", "yield_16_tasks_embassy", BATCH),
+    ] {
+        let (count, work) = measure(row, Side::Leveret, || yield_in(executor, tasks));
+        work.report(twin, Side::Leveret, count);
+    }
 
     measure("yield_with_timer", Side::Baseline, || yield_in(executor, 1));
     let far = Instant::now() + Duration::from_secs(3600);
