@@ -128,7 +128,8 @@ impl Applet {
             _ => participant::resume(Suspension::Applet),
         }
         match command {
-            parameter::WAKE_UP_TO_CLOSE => participant::resume(Suspension::Sound),
+            parameter::WAKE_UP_TO_CLOSE => {}
+            parameter::WAKE_UP_TO_CANCEL_ALL | parameter::WAKE_UP_TO_LAUNCH => dsp_loan::forfeit(),
             _ => dsp_loan::take_back(Reason::Any),
         }
         if command == parameter::WAKE_UP_TO_JUMP {
@@ -262,6 +263,8 @@ fn order_to_close() {
         status.is_ordered_to_close = true;
         status.ask_for_exit();
     });
+    // If the DSP is lent, the waits for sound must end without it.
+    participant::resume(Suspension::Sound);
 }
 
 /// The index of the handle that was signalled, or `None` after `timeout`.

@@ -5,7 +5,7 @@
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Suspension, participant};
+use super::{Suspension, participant, status};
 
 /// A bit for each [`Reason`]. Only the life cycle changes it, before it takes the members' lock.
 static REASONS: AtomicU32 = AtomicU32::new(0);
@@ -16,12 +16,26 @@ pub(super) enum Reason {
     Sleep = 2,
     /// APT's parameter 8.
     Request = 4,
-    /// A wake-up ends them all.
-    Any = 7,
+    /// The system has woken the program, and kept the DSP.
+    Forfeit = 8,
+    /// An ordinary wake-up ends them all.
+    Any = 15,
 }
 
 pub(crate) fn is_lent() -> bool {
     REASONS.load(Relaxed) != 0
+}
+
+/// Whether the DSP is lent, and is not expected back.
+pub(crate) fn is_forfeit() -> bool {
+    REASONS.load(Relaxed) & Reason::Forfeit as u32 != 0
+        || is_lent() && status::get().is_ordered_to_close
+}
+
+pub(super) fn forfeit() {
+    if is_lent() {
+        lend(Reason::Forfeit);
+    }
 }
 
 /// Returns when the program has given it up.

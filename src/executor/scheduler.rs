@@ -87,7 +87,7 @@ pub(crate) struct Scheduler {
     pub(super) ready: RunQueue,
     pub(super) deadlines: Deadlines,
     pub(super) budget: Budget,
-    /// Those that queues on this thread have made to its tasks. Empty when a run has ended.
+    /// Those that queues on this thread have made to its tasks.
     pub(super) noted_offers: Offers,
     /// The task whose end the thread is waiting for.
     pub(super) root: Cell<Option<TaskRef>>,

@@ -1,6 +1,7 @@
 //! Tasks: pools to hold them, handles to join or abort them, and groups.
 //!
-//! Declare a pool with [`task_pool!`](crate::task_pool), then call [`Pool::spawn`].
+//! Declare a pool with [`task_pool!`](crate::task_pool) or
+//! [`local_task_pool!`](crate::local_task_pool), then call [`Pool::spawn`].
 //!
 //! A task lives in a *slot*: a header of 40 bytes, then room for its future or its result. A slot
 //! is taken at the spawn, and is free again once the task has finished and its [`JoinHandle`] is

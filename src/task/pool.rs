@@ -1,6 +1,9 @@
 //! Spawning: the pool as users see it, and the reservation of one empty slot.
 
+use core::future::poll_fn;
 use core::marker::PhantomData;
+use core::pin::pin;
+use core::task::{Poll, ready};
 use core::{fmt, mem};
 
 use super::header::TaskRef;
@@ -93,20 +96,29 @@ impl<P: PoolLayout> Pool<P> {
     /// If the pool is [local](crate::local_task_pool), and not this thread's.
     pub async fn reserve(self) -> Reservation<P> {
         crate::wait::budget::spend().await;
-        match Self::claim() {
-            Ok(Some(spare)) => return spare,
-            Ok(None) => {}
-            Err(error) => panic!("{error}"),
+        if let Some(spare) = Self::claim_or_panic() {
+            return spare;
         }
-        let slot = match P::slots().try_take(arena::<P>) {
-            Some(slot) => slot,
-            None => {
-                P::slots().spares.stop_keeping();
-                P::slots().wait().await
+        if let Some(slot) = P::slots().try_take(arena::<P>) {
+            // SAFETY: the slot was just taken from this pool.
+            return unsafe { Reservation::new(slot) };
+        }
+        let mut waiting = pin!(P::slots().wait());
+        poll_fn(|context| {
+            // Between two polls, the owner of a local pool may have begun to keep slots again.
+            if let Some(spare) = Self::claim_or_panic() {
+                return Poll::Ready(spare);
             }
-        };
-        // SAFETY: the slot was just taken from this pool.
-        unsafe { Reservation::new(slot) }
+            P::slots().spares.stop_keeping();
+            let slot = ready!(waiting.as_mut().poll(context));
+            // SAFETY: as above.
+            Poll::Ready(unsafe { Reservation::new(slot) })
+        })
+        .await
+    }
+
+    fn claim_or_panic() -> Option<Reservation<P>> {
+        Self::claim().unwrap_or_else(|error| panic!("{error}"))
     }
 
     /// Keeps a free slot for the caller.

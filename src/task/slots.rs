@@ -193,7 +193,7 @@ impl Slots {
     /// Makes a local pool that of `executor`, unless it is another's. Says whether it is now.
     pub(super) fn claim(&self, executor: Tenure) -> bool {
         let is_owner = self.spares.claim(executor);
-        if is_owner && !self.lock().waiters.has_waiters() {
+        if is_owner && self.lock().waiters.is_empty() {
             self.spares.begin_keeping(executor);
         }
         is_owner

@@ -37,6 +37,9 @@ pin_project! {
     /// loop of waits that are always ready still times out, since each of Leveret's makes its task yield
     /// now and then.
     ///
+    /// Since [`timeout`] reads the clock, its first poll does not. If the time runs out before that
+    /// poll, the task is woken at once, and the next poll ends it.
+    ///
     /// # Cancellation
     ///
     /// Dropping it drops the inner future, whose own rules then apply. After the time has run out, the

@@ -41,7 +41,7 @@ impl Alarm {
                 status: Cell::new(Status::Unarmed),
                 waker: Cell::new(None),
                 serial: Cell::new(0),
-                rank: Cell::new(0),
+                rank: Cell::new(1),
                 parent: Cell::new(None),
                 left: Cell::new(None),
                 right: Cell::new(None),
@@ -145,7 +145,7 @@ impl Deadlines {
     /// # Safety
     ///
     /// `alarm` must be armed in this heap.
-    #[inline(never)]
+    #[inline]
     pub(crate) unsafe fn disarm(&self, alarm: &Alarm) {
         alarm.status.set(Status::Unarmed);
         let mut ancestor = alarm.parent.get();
@@ -196,7 +196,7 @@ fn merge(a: Option<Link>, b: Option<Link>, parent: Option<Link>) -> Option<Link>
         return a.or(b).inspect(|root| root.parent.set(parent));
     };
     let (root, mut rest) = if b.precedes(&a) { (b, a) } else { (a, b) };
-    root.parent.set(None);
+    root.parent.set(parent);
 
     let mut lowest = root;
     while let Some(right) = lowest.right.get() {
@@ -210,11 +210,10 @@ fn merge(a: Option<Link>, b: Option<Link>, parent: Option<Link>) -> Option<Link>
     lowest.hang_right(rest);
 
     let mut rank = lowest.rebalance_over(rest.rank.get());
-    while let Some(above) = lowest.parent.get() {
+    while let Some(above) = lowest.parent.get().filter(|_| lowest != root) {
         rank = above.rebalance_over(rank);
         lowest = above;
     }
-    root.parent.set(parent);
     Some(root)
 }
 

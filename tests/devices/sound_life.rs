@@ -6,7 +6,7 @@ use leveret::app::{ExitGuard, LifeCycle};
 use leveret::audio::Audio;
 use leveret::test::Action::{self, Close, Home, OpenLid, Power, Resume, ShutLid};
 use leveret::test::{Exit, Fault, Model, Service, with_life_cycle};
-use leveret::time::{Instant, sleep};
+use leveret::time::{Instant, sleep, timeout};
 use leveret::{Error, ErrorKind, Result, Spawner, fs, task_pool};
 
 use crate::listening::{MONO, assert_heard_counting, counted, counting_clip};
@@ -109,6 +109,16 @@ leveret::tests!(
         assert_eq!(model.times_printed("farewell"), 1);
         assert!(start.elapsed() < millis(500));
         Ok(())
+    }
+
+    fn a_loop_over_a_sound_that_has_ended_still_times_out() -> Result<()> {
+        Model::connect()?;
+        with_life_cycle(async || -> Result<()> {
+            let voice = Audio::open().await?.play(counting_clip(100))?;
+            let looping = async { while voice.finished().await.is_ok() {} };
+            assert!(timeout(millis(30), looping).await.is_err());
+            Ok(())
+        })
     }
 
     fn a_missing_or_damaged_firmware_is_an_error_that_says_how_to_dump_it() -> Result<()> {

@@ -1,7 +1,9 @@
 //! Pools that belong to one executor.
 
 use core::future::pending;
+use core::pin::pin;
 
+use leveret::future::select;
 use leveret::task::{Group, yield_now};
 use leveret::{ErrorKind, Executor, Result, Spawner, local_task_pool, task_pool};
 
@@ -50,6 +52,18 @@ leveret::tests!(
             yield_now().await;
             assert_eq!(SERVED.take(), [0, 1, 2, 3]);
         }
+        Ok(())
+    }
+
+    async fn a_waiter_that_a_spawn_has_passed_gets_the_next_slot(spawner: Spawner) -> Result<()> {
+        local_task_pool!(static ONE: [64 bytes; 1]);
+        ONE.spawn(spawner, || async {})?;
+        let mut unpolled = pin!(ONE.reserve());
+        assert!(select(unpolled.as_mut(), async {}).await.is_second());
+        yield_times(2).await;
+        ONE.spawn(spawner, yield_now)?;
+        drop(unpolled.await);
+        assert_eq!(ONE.available(), 1);
         Ok(())
     }
 

@@ -124,6 +124,7 @@ pub(super) fn change<T>(action: impl FnOnce(&mut Mixer) -> T) -> T {
 }
 
 pub(super) async fn wait_on<T>(news: &Notify, mut outcome: impl FnMut() -> Option<T>) -> T {
+    crate::wait::budget::spend().await;
     loop {
         let notified = news.notified();
         if let Some(outcome) = outcome() {

@@ -5,7 +5,7 @@ use core::time::Duration;
 use super::firmware::Firmware;
 use super::mixer::{self, Mixer, Progress, SHUT_DOWN, STAGE_CHANGES, Stage, WORK};
 use crate::Result;
-use crate::app::{self, Member, Participant, Suspension, dsp_loan, status};
+use crate::app::{self, Member, Participant, Suspension, dsp_loan};
 use crate::base::settings::AUDIO_STACK;
 use crate::base::shutdown::{Part, Rank, StuckThread};
 use crate::horizon::services::cfg;
@@ -164,7 +164,7 @@ fn claim_dsp() -> bool {
         if DAEMON.is_stopping() {
             return false;
         }
-        if status::get().is_ordered_to_close {
+        if dsp_loan::is_forfeit() {
             discard_sound();
         }
         WORK.blocking_notified();

@@ -138,8 +138,10 @@ pub(crate) mod parameter {
     pub(crate) const DSP_WAKE_UP: u8 = 9;
     pub(crate) const WAKE_UP_AFTER_PAUSE: u8 = 11;
     pub(crate) const WAKE_UP_TO_CLOSE: u8 = 12;
+    pub(crate) const WAKE_UP_TO_CANCEL_ALL: u8 = 13;
     pub(crate) const WAKE_UP_TO_JUMP: u8 = 15;
     pub(crate) const CAPTURE_REQUEST: u8 = 16;
+    pub(crate) const WAKE_UP_TO_LAUNCH: u8 = 17;
 
     pub(crate) fn is_wake_up(command: u8) -> bool {
         matches!(command, 1 | 10..=15 | 17)

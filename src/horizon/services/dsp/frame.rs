@@ -84,9 +84,14 @@ impl<'a> Frame<'a> {
         const SOFT_CLIPPING: u16 = 1;
         const SURROUND_DEPTH: u16 = 0x7FFF;
         const SURROUND_REAR_RATIO: u16 = 0x8000;
-        /// Also those of the auxiliary buses, which are left at zero and so off.
+        /// Also those of the auxiliary buses, which are zero and so off.
         const ALL_SETTINGS: u32 = 0xFF01_83C0;
+        const SYNC_MODE: u32 = 1 << 16;
         let fields = self.region.master;
+        for offset in [0x08, 0x0C, 0x1C, 0x24, 0x28, 0xBC] {
+            fields.set_word(offset, 0);
+        }
+        fields.set_word(0xC0, fields.word(0xC0) | SYNC_MODE);
         fields.set_word(0x04, master.volume.to_bits());
         fields.set_half(0x10, OUTPUT_BUFFERS);
         fields.set_half(0x16, master.output_mode.into());

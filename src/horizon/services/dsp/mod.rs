@@ -101,15 +101,15 @@ impl Dsp {
     /// Says whether the DSP took `firmware`.
     pub(crate) fn load(&mut self, firmware: &[u8]) -> bool {
         // The launcher may have left its own.
-        let _ = self.session.blocking_call(UnloadComponent {});
+        self.is_loaded &= self.session.blocking_call(UnloadComponent {}).is_err();
         let loaded = self.session.blocking_call(LoadComponent {
             size: firmware.len() as u32,
             program_mask: 0xFF,
             data_mask: 0xFF,
             image: Mapped(firmware),
         });
-        self.is_loaded = loaded == Ok(true);
-        self.is_loaded
+        self.is_loaded |= loaded == Ok(true);
+        loaded == Ok(true)
     }
 
     /// Starts the loaded firmware, where it was if it has been suspended.
