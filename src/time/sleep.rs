@@ -145,6 +145,10 @@ impl Future for Sleep {
             drop(this.alarm.waker.take());
         }
         let status = this.alarm.status.get();
+        if let (Status::Expired, Place::Executor(_)) = (status, this.place.get()) {
+            this.place.set(Place::Nowhere);
+            return Poll::Ready(());
+        }
         // A busy executor looks at the clock only now and then, and a `select` may not wait for that.
         if status == Status::Expired || Instant::now() >= this.deadline() {
             return this.poll_due(waker);
@@ -155,8 +159,12 @@ impl Future for Sleep {
 }
 
 impl Drop for Sleep {
+    #[inline]
     fn drop(&mut self) {
-        self.withdraw();
+        // A sleep that has ended is nowhere.
+        if !matches!(self.place.get(), Place::Nowhere) {
+            self.withdraw();
+        }
     }
 }
 

@@ -145,7 +145,7 @@ impl Deadlines {
     /// # Safety
     ///
     /// `alarm` must be armed in this heap.
-    #[inline]
+    #[inline(never)]
     pub(crate) unsafe fn disarm(&self, alarm: &Alarm) {
         alarm.status.set(Status::Unarmed);
         let mut ancestor = alarm.parent.get();
