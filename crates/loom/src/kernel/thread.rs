@@ -34,7 +34,8 @@ impl Thread {
         Self {
             number,
             object: OnceCell::new(),
-            block: Box::new(UnsafeCell::new([0; _])),
+            // The first word is the thread's budget. At 0, each first wait would leave the quick path.
+            block: Box::new(UnsafeCell::new([0x1000; _])),
             clock: Cell::new(Instant::from_ticks(0)),
             timeouts: Cell::new(0),
             refused_call: Cell::new(None),

@@ -3,6 +3,7 @@
 use super::probes::wait;
 use crate::base::primitives::shared_static;
 use crate::explore::explore;
+use crate::horizon::seam::ThreadCounter;
 use crate::kernel::spawn;
 use crate::wait::permits::Permits;
 
@@ -26,6 +27,22 @@ fn nobody_waits_for_a_free_permit_while_they_are_counted() {
         let thread = spawn(|| SEATS.available());
         wait(SEATS.take());
         assert!((1..=2).contains(&thread.join().unwrap()));
+        assert_eq!(SEATS.available(), 1);
+    });
+}
+
+#[test]
+fn a_permit_that_is_given_back_for_want_of_budget_is_not_lost() {
+    explore(2, || {
+        assert!(SEATS.try_take());
+        let use_a_seat = || {
+            wait(SEATS.take());
+            SEATS.give();
+        };
+        let thread = spawn(use_a_seat);
+        ThreadCounter::own().set(0);
+        use_a_seat();
+        thread.join().unwrap();
         assert_eq!(SEATS.available(), 1);
     });
 }
