@@ -29,7 +29,7 @@ commands! {
     struct GetSystemModel = 0x0005_0000 {} -> u8;
 }
 
-const MCU: &str = "mcu::HWC";
+const MCU: &str = "mcu::NWM";
 const LEVEL: u8 = 87;
 const PAGE: usize = 0x1000;
 const UNKNOWN_COMMAND: ResultCode = ResultCode::from_bits(0xD900_182F);
@@ -411,7 +411,7 @@ leveret::tests!(
         Ok(())
     }
 
-    #[should_panic(expected = "no service named 'mcu::HWC' is registered")]
+    #[should_panic(expected = "no service named 'mcu::NWM' is registered")]
     fn where_the_manager_cannot_be_asked_an_unknown_name_waits_for_ever() -> Result<()> {
         Model::connect()?.set(Switch::PosesAsCitra, true);
         connect(MCU).map(drop)

@@ -14,6 +14,8 @@ pub(crate) const TEST_VARIABLE: &str = "LEVERET_TEST";
 pub struct Config {
     /// 0 is quiet. Any other seed picks the starting tick, the switches and the noise.
     pub seed: u64,
+    /// Whether the date and the random bytes are the host's. Otherwise the seed decides them.
+    pub follows_host: bool,
     /// Two cores in place of four.
     pub old_3ds: bool,
     /// The costs and the switches of one console.
@@ -83,6 +85,7 @@ impl Config {
         let chosen = folder_from_env("LEVERET_SDMC")?.map(CardFolder::Chosen);
         Ok(Self {
             card: chosen.unwrap_or_else(|| CardFolder::usual_for(program)),
+            follows_host: number_from_env(SEED_VARIABLE)?.is_none(),
             reach: reach_from_env()?,
             input: text_from_env("LEVERET_INPUT"),
             screenshot: path_from_env("LEVERET_SCREENSHOT"),

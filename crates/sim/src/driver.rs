@@ -51,8 +51,10 @@ impl<M: Machine> Kernel<M> {
             costs,
         };
         let make_services = |objects: &mut _| Services::new(config, agenda, sound, objects);
-        let system = System::new(settings, machine, make_services, main);
-        system.map(Self).map_err(Stop::Unusable)
+        let mut system =
+            System::new(settings, machine, make_services, main).map_err(Stop::Unusable)?;
+        system.update_shared_page();
+        Ok(Self(system))
     }
 
     /// Advances time until some thread has instructions to execute.

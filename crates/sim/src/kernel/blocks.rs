@@ -36,6 +36,8 @@ pub(crate) struct SharedPages {
     pub(super) mapped_at: Option<Address>,
     /// The permission for others that a mapping must name.
     others: u32,
+    /// Where it lands, if it can be mapped only by asking for address 0.
+    fixed_address: Option<Address>,
 }
 
 impl Block {
@@ -45,6 +47,18 @@ impl Block {
             most_access,
             mapped_at: None,
             others: DONT_CARE,
+            fixed_address: None,
+        })
+    }
+
+    /// Read-only pages of the system's linear memory.
+    pub fn with_fixed_address(contents: Vec<u8>, address: Address) -> Self {
+        Self::Shared(SharedPages {
+            contents,
+            most_access: Some(Access::Read),
+            mapped_at: None,
+            others: DONT_CARE,
+            fixed_address: Some(address),
         })
     }
 
@@ -55,6 +69,7 @@ impl Block {
             most_access: Some(Access::Write),
             mapped_at: None,
             others: READ_AND_WRITE,
+            fixed_address: None,
         })
     }
 }
@@ -112,8 +127,16 @@ impl<M: Machine, W: World> Kernel<M, W> {
     ) -> CallResult {
         let shared = match self.objects.behind(handle)? {
             Object::Block(Block::Shared(shared)) if shared.mapped_at.is_none() => shared,
+            Object::Block(Block::Shared(shared)) if shared.fixed_address.is_some() => {
+                return Err(ResultCode::WRONG_MEMORY_STATE.into());
+            }
             Object::Block(_) => stop_run!("the same pages at two addresses are not modelled"),
             _ => return Err(ResultCode::INVALID_HANDLE.into()),
+        };
+        let address = match shared.fixed_address {
+            Some(fixed) if address == Address::NULL => fixed,
+            Some(_) => stop_run!("the system's font must be mapped at address 0"),
+            None => address,
         };
         let size = shared.contents.len() as u32;
         let pages = Buffer { address, size };
@@ -123,7 +146,7 @@ impl<M: Machine, W: World> Kernel<M, W> {
             (Some(Access::Read), Some(_)) if others == shared.others => Access::Read,
             _ => return Err(ResultCode::BAD_PERMISSION.into()),
         };
-        if !lies_within(pages, &MAPPED_BLOCKS) {
+        if shared.fixed_address.is_none() && !lies_within(pages, &MAPPED_BLOCKS) {
             return Err(ResultCode::BAD_ADDRESS.into());
         }
         if !self.pages.are_free(pages) {

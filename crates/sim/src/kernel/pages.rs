@@ -8,6 +8,7 @@ use crate::machine::{Access, Address, Buffer, PAGE_SIZE};
 /// Above this lie the first stack and the emptiness that guards it.
 pub(crate) const HEAP: Range<u32> = 0x0800_0000..0x0E00_0000;
 pub(crate) const MAPPED_BLOCKS: Range<u32> = 0x1000_0000..0x1400_0000;
+pub(crate) const SYSTEM_FONT: Range<u32> = 0x1800_0000..0x1833_2000;
 pub(crate) const LINEAR: Range<u32> = 0x3000_0000..0x3800_0000;
 pub(super) const END_OF_USER_MEMORY: u32 = 0x4000_0000;
 
@@ -114,7 +115,7 @@ impl Pages {
 
     /// Judges only the ranges that the kernel hands out. The rest is the machine's to know.
     pub fn forbids(&self, buffer: Buffer, access: Access) -> bool {
-        let ranges = [HEAP, MAPPED_BLOCKS, LINEAR];
+        let ranges = [HEAP, MAPPED_BLOCKS, SYSTEM_FONT, LINEAR];
         let is_handed_out = ranges.iter().any(|range| range.contains(&buffer.address.0));
         is_handed_out && !self.all(buffer, |page| page.allows(access))
     }

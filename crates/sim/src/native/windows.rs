@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::OnceLock;
 
-use crate::kernel::pages::{HEAP, LINEAR, MAPPED_BLOCKS};
+use crate::kernel::pages::{HEAP, LINEAR, MAPPED_BLOCKS, SYSTEM_FONT};
 use crate::machine::{CONFIGURATION_PAGE, DSP_MEMORY, SHARED_PAGE};
 
 /// A pointer and its address agree in this many low bits.
@@ -17,9 +17,10 @@ struct Window {
     host_start: OnceLock<usize>,
 }
 
-static WINDOWS: [Window; 5] = [
+static WINDOWS: [Window; 6] = [
     Window::new(HEAP),
     Window::new(MAPPED_BLOCKS),
+    Window::new(SYSTEM_FONT),
     Window::new(DSP_MEMORY.address.0..DSP_MEMORY.address.0 + DSP_MEMORY.size),
     Window::new(CONFIGURATION_PAGE.address.0..SHARED_PAGE.address.0 + SHARED_PAGE.size),
     Window::new(LINEAR),

@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use super::steps::steps;
 use crate::result::stop_run;
-use crate::services::{Action, Gesture, Input, Reply, Signal, WakeUp};
+use crate::services::{Action, Condition, Gesture, Input, Reply, Signal, WakeUp};
 use crate::stop::warn;
 use crate::time::Ticks;
 
 /// How long `press` and `tap` last.
 const PRESS: Ticks = Ticks::from_micros(100_000);
 
-/// In the order of their bits.
-const BUTTONS: [&str; 12] = [
-    "a", "b", "select", "start", "right", "left", "up", "down", "r", "l", "x", "y",
+const BUTTONS: [&str; 14] = [
+    "a", "b", "select", "start", "right", "left", "up", "down", "r", "l", "x", "y", "zl", "zr",
 ];
+/// Those of [`BUTTONS`].
+const BITS: [u32; 14] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 14, 15];
 
 pub(super) fn script(text: &str) -> Result<Vec<(Ticks, Action)>, String> {
     let mut previous = Ticks(0);
@@ -46,6 +47,14 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
         ("press" | "hold", names) => Action::Input(Input::Hold(buttons(names)?)),
         ("release", names) => Action::Input(Input::Release(buttons(names)?)),
         ("circle", place) => Action::Input(Input::circle(pair(place)?)?),
+        ("cstick", place) => Action::Input(Input::c_stick(pair(place)?)?),
+        ("battery", percent) => Action::Condition(Condition::battery(number(percent)?)?),
+        ("slider", percent) => Action::Condition(Condition::slider(number(percent)?)?),
+        ("wifi", bars) => Action::Condition(Condition::wifi(number(bars)?)?),
+        ("charger", plug @ ("in" | "out")) => Action::Condition(Condition::Charger(plug == "in")),
+        ("headphones", plug @ ("in" | "out")) => {
+            Action::Condition(Condition::Headphones(plug == "in"))
+        }
         ("tap" | "touch", place) => Action::Input(Input::touch(pair(place)?)?),
         ("lift", "") => Action::Input(Input::Lift),
         ("home", "") => Action::Gesture(Gesture::Home),
@@ -62,8 +71,9 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
             Action::Screenshot(picture_file(Path::new(unquoted(rest)))?)
         }
         _ => stop_run!(
-            "the actions are press, hold or release BUTTONS; circle, tap or touch X Y; lift; home; \
-             resume; close; power; shutdown; lid shut; lid open; type TEXT; confirm; cancel; \
+            "the actions are press, hold or release BUTTONS; circle, cstick, tap or touch X Y; lift; \
+             home; resume; close; power; shutdown; lid shut; lid open; type TEXT; confirm; \
+             cancel; battery or slider PERCENT; wifi BARS; charger or headphones in or out; \
              screenshot FILE"
         ),
     };
@@ -109,10 +119,16 @@ pub(super) fn picture_file(file: &Path) -> Result<PathBuf, String> {
 fn buttons(names: &str) -> Result<u32, String> {
     names.split('+').map(str::trim).try_fold(0, |bits, name| {
         match BUTTONS.iter().position(|button| *button == name) {
-            Some(bit) => Ok(bits | 1 << bit),
+            Some(index) => Ok(bits | 1 << BITS[index]),
             None => stop_run!("'{name}' is none of the buttons: {}", BUTTONS.join(", ")),
         }
     })
+}
+
+fn number(text: &str) -> Result<u32, String> {
+    let digits = text.trim_end_matches('%').trim_end();
+    let problem = |_| format!("it needs a whole number, not '{text}'");
+    digits.parse().map_err(problem)
 }
 
 fn pair(text: &str) -> Result<[i32; 2], String> {
@@ -126,6 +142,31 @@ fn pair(text: &str) -> Result<[i32; 2], String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_extra_controls_and_the_conditions_have_steps() {
+        let text = "1s hold ZL+zr+A; 1s cstick -5 156; 1s battery 7%; 1s charger IN; \
+                    1s headphones out; 1s slider 50; 1s wifi 0";
+        let actions: Vec<_> = script(text).unwrap().into_iter().map(|it| it.1).collect();
+        let inputs = [Input::Hold(0xC001), Input::CStick([-5, 156])];
+        assert_eq!(actions[..2], inputs.map(Action::Input));
+        let conditions = [
+            Condition::BatteryPercent(7),
+            Condition::Charger(true),
+            Condition::Headphones(false),
+            Condition::SliderPercent(50),
+            Condition::WifiBars(0),
+        ];
+        assert_eq!(actions[2..], conditions.map(Action::Condition));
+        for (step, problem) in [
+            ("1s cstick 157 0", "the C-stick reaches 156"),
+            ("1s battery 101", "from 0 to 100, not 101"),
+            ("1s slider 0.5", "a whole number, not '0.5'"),
+            ("1s wifi 4", "from 0 to 3, not 4"),
+        ] {
+            assert!(script(step).unwrap_err().contains(problem), "{step}");
+        }
+    }
 
     #[test]
     fn typed_text_keeps_its_case_and_in_quotes_its_spaces() {

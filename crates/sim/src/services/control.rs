@@ -56,6 +56,7 @@ impl<M: Machine> System<M> {
             SOUND_COMMANDS => success(self.control_sound(&request)?),
             _ => success(self.obey(caller, &request)?),
         };
+        self.update_shared_page();
         self.give_message(caller, reply)?;
         Ok(Outcome::success(&[]))
     }

@@ -14,10 +14,21 @@ pub(super) enum Fault {
     DspStartsVoicesLate = 5,
     KeyboardIsMissing = 6,
     KeyboardOverruns = 7,
+    RandomFails = 8,
+    BatteryGaugeIsBusy = 9,
+    SettingsFail = 10,
+    SettingsAreUnknown = 11,
+    SpeedIsRefused = 12,
+    ClockDrifts = 13,
+    ExtraControlsAreBusy = 14,
+    FontIsMissing = 15,
+    FontIsLoading = 16,
+    FontIsDamaged = 17,
+    FilesHaveNoTimes = 18,
 }
 
 impl Fault {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 18] = [
         Self::DspNeedsFirmware,
         Self::DspRefusesFirmware,
         Self::DspHangs,
@@ -25,6 +36,17 @@ impl Fault {
         Self::DspStartsVoicesLate,
         Self::KeyboardIsMissing,
         Self::KeyboardOverruns,
+        Self::RandomFails,
+        Self::BatteryGaugeIsBusy,
+        Self::SettingsFail,
+        Self::SettingsAreUnknown,
+        Self::SpeedIsRefused,
+        Self::ClockDrifts,
+        Self::ExtraControlsAreBusy,
+        Self::FontIsMissing,
+        Self::FontIsLoading,
+        Self::FontIsDamaged,
+        Self::FilesHaveNoTimes,
     ];
 }
 

@@ -23,7 +23,9 @@ const PAD_STATE: u32 = 0x1C;
 const PAD_ENTRIES: u32 = 0x28;
 const TOUCH_ENTRIES: u32 = 0xC8;
 
-const ALL_BUTTONS: u32 = 0xFFF;
+const PAD_BUTTONS: u32 = 0xFFF;
+/// ZL and ZR, which `ir:rst` samples.
+const EXTRA_BUTTONS: u32 = 0xC000;
 const CIRCLE_REACH: i32 = 156;
 const CIRCLE_DEAD_ZONE: i32 = 40;
 
@@ -34,24 +36,25 @@ pub(crate) enum Input {
     Release(u32),
     HoldOnly(u32),
     Circle([i16; 2]),
+    CStick([i16; 2]),
     Touch([u16; 2]),
     Lift,
 }
 
 impl Input {
     pub fn hold_only(buttons: u32) -> Result<Self, String> {
-        if buttons & !ALL_BUTTONS != 0 {
-            stop_run!("{buttons:#x} has bits beyond the buttons, which are 0 to 11");
+        if buttons & !(PAD_BUTTONS | EXTRA_BUTTONS) != 0 {
+            stop_run!("{buttons:#x} has bits beyond the buttons, which are 0 to 11, 14 and 15");
         }
         Ok(Self::HoldOnly(buttons))
     }
 
-    pub fn circle([x, y]: [i32; 2]) -> Result<Self, String> {
-        let reach = -CIRCLE_REACH..=CIRCLE_REACH;
-        if !reach.contains(&x) || !reach.contains(&y) {
-            stop_run!("the circle pad reaches {CIRCLE_REACH} each way, not ({x}, {y})");
-        }
-        Ok(Self::Circle([x as i16, y as i16]))
+    pub fn circle(place: [i32; 2]) -> Result<Self, String> {
+        within_reach("the circle pad", place).map(Self::Circle)
+    }
+
+    pub fn c_stick(place: [i32; 2]) -> Result<Self, String> {
+        within_reach("the C-stick", place).map(Self::CStick)
     }
 
     pub fn touch([x, y]: [i32; 2]) -> Result<Self, String> {
@@ -62,30 +65,44 @@ impl Input {
     }
 }
 
+fn within_reach(stick: &str, [x, y]: [i32; 2]) -> Result<[i16; 2], String> {
+    let reach = -CIRCLE_REACH..=CIRCLE_REACH;
+    if !reach.contains(&x) || !reach.contains(&y) {
+        stop_run!("{stick} reaches {CIRCLE_REACH} each way, not ({x}, {y})");
+    }
+    Ok([x as i16, y as i16])
+}
+
 #[derive(Clone, Copy, Default)]
 struct Controls {
     buttons: u32,
     circle: [i16; 2],
+    c_stick: [i16; 2],
     touch: Option<[u16; 2]>,
 }
 
 impl Controls {
-    /// The buttons, and the circle pad as four more. Each direction spans 120 degrees.
+    /// The buttons, and the circle pad as four more.
     fn held(self) -> u32 {
-        let [x, y] = self.circle.map(i32::from);
-        if x * x + y * y <= CIRCLE_DEAD_ZONE * CIRCLE_DEAD_ZONE {
-            return self.buttons;
-        }
-        let (is_sideways, is_upright) = (y * y < 3 * x * x, x * x < 3 * y * y);
-        let directions = [
-            is_sideways && x > 0,
-            is_sideways && x < 0,
-            is_upright && y > 0,
-            is_upright && y < 0,
-        ];
-        let bits = (28..).zip(directions).map(|(bit, on)| u32::from(on) << bit);
-        self.buttons | bits.sum::<u32>()
+        self.buttons & PAD_BUTTONS | directions(self.circle) << 28
     }
+}
+
+/// Right, left, up and down, as bits. Each spans 120 degrees.
+fn directions(stick: [i16; 2]) -> u32 {
+    let [x, y] = stick.map(i32::from);
+    if x * x + y * y <= CIRCLE_DEAD_ZONE * CIRCLE_DEAD_ZONE {
+        return 0;
+    }
+    let (is_sideways, is_upright) = (y * y < 3 * x * x, x * x < 3 * y * y);
+    let directions = [
+        is_sideways && x > 0,
+        is_sideways && x < 0,
+        is_upright && y > 0,
+        is_upright && y < 0,
+    ];
+    let bits = (0..).zip(directions).map(|(bit, on)| u32::from(on) << bit);
+    bits.sum()
 }
 
 fn pack([low, high]: [u16; 2]) -> u32 {
@@ -116,6 +133,13 @@ impl Hid {
         }
     }
 
+    /// For `ir:rst`: its buttons with the C-stick as four more, and the C-stick's position.
+    pub fn extra_sample(&self) -> (u32, u32) {
+        let stick = self.controls.c_stick;
+        let held = self.controls.buttons & EXTRA_BUTTONS | directions(stick) << 24;
+        (held, pack(stick.map(i16::cast_unsigned)))
+    }
+
     pub fn apply(&mut self, input: Input) {
         let controls = &mut self.controls;
         match input {
@@ -123,6 +147,7 @@ impl Hid {
             Input::Release(buttons) => controls.buttons &= !buttons,
             Input::HoldOnly(buttons) => controls.buttons = buttons,
             Input::Circle(place) => controls.circle = place,
+            Input::CStick(place) => controls.c_stick = place,
             Input::Touch(place) => controls.touch = Some(place),
             Input::Lift => controls.touch = None,
         }
@@ -171,6 +196,7 @@ impl<M: Machine> System<M> {
     }
 
     pub(super) fn take_due_samples(&mut self) {
+        self.take_due_extra_samples();
         let hid = &mut self.world.hid;
         let due = hid.beat.advance(self.now);
         if due == 0 || !hid.is_watched {

@@ -148,7 +148,10 @@ impl<M: Machine> System<M> {
         let connected = if let Some(added) = self.added_service(&name) {
             self.connect_to_added(added)
         } else if let Some(service) = Service::registered_as(&name) {
-            self.connect_to_system(service.server())
+            match self.is_taken_by_others(service) {
+                true => Err(ResultCode::PORT_FULL),
+                false => self.connect_to_system(service.server()),
+            }
         } else {
             let reason = format!("no service named '{shown}' is registered in the model");
             return Ok(Answer::not_yet(reason));

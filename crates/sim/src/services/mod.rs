@@ -6,38 +6,49 @@
 
 mod added;
 mod apt;
+mod clock;
 mod console;
 mod control;
 mod dsp;
+mod extra_controls;
 mod faults;
+mod font;
 mod fs;
 mod gsp;
 mod hardware;
 mod hid;
 mod manager;
 mod ndm;
+mod random;
 mod requests;
+mod shared_page;
 mod soc;
 mod world;
 
 pub(crate) use self::apt::{Gesture, Reply, Signal, WakeUp};
 pub(crate) use self::console::{Action, Agenda};
 pub(crate) use self::hid::Input;
+pub(crate) use self::shared_page::Condition;
 
 use fastrand::Rng;
 
 use self::apt::Apt;
+use self::clock::Clock;
 use self::dsp::Dsp;
-use self::faults::Faults;
+use self::extra_controls::ExtraControls;
+use self::faults::{Fault, Faults};
 use self::fs::FileSystem;
 use self::gsp::Gsp;
+use self::hardware::Locale;
 use self::hid::Hid;
 use self::manager::Manager;
 use self::ndm::LinkClaim;
+use self::random::Random;
 use self::requests::{Answer, Request, RequestLog, unknown_request};
+use self::shared_page::SharedPage;
 use self::soc::Sockets;
 use crate::config::Config;
-use crate::kernel::objects::Objects;
+use crate::kernel::objects::{ObjectId, Objects};
 use crate::kernel::{Kernel, SystemServer};
 use crate::machine::Machine;
 use crate::result::stop_run;
@@ -61,6 +72,9 @@ enum Service {
     Power = 10,
     Settings = 11,
     Dsp = 12,
+    Random = 13,
+    BatteryGauge = 14,
+    ExtraControls = 15,
 }
 
 impl Service {
@@ -77,6 +91,9 @@ impl Service {
         Self::Power,
         Self::Settings,
         Self::Dsp,
+        Self::Random,
+        Self::BatteryGauge,
+        Self::ExtraControls,
     ];
 
     fn from_id(id: u32) -> Result<Self, String> {
@@ -107,6 +124,9 @@ impl Service {
             b"ptm:sysm" => Some(Self::Power),
             b"cfg:u" => Some(Self::Settings),
             b"dsp::DSP" => Some(Self::Dsp),
+            b"ps:ps" => Some(Self::Random),
+            b"mcu::HWC" => Some(Self::BatteryGauge),
+            b"ir:rst" => Some(Self::ExtraControls),
             _ => None,
         }
     }
@@ -125,17 +145,21 @@ impl Service {
             Self::Power => "ptm:sysm",
             Self::Settings => "cfg:u",
             Self::Dsp => "dsp::DSP",
+            Self::Random => "ps:ps",
+            Self::BatteryGauge => "mcu::HWC",
+            Self::ExtraControls => "ir:rst",
         }
     }
 
     fn most_sessions(self) -> usize {
         match self {
             Self::Manager => 64,
-            Self::Apt => 1,
+            Self::Apt | Self::BatteryGauge => 1,
+            Self::ExtraControls => 2,
             Self::FileSystem => 30,
             Self::Sockets => 18,
             Self::Link | Self::Hid => 6,
-            Self::Gsp | Self::Power | Self::Settings | Self::Dsp => 4,
+            Self::Gsp | Self::Power | Self::Settings | Self::Dsp | Self::Random => 4,
             Self::File | Self::Directory => usize::MAX,
         }
     }
@@ -149,7 +173,13 @@ pub(crate) struct Services {
     ndm: LinkClaim,
     gsp: Gsp,
     hid: Hid,
+    extra_controls: ExtraControls,
     dsp: Dsp,
+    clock: Clock,
+    random: Random,
+    shared_page: SharedPage,
+    locale: Locale,
+    font: Option<ObjectId>,
     faults: Faults,
     /// What ConfigureNew3DSCPU last set.
     cpu_setting: u32,
@@ -170,6 +200,12 @@ impl Services {
             gsp: Gsp::new(&config, objects),
             hid: Hid::new(objects),
             dsp: Dsp::new(sound, objects),
+            extra_controls: ExtraControls::default(),
+            clock: Clock::new(&config),
+            random: Random::new(&config),
+            shared_page: SharedPage::default(),
+            locale: Locale::default(),
+            font: None,
             faults: Faults::default(),
             cpu_setting: 0,
             agenda,
@@ -191,6 +227,15 @@ impl<M: Machine> System<M> {
         self.connections.sessions_to(service.server()).count()
     }
 
+    /// Whether other processes have all of its sessions.
+    fn is_taken_by_others(&self, service: Service) -> bool {
+        match service {
+            Service::BatteryGauge => self.world.faults.has(Fault::BatteryGaugeIsBusy),
+            Service::ExtraControls => self.world.faults.has(Fault::ExtraControlsAreBusy),
+            _ => false,
+        }
+    }
+
     fn serve(&mut self, service: Service, request: &Request) -> Result<Answer, String> {
         if self.world.apt.closer == Some(request.client) {
             stop_run!("a request came after the APT command that may end the process");
@@ -208,6 +253,9 @@ impl<M: Machine> System<M> {
             Service::Power => self.serve_power(request),
             Service::Settings => self.serve_settings(request),
             Service::Dsp => self.serve_dsp(request),
+            Service::Random => self.serve_random(request),
+            Service::BatteryGauge => self.serve_battery_gauge(request),
+            Service::ExtraControls => self.serve_extra_controls(request),
         }
     }
 }

@@ -23,6 +23,7 @@ impl World for Services {
         system.hear_dsp_semaphore();
         system.run_services()?;
         system.run_applet_manager();
+        system.update_shared_page();
         Ok(())
     }
 

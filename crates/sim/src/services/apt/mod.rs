@@ -34,6 +34,7 @@ use crate::time::Ticks;
 const GET_LOCK_HANDLE: u32 = 0x0001_0040;
 const SET_APP_CPU_TIME_LIMIT: u32 = 0x004F_0080;
 const GET_APP_CPU_TIME_LIMIT: u32 = 0x0050_0040;
+const GET_SHARED_FONT: u32 = 0x0044_0000;
 const CHECK_NEW_3DS: u32 = 0x0102_0000;
 
 const USUAL_PATIENCE: Ticks = Ticks::from_micros(10_000_000);
@@ -133,6 +134,7 @@ impl<M: Machine> System<M> {
                 message.reply(ResultCode::SUCCESS, &[percent])
             }
             CHECK_NEW_3DS => message.reply(ResultCode::SUCCESS, &[low_byte(self.is_new_3ds())]),
+            GET_SHARED_FONT => self.share_font(message),
             _ => self.serve_life_cycle(request)?,
         };
         Ok(reply.into())

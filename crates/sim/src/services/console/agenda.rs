@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use crate::services::{Gesture, Input, Reply};
+use crate::services::{Condition, Gesture, Input, Reply};
 use crate::time::Ticks;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
     Input(Input),
+    Condition(Condition),
     Gesture(Gesture),
     Reply(Reply),
     ShutLid,

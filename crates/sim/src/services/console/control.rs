@@ -1,4 +1,5 @@
-//! The control port's commands for the life cycle, the screens, the buttons and the keyboard.
+//! The control port's commands for the life cycle, the screens, the buttons, the keyboard and the
+//! console's circumstances.
 
 use super::Action;
 use crate::kernel::calls::flag;
@@ -8,8 +9,8 @@ use crate::machine::Machine;
 use crate::picture::{Colour, SCREEN_HEIGHT, Screen};
 use crate::result::stop_run;
 use crate::services::apt::Step;
-use crate::services::{Gesture, Input, Reply, Signal, System, WakeUp, unknown_request};
-use crate::time::Ticks;
+use crate::services::{Condition, Gesture, Input, Reply, Signal, System, WakeUp, unknown_request};
+use crate::time::{Ticks, join_words};
 
 const SET_BUTTONS: u32 = 0x0301_0080;
 const SET_CIRCLE_PAD: u32 = 0x0302_00C0;
@@ -30,6 +31,10 @@ const SEND_STRAY_PARAMETER: u32 = 0x0310_0080;
 const TYPE: u32 = 0x0311_0082;
 const CLOSE_KEYBOARD: u32 = 0x0312_0080;
 const READ_KEYBOARD: u32 = 0x0313_0042;
+const SET_C_STICK: u32 = 0x0314_00C0;
+const SET_CONDITION: u32 = 0x0315_00C0;
+const SET_DATE_TIME: u32 = 0x0316_0080;
+const SET_LOCALE: u32 = 0x0317_0080;
 
 /// `arguments` follow the delay.
 fn action(request: &Message, arguments: &[u32]) -> Result<Action, String> {
@@ -37,6 +42,12 @@ fn action(request: &Message, arguments: &[u32]) -> Result<Action, String> {
     Ok(match (request.header(), arguments) {
         (SET_BUTTONS, &[held]) => Action::Input(Input::hold_only(held)?),
         (SET_CIRCLE_PAD, &[x, y]) => Action::Input(Input::circle(signed(x, y))?),
+        (SET_C_STICK, &[x, y]) => Action::Input(Input::c_stick(signed(x, y))?),
+        (SET_CONDITION, &[0, percent]) => Action::Condition(Condition::battery(percent)?),
+        (SET_CONDITION, &[1, is_in]) => Action::Condition(Condition::Charger(flag(is_in)?)),
+        (SET_CONDITION, &[2, are_in]) => Action::Condition(Condition::Headphones(flag(are_in)?)),
+        (SET_CONDITION, &[3, percent]) => Action::Condition(Condition::slider(percent)?),
+        (SET_CONDITION, &[4, bars]) => Action::Condition(Condition::wifi(bars)?),
         (SET_TOUCH, &[down, x, y]) if flag(down)? => Action::Input(Input::touch(signed(x, y))?),
         (SET_TOUCH, _) => Action::Input(Input::Lift),
         (PRESS_HOME, []) => Action::Gesture(Gesture::Home),
@@ -91,6 +102,14 @@ impl<M: Machine> System<M> {
             }
             (SET_PATIENCE, &[milliseconds]) => {
                 self.world.apt.patience = Ticks::from_micros(u64::from(milliseconds) * 1000);
+            }
+            (SET_DATE_TIME, &[low, high @ ..=0xFFFF]) => {
+                let reading = join_words(low, high).cast_signed();
+                self.world.clock.set(reading, self.now);
+            }
+            (SET_LOCALE, &[language @ ..=11, region @ ..=6]) => {
+                self.world.locale.language = language as u8;
+                self.world.locale.region = region as u8;
             }
             (RELAUNCH, []) => self.world.apt.relaunch()?,
             (READ_KEYBOARD, &[size]) => return self.read_keyboard(request, size),

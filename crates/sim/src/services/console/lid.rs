@@ -60,6 +60,7 @@ impl<M: Machine> System<M> {
         };
         if self.switches.is_on(Switch::TickStopsInSleep) {
             agenda.skip(until - self.now);
+            self.world.clock.skip(until - self.now);
             until = self.now;
         }
         let sleep = &mut self.world.apt.sleep;

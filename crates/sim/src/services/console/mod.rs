@@ -20,7 +20,12 @@ impl<M: Machine> System<M> {
         }
         let vblank = self.next_noticed_vblank(is_busy);
         let sample = self.next_noticed_sample(is_busy);
-        let beats = [vblank, sample, self.next_dsp_frame()];
+        let beats = [
+            vblank,
+            sample,
+            self.next_awaited_extra_sample(),
+            self.next_dsp_frame(),
+        ];
         beats.into_iter().flatten().min()
     }
 
@@ -44,6 +49,7 @@ impl<M: Machine> System<M> {
     fn act(&mut self, action: Action) -> Result<(), String> {
         match action {
             Action::Input(input) => self.world.hid.apply(input),
+            Action::Condition(condition) => self.world.shared_page.conditions.apply(condition),
             Action::Gesture(gesture) => self.make_gesture(gesture),
             Action::Reply(reply) => self.world.apt.keyboard.replies.push_back(reply),
             Action::ShutLid => self.shut_lid(),

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, io, mem};
 
 use fastrand::Rng;
@@ -58,6 +59,8 @@ pub(super) struct Card {
     pub unflushed: Unflushed,
     /// Decides what a power cut leaves. Seed 0 leaves nothing to chance.
     pub chance: Option<Rng>,
+    /// The time that a file gets if it is changed now, in place of the host's.
+    pub stamp: Option<SystemTime>,
 }
 
 impl Card {
@@ -75,6 +78,7 @@ impl Card {
             folders: Folders::default(),
             unflushed: Unflushed::default(),
             chance,
+            stamp: None,
         }
     }
 

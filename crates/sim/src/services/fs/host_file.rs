@@ -24,7 +24,13 @@ impl HostFile {
     pub fn create(path: PathBuf, card: &mut Card) -> io::Result<Self> {
         let file = File::create_new(&path)?;
         card.folders.note_change(&path);
-        Ok(Self { file, path })
+        let created = Self { file, path };
+        created.stamp(card)?;
+        Ok(created)
+    }
+
+    fn stamp(&self, card: &Card) -> io::Result<()> {
+        card.stamp.map_or(Ok(()), |now| self.file.set_modified(now))
     }
 
     pub fn open(path: PathBuf, writes: bool) -> io::Result<Self> {
@@ -70,7 +76,7 @@ impl HostFile {
             self.file.seek(SeekFrom::Start(old_size))?;
             self.file.write_all(&vec![STALE_BYTE; stale as usize])?;
         }
-        Ok(())
+        Ok(self.stamp(card)?)
     }
 
     /// Writes what fits before the card is full or pulled. Gives the result and the count.
@@ -102,6 +108,7 @@ impl HostFile {
                 .note(&self.path, &mut self.file, offset..end, size.max(end))?;
             self.file.seek(SeekFrom::Start(offset))?;
             self.file.write_all(&bytes[..count as usize])?;
+            self.stamp(card)?;
         }
         card.bytes_until_pulled = card.bytes_until_pulled.map(|left| left - count);
         let is_pulled = card.bytes_until_pulled == Some(0);

@@ -28,6 +28,14 @@ impl<'a> RawPath<'a> {
         Ok(Self { kind, bytes })
     }
 
+    /// For a request that has no word for the type.
+    pub fn utf_16(bytes: &'a [u8]) -> Self {
+        Self {
+            kind: UTF_16,
+            bytes,
+        }
+    }
+
     pub fn require_empty(self) -> Result<(), String> {
         if self.kind != EMPTY || self.bytes != [0] {
             stop_run!("the archive's path must be of type 1 and hold one zero byte");

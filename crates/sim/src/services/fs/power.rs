@@ -23,6 +23,7 @@ impl<M: Machine> System<M> {
         request: &Request,
     ) -> Result<Answer, String> {
         let card = &mut self.world.fs.card;
+        card.stamp = self.world.clock.file_stamp(self.now);
         let changes_card = match service {
             Service::FileSystem => user::CHANGES.contains(&request.message.header()),
             Service::File => file::CHANGES.contains(&request.message.header()),

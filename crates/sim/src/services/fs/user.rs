@@ -8,12 +8,14 @@ use super::file::Mode;
 use super::folders::bytes_below;
 use super::path::{CardPath, RawPath};
 use super::{FileSystem, OpenArchive};
-use crate::kernel::ipc::SessionId;
 use crate::kernel::ipc::message::{Item, Message};
+use crate::kernel::ipc::{Rights, SessionId};
 use crate::machine::Machine;
 use crate::result::{Refusal, ResultCode, stop_run};
+use crate::services::clock::START_OF_2000;
+use crate::services::faults::Fault;
 use crate::services::{Answer, Request, System, unknown_request};
-use crate::time::{join_words, split_words};
+use crate::time::{Ticks, join_words, split_words};
 
 const INITIALIZE: u32 = 0x0801_0002;
 const OPEN_FILE: u32 = 0x0802_01C2;
@@ -27,6 +29,7 @@ const CREATE_DIRECTORY: u32 = 0x0809_0182;
 const RENAME_DIRECTORY: u32 = 0x080A_0244;
 const OPEN_DIRECTORY: u32 = 0x080B_0102;
 const OPEN_ARCHIVE: u32 = 0x080C_00C2;
+const CONTROL_ARCHIVE: u32 = 0x080D_0144;
 const CLOSE_ARCHIVE: u32 = 0x080E_0080;
 const GET_FREE_BYTES: u32 = 0x0812_0080;
 
@@ -42,6 +45,10 @@ pub(super) const CHANGES: &[u32] = &[
     RENAME_FILE,
     RENAME_DIRECTORY,
 ];
+
+const GET_TIMESTAMP: u32 = 1;
+/// FAT keeps only even seconds.
+const TIMESTAMP_STEP_MILLIS: i64 = 2000;
 
 const ROMFS: u32 = 3;
 const SD_CARD: u32 = 9;
@@ -80,6 +87,11 @@ impl<M: Machine> System<M> {
                 return Ok(done(&split_words(fs.open_archive(session, id)?)));
             }
             (CLOSE_ARCHIVE, &[low, high]) => fs.close_archive(session, low, high)?,
+            (CONTROL_ARCHIVE, &[low, high, GET_TIMESTAMP, path_size, 8]) => {
+                fs.require_archive(session, low, high)?;
+                self.give_timestamp(message, path_size)?;
+                return Ok(done(&[]).returning_buffers_of(message));
+            }
             (GET_FREE_BYTES, &[low, high]) => {
                 fs.require_archive(session, low, high)?;
                 return Ok(done(&split_words(fs.card.free_bytes)));
@@ -122,6 +134,37 @@ impl<M: Machine> System<M> {
             _ => return Err(unknown_request(message).into()),
         }
         Ok(done(&[]))
+    }
+
+    fn give_timestamp(&mut self, message: &Message, path_size: u32) -> Result<(), Refusal> {
+        let output = message.mapped_buffer(Rights::Write, 8)?;
+        let path = match message.items[..] {
+            [
+                Item::Mapped {
+                    rights: Rights::Read,
+                    buffer,
+                },
+                _,
+            ] if buffer.size == path_size => self.read_bytes(buffer)?,
+            _ => stop_run!("ControlArchive needs its path as a mapped buffer of the size given"),
+        };
+        let node = self
+            .world
+            .fs
+            .card
+            .find(&RawPath::utf_16(&path).on_card()?)?;
+        let millis = match node.kind {
+            Kind::Missing => return Err(NOT_FOUND.into()),
+            Kind::Directory => stop_run!("no source says whether a directory has a timestamp"),
+            _ if self.world.faults.has(Fault::FilesHaveNoTimes) => START_OF_2000,
+            Kind::Program => self.world.clock.read(Ticks(0)),
+            Kind::File => {
+                let stamp = fs::metadata(&node.host)?.modified()?;
+                self.world.clock.read_file_stamp(stamp)
+            }
+        };
+        let kept = millis - millis.rem_euclid(TIMESTAMP_STEP_MILLIS);
+        Ok(self.write_bytes(output.address, &(kept - START_OF_2000).to_le_bytes())?)
     }
 }
 
