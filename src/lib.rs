@@ -54,7 +54,7 @@ mod wait;
 pub mod worker;
 
 pub use base::shutdown::{StuckThread, shutdown};
-pub use devices::{audio, input, keyboard, screen};
+pub use devices::{audio, input, keyboard, screen, system};
 pub use error::{Error, ErrorKind, Rejected, Result};
 pub use executor::{Executor, ExecutorThread, SendSpawner, Spawner, block_on};
 
@@ -63,6 +63,7 @@ pub use executor::{Executor, ExecutorThread, SendSpawner, Spawner, block_on};
 pub mod __private {
     pub use critical_section;
 
+    pub use crate::devices::system::random::fill_uninitialised;
     pub use crate::horizon::ipc::{Reader, Writer, header};
     pub use crate::print::print_line;
     #[cfg(leveret_test)]
@@ -99,6 +100,7 @@ mod manual {
         no_std: "../docs/guide/no-std.md",
         program: "../docs/guide/program.md",
         sound: "../docs/guide/sound.md",
+        system: "../docs/guide/system.md",
         tasks: "../docs/guide/tasks.md",
         testing: "../docs/guide/testing.md",
         threads: "../docs/guide/threads.md",

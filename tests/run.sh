@@ -25,7 +25,7 @@ step() {
     time "$@"
 }
 
-features=edge-nal,embassy-time,embedded-nal-async,http-example,log
+features=chrono,edge-nal,embassy-time,embedded-nal-async,http-example,log,rand_core
 
 # Those that run on a console too.
 runtime_suites=$(grep -l '^#!\[no_std\]' tests/*/main.rs | cut -d/ -f2 | grep -vx diagnostics | sed 's/^/--test /')

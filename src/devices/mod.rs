@@ -5,3 +5,4 @@ mod gpu;
 pub mod input;
 pub mod keyboard;
 pub mod screen;
+pub mod system;

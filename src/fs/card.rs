@@ -5,6 +5,7 @@
 
 use super::path::{Path, ROOT, is_same};
 use super::{Metadata, staging};
+use crate::horizon::date_time::DateTime;
 use crate::horizon::services::fs::{Access, Card, DirectorySession, RECORD_BYTES, Record};
 use crate::{Error, ErrorKind, Result};
 
@@ -88,6 +89,17 @@ pub(super) fn metadata(card: Card<'_>, path: &Path) -> Result<Metadata> {
             })?;
             listed
         }
+    }
+}
+
+pub(super) fn modified(card: Card<'_>, path: &Path) -> Result<DateTime> {
+    const NO_TIME: Error = Error::new(
+        ErrorKind::Unsupported,
+        "the system has no time for the file",
+    );
+    match look_at(card, path.units())? {
+        Found::Folder => Err(IS_A_FOLDER),
+        Found::File(_) => card.modified(path.units())?.ok_or(NO_TIME),
     }
 }
 

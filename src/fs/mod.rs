@@ -75,8 +75,8 @@ pub use read_dir::{DirEntry, ReadDir, read_dir};
 #[cfg(target_os = "horizon")]
 pub(crate) use rescue::save_blocking;
 pub use tree::{
-    create_dir, create_dir_all, exists, free_space, metadata, read, remove_dir, remove_dir_all,
-    remove_file, rename, write,
+    create_dir, create_dir_all, exists, free_space, metadata, modified, read, remove_dir,
+    remove_dir_all, remove_file, rename, write,
 };
 pub use workers::add_worker;
 

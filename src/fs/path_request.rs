@@ -12,6 +12,7 @@ use super::source::{CUT_SHORT, Source};
 use super::{Metadata, OpenOptions, workers};
 use crate::base::primitives::{array_of, shared_static};
 use crate::base::settings::PATH_REQUESTS;
+use crate::horizon::date_time::DateTime;
 use crate::horizon::exit_limit::CardWrite;
 use crate::print::print_error;
 use crate::wait::budget;
@@ -88,6 +89,7 @@ pub(super) enum Answer {
     Exists(bool),
     Bytes(u64),
     Metadata(Metadata),
+    Time(DateTime),
     /// Whoever takes the answer owns the slot.
     Opened(FileId),
 }

@@ -5,6 +5,7 @@ use super::path::{Path, Volume};
 use super::path_request::{Answer, Paths, Plan, Reach, Task};
 use super::romfs::{self, READ_ONLY};
 use super::{AtomicFile, File, Metadata, card, report};
+use crate::horizon::date_time::DateTime;
 use crate::horizon::services::fs::Card;
 use crate::{Error, ErrorKind, Result};
 
@@ -60,6 +61,34 @@ pub async fn metadata(path: &str) -> Result<Metadata> {
     static PLAN: Plan = Plan::new("look at", TASK, Reach::Name);
     match PLAN.carry_out(path, None).await? {
         Answer::Metadata(metadata) => Ok(metadata),
+        _ => unreachable!(),
+    }
+}
+
+/// When a file on the card was last written, by the console's clock. The card keeps only even seconds.
+///
+/// # Errors
+///
+/// [`IsADirectory`](ErrorKind::IsADirectory) for a folder, and
+/// [`Unsupported`](ErrorKind::Unsupported) in the RomFS and on Azahar, which keep no times.
+///
+/// # Cancellation
+///
+/// Dropping the future loses nothing.
+pub async fn modified(path: &str) -> Result<DateTime> {
+    const TASK: Task = Task::Ask(|connection, Paths { path, .. }| {
+        let time = match path.volume {
+            Volume::Card => connection.with_card(|card| card::modified(card, path)),
+            Volume::RomFs => Err(Error::new(
+                ErrorKind::Unsupported,
+                "the RomFS keeps no times",
+            )),
+        };
+        time.map(Answer::Time)
+    });
+    static PLAN: Plan = Plan::new("read the time of", TASK, Reach::Name);
+    match PLAN.carry_out(path, None).await? {
+        Answer::Time(time) => Ok(time),
         _ => unreachable!(),
     }
 }

@@ -151,7 +151,7 @@ pub(super) fn free_range(area: Range<u32>, bytes: u32) -> Result<u32> {
 /// A run of pages that are all in the same state.
 pub(super) struct Region {
     pub(super) end: u32,
-    is_free: bool,
+    pub(super) is_free: bool,
 }
 
 impl Region {

@@ -4,6 +4,8 @@
 //! events, so prefer [`time`](crate::time), which takes no kernel object.
 
 pub(crate) mod clock;
+#[cfg(not(leveret_loom))]
+pub(crate) mod date_time;
 pub(crate) mod exception_handler;
 pub(crate) mod exit_limit;
 mod handle;
@@ -20,6 +22,8 @@ pub(crate) mod probes;
 pub(crate) mod seam;
 #[cfg(not(leveret_loom))]
 pub(crate) mod services;
+#[cfg(not(leveret_loom))]
+pub(crate) mod shared_font;
 #[cfg(not(leveret_loom))]
 pub(crate) mod shared_page;
 pub(crate) mod stack_area;

@@ -4,8 +4,8 @@
 
 use core::time::Duration;
 
-use crate::app::status;
-use crate::devices::input::{Button, Input};
+use crate::app::{LifeCycle, State, status};
+use crate::devices::input::{Button, device};
 use crate::devices::screen::{self, FRAME, console};
 use crate::horizon::clock::Instant;
 use crate::horizon::{Platform, notes};
@@ -57,16 +57,21 @@ impl TextScreen for Console {
         };
         console::print("\n", Tone::Plain);
         console::print("Press START to exit.\n", Tone::Warning);
-        let Ok(input) = Input::new() else { return };
+        if LifeCycle::get().is_err() || device::open().is_err() {
+            return;
+        }
         let deadline = Instant::now() + patience;
         // It polls, since the thread that would wake it may be the one that has panicked.
-        let mut was_held = true;
-        while Instant::now() < deadline && !status::get().is_ordered_to_close {
-            let is_held = input.state().is_held(Button::Start);
-            if is_held && !was_held {
+        let mut released_after = None;
+        loop {
+            let (status, is_down) = (status::get(), device::is_down(Button::Start));
+            // A press counts only if the program has been in front since START was up.
+            let suspensions = (status.state == State::Running).then_some(status.suspensions);
+            let is_pressed = is_down && suspensions.is_some() && released_after == suspensions;
+            if is_pressed || status.is_ordered_to_close || Instant::now() >= deadline {
                 return;
             }
-            was_held = is_held;
+            released_after = suspensions.filter(|_| !is_down);
             thread::sleep(FRAME);
         }
     }

@@ -28,6 +28,7 @@ mod peer;
 mod program;
 mod service;
 mod sound;
+mod system;
 
 pub use card::{CardDelays, CardUse};
 pub use keyboard::Prompt;

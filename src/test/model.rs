@@ -107,6 +107,28 @@ pub enum Fault {
     KeyboardIsMissing = 6,
     /// The keyboard gives a length that lies beyond its memory.
     KeyboardOverruns = 7,
+    /// The system gives no random bytes.
+    RandomFails = 8,
+    /// Another process has the one session to the battery's gauge.
+    BatteryGaugeIsBusy = 9,
+    /// The system's settings cannot be read.
+    SettingsFail = 10,
+    /// The language, the region and the model have numbers that no console has.
+    SettingsAreUnknown = 11,
+    /// The system refuses to change the processor's speed.
+    SpeedIsRefused = 12,
+    /// The system asks for half a second to be added to its clock, which fades over each hour.
+    ClockDrifts = 13,
+    /// Other processes have all the sessions to the service for ZL, ZR and the C-stick.
+    ExtraControlsAreBusy = 14,
+    /// The system has no font.
+    FontIsMissing = 15,
+    /// The system has yet to load its font. Set it before the font's first use.
+    FontIsLoading = 16,
+    /// The font's links lead out of its memory. Set it before the font's first use.
+    FontIsDamaged = 17,
+    /// Every file's time of modification is 0, as in Azahar.
+    FilesHaveNoTimes = 18,
 }
 
 /// A system service that the model has.
@@ -129,6 +151,12 @@ pub enum Service {
     NetworkDaemons = 7,
     /// `dsp::DSP`.
     Dsp = 12,
+    /// `ps:ps`, which gives random bytes.
+    Random = 13,
+    /// `mcu::HWC`, which measures the battery.
+    BatteryGauge = 14,
+    /// `ir:rst`, which samples ZL, ZR and the C-stick.
+    ExtraControls = 15,
 }
 
 /// The work that one thread has done. The desktop runs no ARM code, so it counts only kernel calls.

@@ -22,12 +22,14 @@ commands! {
     struct PressPower = 0x0306_0040 { delay: u32 };
     struct SetLid = 0x0307_0080 { delay: u32, is_shut: bool };
     struct OrderToClose = 0x0308_0080 { delay: u32, signal: u32 };
-    struct LifeStatus = 0x0309_0000 {} -> [u32; 7];
+    struct LifeStatus = 0x0309_0000 {} -> [u32; 8];
     struct Relaunch = 0x030B_0000 {};
     struct ScreenStatus = 0x030C_0000 {} -> [u32; 6];
     struct ReadPixel = 0x030D_00C0 { screen: u32, x: i32, y: i32 } -> u32;
     struct CountPixels = 0x030E_0080 { screen: u32, colour: u32 } -> (u32, u32);
     struct Type<'a> = 0x0311_0082 { delay: u32, size: u32, text: Mapped<'a> };
+    struct SetCStick = 0x0314_00C0 { delay: u32, x: i32, y: i32 };
+    struct SetCondition = 0x0315_00C0 { delay: u32, which: u32, value: u8 };
     struct CloseKeyboard = 0x0312_0080 { delay: u32, confirms: bool };
 }
 
@@ -107,6 +109,18 @@ pub enum Action<'a> {
     Confirm,
     /// Cancels the keyboard.
     Cancel,
+    /// Moves the C-stick, as `CirclePad` does the circle pad.
+    CStick(i16, i16),
+    /// Has the battery hold this percentage. It starts at 80.
+    Battery(u8),
+    /// Plugs the charger in, or pulls it out.
+    Charger(bool),
+    /// Plugs headphones in, or pulls them out.
+    Headphones(bool),
+    /// Moves the 3D slider to this percentage.
+    Slider(u8),
+    /// Goes to where Wi-Fi has so many bars, from 0 to 3. It starts at 3.
+    WifiStrength(u8),
 }
 
 /// One of the two screens.
@@ -132,6 +146,8 @@ pub struct Life {
     pub sleeps_refused: u32,
     /// Whether the screens show anything.
     pub is_lit: bool,
+    /// Whether a New 3DS is set to 804 MHz, with its L2 cache.
+    pub is_cpu_fast: bool,
     /// How the program has left, if it has.
     pub exit: Option<Exit>,
 }
@@ -167,6 +183,11 @@ impl Model {
             y,
         };
         let lid = |is_shut| SetLid { delay, is_shut };
+        let condition = |which, value| SetCondition {
+            delay,
+            which,
+            value,
+        };
         match action {
             Action::Hold(buttons) => {
                 let held = buttons.iter().fold(0, |bits, button| bits | button.mask());
@@ -176,6 +197,15 @@ impl Model {
                 let (x, y) = (x.into(), y.into());
                 self.call(SetCirclePad { delay, x, y });
             }
+            Action::CStick(x, y) => {
+                let (x, y) = (x.into(), y.into());
+                self.call(SetCStick { delay, x, y });
+            }
+            Action::Battery(percent) => self.call(condition(0, percent)),
+            Action::Charger(is_in) => self.call(condition(1, is_in.into())),
+            Action::Headphones(are_in) => self.call(condition(2, are_in.into())),
+            Action::Slider(percent) => self.call(condition(3, percent)),
+            Action::WifiStrength(bars) => self.call(condition(4, bars)),
             Action::Touch(x, y) => self.call(touch(true, x, y)),
             Action::Lift => self.call(touch(false, 0, 0)),
             Action::Home => self.call(PressHome { delay }),
@@ -199,7 +229,7 @@ impl Model {
 
     /// What the system has seen so far.
     pub fn life(&self) -> Life {
-        let [_, route, _, visits, declined, sleeps, refused] = self.call(LifeStatus {});
+        let [_, route, _, visits, declined, sleeps, refused, speed] = self.call(LifeStatus {});
         let [_, _, is_lit, ..] = self.call(ScreenStatus {});
         Life {
             menu_visits: visits,
@@ -207,6 +237,7 @@ impl Model {
             sleeps,
             sleeps_refused: refused,
             is_lit: is_lit != 0,
+            is_cpu_fast: speed == 3,
             exit: match route {
                 0 => None,
                 1 => Some(Exit::Closed),

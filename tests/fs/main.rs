@@ -35,5 +35,6 @@ mod scheduling;
 mod shutdown;
 #[path = "../support/mod.rs"]
 mod support;
+mod times;
 mod transfers;
 mod unpolled;

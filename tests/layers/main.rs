@@ -42,7 +42,7 @@ fn module_of(name: &str) -> &str {
         "println" => "print",
         "task_pool" => "task",
         "Executor" | "ExecutorThread" | "SendSpawner" | "Spawner" | "block_on" => "executor",
-        "audio" | "input" | "keyboard" | "screen" => "devices",
+        "audio" | "input" | "keyboard" | "screen" | "system" => "devices",
         "__start" => "rt",
         "tests" => "test",
         // The loom harness puts these in place of the processor and the kernel.

@@ -1,4 +1,4 @@
-//! The buttons, the circle pad and the touch screen.
+//! The buttons, the circle pad, the C-stick and the touch screen.
 //!
 //! ```no_run
 //! use leveret::input::{Button, Event, Input};
@@ -20,6 +20,7 @@
 //! still held when it comes back, until that is pressed again. HOME and POWER belong to the
 //! [life cycle](crate::app).
 
+pub(crate) mod device;
 mod pad;
 mod state;
 
@@ -68,6 +69,12 @@ impl Input {
             next_change,
             _sampling,
         })
+    }
+
+    /// Whether ZL, ZR and the C-stick are read. They are on a New 3DS, unless that failed with an
+    /// error that was printed.
+    pub fn has_extra_controls(&self) -> bool {
+        pad::has_extra_controls()
     }
 
     /// The controls as they are now. It makes no kernel call, and takes no event away.

@@ -2,12 +2,15 @@
 
 use core::mem::replace;
 
+use super::device::{self, HID};
 use super::{Button, State};
 use crate::Result;
 use crate::app::{self, Member, Participant, status};
 use crate::base::primitives::shared_static;
+use crate::devices::system;
 use crate::horizon::RawHandle;
-use crate::horizon::services::hid::Hid;
+use crate::horizon::services::ir::ExtraControls;
+use crate::print::print_error;
 use crate::sync::{Subscriber, Watch};
 use crate::wait::lock::Lock;
 
@@ -15,11 +18,14 @@ use crate::wait::lock::Lock;
 const KEPT: u32 = 256;
 /// After an absence, the service's event and memory may still be as they were before it. What it
 /// shows by its second signal is new.
-const SIGNALS_TO_SETTLE: u8 = 2;
+const PAD_SIGNALS: u8 = 2;
+/// ZL and ZR are sampled every 10 ms, which is within three more.
+const SIGNALS_TO_SETTLE: u8 = PAD_SIGNALS + 3;
 
 shared_static! {
     static PAD: Lock<Pad> = Lock::new(Pad {
-        hid: None,
+        is_open: false,
+        extra: None,
         latest: State::RELEASED,
         changes: [State::RELEASED; _],
         count: 0,
@@ -32,13 +38,14 @@ shared_static! {
 }
 
 struct Pad {
-    hid: Option<Hid>,
+    is_open: bool,
+    extra: Option<ExtraControls>,
     latest: State,
     /// The state after each of the last presses and releases.
     changes: [State; KEPT as usize],
     count: u32,
     /// The number of the change in which each button last went down.
-    last_presses: [Option<u32>; Button::ALL.len()],
+    last_presses: [Option<u32>; u16::BITS as usize],
     /// What went down while the program was away, and has not come up.
     held_over: State,
     /// The life cycle's count at the last sample.
@@ -57,10 +64,11 @@ impl Pad {
         let was_away = replace(&mut self.suspensions, status.suspensions) != status.suspensions;
         // The service's memory also shows what is pressed in the HOME Menu.
         let is_in_front = status.state == app::State::Running;
-        let hid = self.hid.as_ref().filter(|_| is_in_front);
-        let state = hid.and_then(|hid| {
+        let state = HID.lock().as_ref().filter(|_| is_in_front).and_then(|hid| {
             let (bits, circle_pad) = hid.pad()?;
-            Some(State::new(bits, circle_pad, hid.touch()))
+            let extra = self.extra.as_ref().and_then(ExtraControls::sample);
+            let (extra_bits, c_stick) = extra.unwrap_or_default();
+            Some(State::new(bits, circle_pad, hid.touch()).with_extra(extra_bits, c_stick))
         });
         if was_away || state.is_none() {
             self.unsettled_signals = SIGNALS_TO_SETTLE;
@@ -68,16 +76,17 @@ impl Pad {
         let state = state.unwrap_or(State::RELEASED);
         self.held_over = match self.unsettled_signals {
             0 => self.held_over.shared_with(&state),
-            _ => state,
+            left if left > SIGNALS_TO_SETTLE - PAD_SIGNALS => state,
+            _ => self.held_over.shared_with(&state).with_extra_of(&state),
         };
         state.without(&self.held_over)
     }
 
     fn record(&mut self, state: State) {
         let last = self.changes[(self.count.wrapping_sub(1) % KEPT) as usize];
-        for (button, press) in Button::ALL.into_iter().zip(&mut self.last_presses) {
+        for button in Button::ALL {
             if state.is_held(button) && !last.is_held(button) {
-                *press = Some(self.count);
+                self.last_presses[button as usize] = Some(self.count);
             }
         }
         if state != last {
@@ -88,12 +97,32 @@ impl Pad {
 }
 
 pub(super) fn open() -> Result<()> {
+    device::open()?;
     let mut pad = PAD.lock();
-    if pad.hid.is_none() {
-        pad.hid = Some(Hid::connect()?);
-        app::join(&MEMBER);
+    if replace(&mut pad.is_open, true) {
+        return Ok(());
+    }
+    app::join(&MEMBER);
+    match connect_extra() {
+        Ok(extra) => pad.extra = extra,
+        Err(error) => {
+            drop(pad);
+            print_error(&format_args!(
+                "ZL, ZR and the C-stick are not read: {error}"
+            ));
+        }
     }
     Ok(())
+}
+
+/// An older console has the service too, but needs its sessions for the infrared port.
+fn connect_extra() -> Result<Option<ExtraControls>> {
+    let is_new = system::model()?.is_new();
+    is_new.then(ExtraControls::connect).transpose()
+}
+
+pub(super) fn has_extra_controls() -> bool {
+    PAD.lock().extra.is_some()
 }
 
 pub(super) fn subscribe() -> Subscriber<'static, ()> {
@@ -156,12 +185,12 @@ struct LifeCycleHooks;
 
 impl Participant for LifeCycleHooks {
     fn event(&self) -> Option<RawHandle> {
-        PAD.lock().hid.as_ref().map(|hid| hid.event.as_raw())
+        HID.lock().as_ref().map(|hid| hid.event.as_raw())
     }
 
     fn serve(&self) {
         // As libctru does. If a console's event stayed signalled, this thread would never rest.
-        if let Some(hid) = &PAD.lock().hid {
+        if let Some(hid) = &*HID.lock() {
             let _ = hid.event.clear();
         }
         sample();
@@ -170,6 +199,7 @@ impl Participant for LifeCycleHooks {
     }
 
     fn close(&self) {
-        PAD.lock().hid = None;
+        let mut pad = PAD.lock();
+        (pad.is_open, pad.extra) = (false, None);
     }
 }

@@ -1,5 +1,9 @@
 //! What the controls can be, and how that changes.
 
+/// The bits of the buttons that every console has, and of those that only a New 3DS has.
+const PAD_BUTTONS: u16 = 0xFFF;
+const EXTRA_BUTTONS: u16 = Button::ZL.mask() | Button::ZR.mask();
+
 /// A button, or a direction of the D-pad.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -17,12 +21,18 @@ pub enum Button {
     L,
     X,
     Y,
+    /// Only a New 3DS has it.
+    ZL = 14,
+    /// Only a New 3DS has it.
+    ZR,
 }
 
 impl Button {
-    pub(super) const ALL: [Self; 12] = {
+    pub(super) const ALL: [Self; 14] = {
         use Button::*;
-        [A, B, Select, Start, Right, Left, Up, Down, R, L, X, Y]
+        [
+            A, B, Select, Start, Right, Left, Up, Down, R, L, X, Y, ZL, ZR,
+        ]
     };
 
     /// Its bit in the service's word.
@@ -51,6 +61,8 @@ pub enum Event {
     /// The reader has fallen so far behind that this many changes are forgotten. The events that
     /// follow bring it up to date.
     Missed(u32),
+    /// The C-stick moved. See [`State::c_stick`].
+    CStick { x: i16, y: i16 },
 }
 
 /// The controls at one moment. By default nothing is held.
@@ -58,6 +70,7 @@ pub enum Event {
 pub struct State {
     held: u16,
     circle_pad: [i16; 2],
+    c_stick: [i16; 2],
     touch: Option<[u16; 2]>,
 }
 
@@ -66,10 +79,23 @@ impl State {
 
     pub(super) const fn new(bits: u32, circle_pad: [i16; 2], touch: Option<[u16; 2]>) -> Self {
         Self {
-            held: bits as u16 & ((1 << Button::ALL.len()) - 1),
+            held: bits as u16 & PAD_BUTTONS,
             circle_pad,
+            c_stick: [0; 2],
             touch,
         }
+    }
+
+    pub(super) fn with_extra(self, bits: u32, c_stick: [i16; 2]) -> Self {
+        Self {
+            held: self.held & PAD_BUTTONS | bits as u16 & EXTRA_BUTTONS,
+            c_stick,
+            ..self
+        }
+    }
+
+    pub(super) fn with_extra_of(self, other: &Self) -> Self {
+        self.with_extra(other.held.into(), other.c_stick)
     }
 
     /// Whether `button` is down.
@@ -81,6 +107,11 @@ impl State {
     /// rarely at exactly 0.
     pub fn circle_pad(&self) -> (i16, i16) {
         self.circle_pad.into()
+    }
+
+    /// The same for a New 3DS's C-stick. On other consoles it is 0.
+    pub fn c_stick(&self) -> (i16, i16) {
+        self.c_stick.into()
     }
 
     /// Where the bottom screen is touched, in pixels from its top left.
@@ -129,8 +160,13 @@ impl State {
                 (Some(_), Some([x, y])) => Event::Dragged { x, y },
             });
         }
-        let before = core::mem::replace(&mut self.circle_pad, goal.circle_pad);
-        let [x, y] = goal.circle_pad;
-        (before != goal.circle_pad).then_some(Event::CirclePad { x, y })
+        if self.circle_pad != goal.circle_pad {
+            self.circle_pad = goal.circle_pad;
+            let [x, y] = goal.circle_pad;
+            return Some(Event::CirclePad { x, y });
+        }
+        let before = core::mem::replace(&mut self.c_stick, goal.c_stick);
+        let [x, y] = goal.c_stick;
+        (before != goal.c_stick).then_some(Event::CStick { x, y })
     }
 }

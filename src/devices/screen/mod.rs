@@ -22,6 +22,7 @@
 //! ```
 //!
 //! [`Screen::draw_sprite`] and [`Screen::draw_text`] are many times as fast as its images and text.
+//! The [`SystemFont`] has far more characters, such as Japanese and Cyrillic.
 //!
 //! [`println!`](crate::println) writes to a text console on a screen that the program has not
 //! taken: the top one at first. It shows ANSI colours.
@@ -36,6 +37,7 @@ mod history;
 mod pen;
 mod pixels;
 mod sprite;
+mod system_font;
 mod text;
 
 use core::fmt;
@@ -53,6 +55,7 @@ use crate::wait::blocking::{block, block_for};
 pub(super) use capture::capture;
 pub(crate) use display::open;
 pub use sprite::Sprite;
+pub use system_font::SystemFont;
 
 /// The time from one vblank to the next: 59.83 frames a second.
 pub const FRAME: Duration = Instant::from_ticks(4_481_136).duration_since(Instant::from_ticks(0));

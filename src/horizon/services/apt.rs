@@ -20,6 +20,9 @@ commands! {
 
     pub(crate) struct CheckNew3ds = 0x0102_0000, "cannot tell which console this is" {} -> bool;
 
+    /// Gives the address at which the block lands.
+    pub(crate) struct GetSharedFont = 0x0044_0000, "cannot get the system's font" {} -> (u32, Handle);
+
     pub(crate) struct Initialize = 0x0002_0080, "cannot register the program with APT" {
         applet: u32,
         attributes: u32,

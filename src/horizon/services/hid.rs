@@ -35,7 +35,7 @@ impl Hid {
 
     /// The bits of the buttons that are held, and the circle pad's position.
     pub(crate) fn pad(&self) -> Option<(u32, [i16; 2])> {
-        let entry = PAD + 0x28 + 16 * self.newest(PAD)?;
+        let entry = PAD + 0x28 + 16 * newest_entry(&self.memory, PAD)?;
         let circle = self.memory.load(entry + 12);
         Some((
             self.memory.load(entry),
@@ -44,22 +44,17 @@ impl Hid {
     }
 
     pub(crate) fn touch(&self) -> Option<[u16; 2]> {
-        let entry = TOUCH + 0x20 + 8 * self.newest(TOUCH)?;
+        let entry = TOUCH + 0x20 + 8 * newest_entry(&self.memory, TOUCH)?;
         let place = self.memory.load(entry);
         (self.memory.load(entry + 4) != 0).then_some([place as u16, (place >> 16) as u16])
     }
+}
 
-    /// `None` while the ring has no entry yet.
-    fn newest(&self, ring: usize) -> Option<usize> {
-        let index = self.memory.load(ring + 0x10).min(7) as usize;
-        let time = |offset| {
-            (
-                self.memory.load(ring + offset),
-                self.memory.load(ring + offset + 4),
-            )
-        };
-        let (latest, earlier) = (time(0), time(8));
-        let is_negative = (latest.1 | earlier.1).cast_signed() < 0;
-        (index != 0 || (latest != earlier && !is_negative)).then_some(index)
-    }
+/// The index in the ring whose header is at `ring`, or `None` while that has no entry yet.
+pub(super) fn newest_entry(memory: &MappedBlock, ring: usize) -> Option<usize> {
+    let index = memory.load(ring + 0x10).min(7) as usize;
+    let time = |offset| (memory.load(ring + offset), memory.load(ring + offset + 4));
+    let (latest, earlier) = (time(0), time(8));
+    let is_negative = (latest.1 | earlier.1).cast_signed() < 0;
+    (index != 0 || (latest != earlier && !is_negative)).then_some(index)
 }

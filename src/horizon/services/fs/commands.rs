@@ -93,6 +93,14 @@ commands! {
         path: PathHeader,
         text: Static<'a, 0>,
     } -> Reply<u64>;
+    pub(super) struct ControlArchive<'a> = 0x080D_0144, "cannot read the file's time" {
+        archive: u64,
+        action: u32,
+        input_size: u32,
+        output_size: u32,
+        input: Mapped<'a>,
+        output: MappedMut<'a>,
+    } -> Reply;
     pub(super) struct CloseArchive = 0x080E_0080, "cannot close the SD card" { archive: u64 };
     pub(super) struct GetFreeBytes = 0x0812_0080, "cannot get the SD card's free space" {
         archive: u64,

@@ -11,7 +11,8 @@ use commands::*;
 use errors::call;
 
 use super::srv::{IfFull, Manager};
-use crate::horizon::ipc::{Client, ProcessId, Static};
+use crate::horizon::date_time::DateTime;
+use crate::horizon::ipc::{Client, Mapped, MappedMut, ProcessId, Static};
 use crate::{ErrorKind, Result};
 
 pub(crate) use record::{RECORD_BYTES, Record};
@@ -228,6 +229,27 @@ impl Card<'_> {
     #[inline(never)]
     pub(crate) fn rename_directory(self, from: &[u16], to: &[u16]) -> Result<()> {
         call_on_two_paths!(self, from, to, RenameDirectory)
+    }
+
+    /// `None` if the system keeps no times, as Azahar does not.
+    #[inline(never)]
+    pub(crate) fn modified(self, path: &[u16]) -> Result<Option<DateTime>> {
+        const GET_TIMESTAMP: u32 = 1;
+        const MILLIS_FROM_1970_TO_2000: i64 = 946_684_800_000;
+        let (path, mut answer) = (WirePath::new(path), [0; 8]);
+        let Static::<0>(text) = path.text();
+        let request = ControlArchive {
+            archive: self.archive,
+            action: GET_TIMESTAMP,
+            input_size: text.len() as u32,
+            output_size: answer.len() as u32,
+            input: Mapped(text),
+            output: MappedMut(&mut answer),
+        };
+        call(self.session, request)?;
+        let since_2000 = i64::from_le_bytes(answer);
+        let millis = since_2000.saturating_add(MILLIS_FROM_1970_TO_2000);
+        Ok((since_2000 != 0).then(|| DateTime::from_timestamp_millis(millis)))
     }
 
     pub(crate) fn free_bytes(self) -> Result<u64> {
