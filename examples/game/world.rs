@@ -42,8 +42,12 @@ impl World {
         !self.columns.is_full() && loader.is_used_up()
     }
 
+    pub fn is_on_the_ground(&self) -> bool {
+        self.hare.height == self.ground(0)
+    }
+
     pub fn jump(&mut self) {
-        if self.hare.height == self.ground(0) {
+        if self.is_on_the_ground() {
             self.rise = JUMP;
         }
     }

@@ -14,6 +14,7 @@ mod debuggers;
 mod examples;
 mod files;
 mod manifest;
+mod media;
 #[cfg(target_os = "linux")]
 mod mock_console;
 #[cfg(unix)]

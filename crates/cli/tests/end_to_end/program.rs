@@ -22,14 +22,14 @@ static WHOLE: LazyLock<Project> =
     LazyLock::new(|| Project::program("fixture-whole", include_str!("programs/whole.rs")));
 
 /// A card, and a place for a screenshot.
-struct Console(tempfile::TempDir);
+pub struct Console(tempfile::TempDir);
 
 impl Console {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
@@ -37,7 +37,7 @@ impl Console {
         self.attach(WHOLE.command(words))
     }
 
-    fn example(&self, words: &str) -> Command {
+    pub fn example(&self, words: &str) -> Command {
         self.attach(leveret_on_examples(words))
     }
 
@@ -49,15 +49,15 @@ impl Console {
         command
     }
 
-    fn file(&self, name: &str) -> String {
+    pub fn file(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    fn screens(&self) -> RgbImage {
+    pub fn screens(&self) -> RgbImage {
         image::open(self.path("screens.png")).unwrap().into_rgb8()
     }
 
-    fn count(&self, colour: Rgb<u8>) -> usize {
+    pub fn count(&self, colour: Rgb<u8>) -> usize {
         self.screens()
             .pixels()
             .filter(|&&pixel| pixel == colour)
