@@ -3,8 +3,8 @@
 use embedded_graphics::pixelcolor::Rgb565;
 use embedded_graphics::prelude::*;
 use embedded_graphics::primitives::Rectangle;
+use leveret::Result;
 use leveret::screen::{Screen, SystemFont};
-use leveret::{Result, println};
 
 use super::frames::Frames;
 use super::level::{Loader, Progress};
@@ -23,16 +23,13 @@ type Block = [i32; 4];
 pub struct Painter {
     pub screen: Screen,
     sheet: &'static Sheet,
-    font: Option<SystemFont>,
 }
 
 impl Painter {
     pub fn new() -> Result<Self> {
-        let font = SystemFont::get().inspect_err(|error| println!("{error}"));
         Ok(Self {
             screen: Screen::top()?,
             sheet: sprites::load()?,
-            font: font.ok(),
         })
     }
 
@@ -102,13 +99,13 @@ impl Painter {
             .draw_text(&status, Point::new(6, 2), Rgb565::WHITE, None);
     }
 
-    /// A typed name may be in any script, so it needs the system's font.
+    /// A typed name may be in any script. The system's font has them, and is the slower of the two.
     pub fn draw_high_score(&mut self, best: &HighScore) {
         let text = heapless::format!(64; "Best: {} by {}", best.carrots, best.holder());
         let (text, corner) = (text.unwrap_or_default(), Point::new(6, 16));
-        match &self.font {
-            Some(font) => self.screen.draw_system_text(font, &text, corner, NIGHT),
-            None => self.screen.draw_text(&text, corner, NIGHT, None),
+        match (!text.is_ascii()).then(SystemFont::get) {
+            Some(Ok(font)) => self.screen.draw_system_text(&font, &text, corner, NIGHT),
+            _ => self.screen.draw_text(&text, corner, NIGHT, None),
         }
     }
 }

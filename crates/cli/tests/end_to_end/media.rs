@@ -202,7 +202,7 @@ fn the_game_has_sprites_and_sounds_and_saves_a_typed_name_when_it_is_closed() {
     let console = Console::new();
     fs::create_dir_all(console.path("3ds/leveret-game")).unwrap();
     fs::write(console.path(SCORE), b"\xFF\xFF").unwrap();
-    let game = "game --input '0.15s press Y; 0.2s type うさぎ; 0.3s press A; 1.6s close'";
+    let game = "game --input '0.15s press Y; 0.2s type うさぎ; 0.3s press A; 1.9s close'";
     record(&console, game)
         .succeeds()
         .prints("the high score starts afresh: its file is damaged")
