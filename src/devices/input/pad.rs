@@ -25,7 +25,6 @@ const SIGNALS_TO_SETTLE: u8 = PAD_SIGNALS + 3;
 shared_static! {
     static PAD: Lock<Pad> = Lock::new(Pad {
         is_open: false,
-        extra: None,
         latest: State::RELEASED,
         changes: [State::RELEASED; _],
         count: 0,
@@ -34,12 +33,13 @@ shared_static! {
         suspensions: 0,
         unsettled_signals: 0,
     });
+    /// Its `None` is not zeros, which within `PAD` would put all of that in the program's file.
+    static EXTRA: Lock<Option<ExtraControls>> = Lock::new(None);
     static CHANGES: Watch<()> = Watch::new(());
 }
 
 struct Pad {
     is_open: bool,
-    extra: Option<ExtraControls>,
     latest: State,
     /// The state after each of the last presses and releases.
     changes: [State; KEPT as usize],
@@ -66,7 +66,7 @@ impl Pad {
         let is_in_front = status.state == app::State::Running;
         let state = HID.lock().as_ref().filter(|_| is_in_front).and_then(|hid| {
             let (bits, circle_pad) = hid.pad()?;
-            let extra = self.extra.as_ref().and_then(ExtraControls::sample);
+            let extra = EXTRA.lock().as_ref().and_then(ExtraControls::sample);
             let (extra_bits, c_stick) = extra.unwrap_or_default();
             Some(State::new(bits, circle_pad, hid.touch()).with_extra(extra_bits, c_stick))
         });
@@ -104,7 +104,7 @@ pub(super) fn open() -> Result<()> {
     }
     app::join(&MEMBER);
     match connect_extra() {
-        Ok(extra) => pad.extra = extra,
+        Ok(extra) => *EXTRA.lock() = extra,
         Err(error) => {
             drop(pad);
             print_error(&format_args!(
@@ -122,7 +122,7 @@ fn connect_extra() -> Result<Option<ExtraControls>> {
 }
 
 pub(super) fn has_extra_controls() -> bool {
-    PAD.lock().extra.is_some()
+    EXTRA.lock().is_some()
 }
 
 pub(super) fn subscribe() -> Subscriber<'static, ()> {
@@ -199,7 +199,7 @@ impl Participant for LifeCycleHooks {
     }
 
     fn close(&self) {
-        let mut pad = PAD.lock();
-        (pad.is_open, pad.extra) = (false, None);
+        PAD.lock().is_open = false;
+        *EXTRA.lock() = None;
     }
 }

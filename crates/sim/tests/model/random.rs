@@ -32,7 +32,8 @@ impl Machine for Bare {
 
     fn write(&mut self, address: Address, bytes: &[u8]) {
         // No program here reads those pages.
-        if !SYSTEM_PAGES.iter().any(|page| page.address == address) {
+        let holds_it = |page: &Buffer| address.0.wrapping_sub(page.address.0) < page.size;
+        if !SYSTEM_PAGES.iter().any(holds_it) {
             self.memory[address.0 as usize..][..bytes.len()].copy_from_slice(bytes);
         }
     }
