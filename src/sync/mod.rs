@@ -31,7 +31,7 @@
 //! without it, or after 40 to 80 ms if its waker is not a task's. It keeps its place, and waits for
 //! the next turn when it is polled again.
 //!
-//! A task whose waits are always ready still yields after 128 to 159 of them.
+//! A task whose waits are always ready still yields after 64 to 95 of them.
 //!
 //! For tasks that all run on one executor, [`local`] has quicker forms of the same types.
 //!

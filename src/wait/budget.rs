@@ -19,7 +19,7 @@ use super::tasks::{Task, TaskId};
 use crate::base::primitives::{Cell, array_of, const_fn};
 use crate::horizon::seam::ThreadCounter;
 
-const LEAST_ALLOWANCE: i32 = 128;
+const LEAST_ALLOWANCE: i32 = 64;
 
 /// After this many refusals in one poll, every future is refused.
 const MOST_REFUSALS: usize = 16;

@@ -134,8 +134,7 @@ leveret::tests!(
         yield_now().await;
         compute_for(PERIOD);
         let lock = Mutex::new(());
-        // More than one budget, and less than two.
-        for _ in 0..200 {
+        for _ in 0..100 {
             drop(lock.lock().await);
         }
         assert!(sleeper.is_finished());

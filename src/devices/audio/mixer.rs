@@ -22,12 +22,13 @@ pub(super) const SHUT_DOWN: Error = Error::new(
     "the sound has been shut down, and needs `Audio::open` again",
 );
 
+/// It starts as zeros, so that it takes no room in the program's file.
 static MIXER: Lock<Mixer> = Lock::new(Mixer {
     stage: Stage::Off,
-    failure: SHUT_DOWN,
+    ending: Ending::None,
     holds_dsp: false,
     frames_wanted: 0,
-    volume: 1.0,
+    volume: None,
     underruns: 0,
     sounds: 0,
     sounds_before_start: 0,
@@ -57,17 +58,24 @@ pub(super) enum Stage {
 
 pub(super) struct Mixer {
     pub(super) stage: Stage,
-    /// Why it was last turned off.
-    failure: Error,
+    ending: Ending,
     /// The audio thread has the DSP loaded, or is about to.
     pub(super) holds_dsp: bool,
     frames_wanted: u32,
-    pub(super) volume: f32,
+    /// `None` until the program sets it.
+    pub(super) volume: Option<f32>,
     pub(super) underruns: u32,
     sounds: u64,
-    /// The sounds up to this one came before `failure`.
+    /// The sounds up to this one came before `ending`.
     sounds_before_start: u64,
     slots: [Slot; VOICES],
+}
+
+/// Why the mixer was last turned off. The `None` of an `Option<Error>` would not be zero.
+#[repr(u8)]
+enum Ending {
+    None,
+    Because(Error),
 }
 
 struct Slot {
@@ -79,6 +87,7 @@ struct Slot {
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is no heap to box it in")]
+#[repr(u8)]
 enum Usage {
     Free,
     Playing(Playback),
@@ -145,7 +154,7 @@ pub(super) fn until<T>(
 pub(super) async fn started() -> Result<()> {
     let outcome = || {
         inspect(|mixer| match mixer.stage {
-            Stage::Off => Some(Err(mixer.failure)),
+            Stage::Off => Some(Err(mixer.failure())),
             Stage::Starting => None,
             Stage::On => Some(Ok(())),
         })
@@ -156,7 +165,7 @@ pub(super) async fn started() -> Result<()> {
 pub(super) fn add(playback: Playback) -> Result<Ticket> {
     change(|mixer| {
         if mixer.stage != Stage::On {
-            return Err(mixer.failure);
+            return Err(mixer.failure());
         }
         let is_free = |slot: &Slot| matches!(slot.usage, Usage::Free);
         let Some(voice) = mixer.slots.iter().position(is_free) else {
@@ -189,7 +198,8 @@ pub(super) fn stop(ticket: Ticket) {
 /// Ends every sound. The rings are leaked if the DSP could still read them.
 pub(super) fn turn_off(failure: Error, is_dsp_loaded: bool) {
     inspect(|mixer| {
-        (mixer.stage, mixer.failure, mixer.holds_dsp) = (Stage::Off, failure, false);
+        (mixer.stage, mixer.holds_dsp) = (Stage::Off, false);
+        mixer.ending = Ending::Because(failure);
         mixer.sounds_before_start = mixer.sounds;
         for slot in &mut mixer.slots {
             if is_dsp_loaded {
@@ -203,6 +213,13 @@ pub(super) fn turn_off(failure: Error, is_dsp_loaded: bool) {
 }
 
 impl Mixer {
+    fn failure(&self) -> Error {
+        match self.ending {
+            Ending::None => SHUT_DOWN,
+            Ending::Because(error) => error,
+        }
+    }
+
     fn parts(&mut self, ticket: Ticket) -> Option<(&mut Playback, &mut Ring)> {
         let slot = &mut self.slots[ticket.voice];
         match &mut slot.usage {
@@ -219,7 +236,7 @@ impl Mixer {
     }
 
     pub(super) fn failure_of(&self, ticket: Ticket) -> Option<Error> {
-        (ticket.sound <= self.sounds_before_start).then_some(self.failure)
+        (ticket.sound <= self.sounds_before_start).then_some(self.failure())
     }
 
     /// Why a stream has no voice.

@@ -104,7 +104,7 @@ impl Audio {
 
     /// Scales all of the program's sound, from 0 for silence to 1, which is the default.
     pub fn set_volume(self, volume: f32) {
-        mixer::change(|mixer| mixer.volume = playback::limited(volume, 0.0, 1.0));
+        mixer::change(|mixer| mixer.volume = Some(playback::limited(volume, 0.0, 1.0)));
     }
 
     /// The [underruns](Stream::underruns) of all the streams so far.

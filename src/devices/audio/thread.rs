@@ -117,7 +117,7 @@ impl Driver {
         let (is_busy, progress) = self.dsp.exchange(|frame| {
             mixer::inspect(|mixer| {
                 let master = Master {
-                    volume: mixer.volume,
+                    volume: mixer.volume.unwrap_or(1.0),
                     output_mode: self.output_mode,
                     has_headphones: shared_page::has_headphones(),
                 };
@@ -200,6 +200,6 @@ impl Participant for LifeCycleHooks {
     fn close(&self) {
         // The shutdown has reported a thread that is stuck.
         let _ = stop();
-        mixer::inspect(|mixer| (mixer.volume, mixer.underruns) = (1.0, 0));
+        mixer::inspect(|mixer| (mixer.volume, mixer.underruns) = (None, 0));
     }
 }

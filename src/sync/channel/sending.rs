@@ -10,6 +10,8 @@ use crate::wait::queue::{Queue, Waiter};
 use crate::wait::sharing::{AnyThread, Sharing};
 use crate::{Rejected, Result};
 
+type RoomWaiter<'a, T, const N: usize, S> = Waiter<'a, Room<T, N, S>>;
+
 /// The future of [`Channel::send`].
 ///
 /// # Cancellation
@@ -23,7 +25,7 @@ use crate::{Rejected, Result};
 /// If it is polled when it no longer has its item.
 #[must_use = "nothing is sent unless this is awaited"]
 pub struct Sending<'a, T, const N: usize, S: Sharing = AnyThread> {
-    waiter: Waiter<'a, Room<T, N, S>>,
+    waiter: RoomWaiter<'a, T, N, S>,
     item: Option<T>,
 }
 
@@ -44,7 +46,7 @@ impl<'a, T, const N: usize, S: Sharing> Sending<'a, T, N, S> {
     }
 
     #[inline]
-    fn parts(self: Pin<&mut Self>) -> (Pin<&mut Waiter<'a, Room<T, N, S>>>, &mut Option<T>) {
+    fn parts(self: Pin<&mut Self>) -> (Pin<&mut RoomWaiter<'a, T, N, S>>, &mut Option<T>) {
         // `pin_project!` cannot declare a type with a const parameter.
         // SAFETY: the waiter is never moved out, and the item is never treated as pinned.
         unsafe {
