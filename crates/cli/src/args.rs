@@ -154,6 +154,15 @@ pub struct ModelArgs {
     /// Press buttons and type as this script says
     #[arg(long, value_name = "SCRIPT")]
     pub input: Option<OsString>,
+    /// Save what is played in the window as a script for --input
+    #[arg(long, value_name = "FILE", conflicts_with = "no_window")]
+    pub record: Option<OsString>,
+    /// Open the window even with a script or a screenshot, and fail if that cannot be done
+    #[arg(long, overrides_with = "no_window")]
+    pub window: bool,
+    /// Open no window, and keep virtual time
+    #[arg(long)]
+    pub no_window: bool,
     /// Print where the program spent its instructions
     #[arg(long)]
     pub profile: bool,

@@ -60,6 +60,7 @@ fn on_model(model: &Model, program: &Program, args: &RunArgs) -> Command {
         ("--screenshot-at", &options.screenshot_at),
         ("--wav", &options.wav),
         ("--input", &options.input),
+        ("--record", &options.record),
         ("--trace", &options.trace),
     ] {
         if let Some(value) = value {
@@ -69,8 +70,12 @@ fn on_model(model: &Model, program: &Program, args: &RunArgs) -> Command {
     if let Some(port) = options.gdb {
         command.arg("--gdb").args(port.map(|port| port.to_string()));
     }
-    if options.profile {
-        command.arg("--profile");
+    for (name, is_given) in [
+        ("--profile", options.profile),
+        ("--window", options.window),
+        ("--no-window", options.no_window),
+    ] {
+        command.args(is_given.then_some(name));
     }
     if !args.arguments.is_empty() {
         command.arg("--").args(&args.arguments);

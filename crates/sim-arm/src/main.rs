@@ -21,7 +21,8 @@ use std::num::ParseIntError;
 use std::path::PathBuf;
 
 use clap::Parser;
-use leveret_sim::driver::{Address, Config, Kernel, Launch, Stop};
+use leveret_sim::driver::{Address, Config, Kernel, Launch, Plan, Stop, WindowChoice};
+use leveret_sim::front_end::FrontEnd;
 
 use crate::image::Image;
 use crate::launch::{Handover, Launcher};
@@ -93,6 +94,18 @@ struct Options {
     #[arg(long, value_name = "FILE")]
     wav: Option<PathBuf>,
 
+    /// Open the window even with a script or a screenshot, and fail if that cannot be done
+    #[arg(long, overrides_with = "no_window")]
+    window: bool,
+
+    /// Open no window, and keep virtual time
+    #[arg(long)]
+    no_window: bool,
+
+    /// Save what is played in the window as an input script
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+
     /// Write a timeline that Perfetto opens
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -123,7 +136,14 @@ fn parse_address(text: &str) -> Result<Address, ParseIntError> {
 
 fn main() {
     let options = Options::parse();
-    let mut run = boot(&options).unwrap_or_else(|stop| stop.exit());
+    let config = configure(&options).unwrap_or_else(|reason| Stop::Unusable(reason).exit());
+    leveret_window::run(config, move |config, front_end| {
+        run_program(&options, config, front_end)
+    })
+}
+
+fn run_program(options: &Options, config: Config, front_end: Option<Box<dyn FrontEnd>>) -> ! {
+    let mut run = boot(options, config, front_end).unwrap_or_else(|stop| stop.exit());
     let stop = match options.gdb {
         Some(port) => gdb::serve(&mut run, port, options.elf().as_deref()),
         None => run.run_to_end(),
@@ -144,18 +164,33 @@ fn main() {
     kernel.finish(stop).exit()
 }
 
-fn boot(options: &Options) -> Result<Run, Stop> {
-    let mut config = Config::from_env(&options.file).map_err(Stop::Unusable)?;
+fn configure(options: &Options) -> Result<Config, String> {
+    let mut config = Config::from_env(&options.file)?;
     config.input = options.input.clone().or(config.input);
     config.screenshot = options.screenshot.clone().or(config.screenshot);
     config.screenshot_at = options.screenshot_at.clone().or(config.screenshot_at);
     config.wav = options.wav.clone().or(config.wav);
-    let arm = load(options, &mut config).map_err(|reason| {
+    config.record = options.record.clone().or(config.record);
+    if options.window {
+        config.window = WindowChoice::Always;
+    } else if options.no_window {
+        config.window = WindowChoice::Never;
+    }
+    Ok(config)
+}
+
+fn boot(
+    options: &Options,
+    config: Config,
+    front_end: Option<Box<dyn FrontEnd>>,
+) -> Result<Run, Stop> {
+    let mut plan = Plan::new(config).map_err(Stop::Unusable)?;
+    let arm = load(options, &mut plan.config).map_err(|reason| {
         Stop::Unusable(format!("cannot run {}: {reason}", options.file.display()))
     })?;
     let trace = options.trace.as_deref().map(TraceFile::create);
     let trace = trace.transpose().map_err(Stop::Unusable)?;
-    let kernel = Kernel::new(config, arm, launch::main_thread(options.base))?;
+    let kernel = Kernel::with_front_end(plan, front_end, arm, launch::main_thread(options.base))?;
     Ok(Run::new(
         kernel,
         options.max_instructions.unwrap_or(u64::MAX),

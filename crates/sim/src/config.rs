@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::calibration::Calibration;
-use crate::card_folder::CardFolder;
+use crate::card_folder::{CardFolder, is_test};
 
 pub(crate) const SEED_VARIABLE: &str = "LEVERET_SEED";
 pub(crate) const TEST_VARIABLE: &str = "LEVERET_TEST";
@@ -16,6 +16,10 @@ pub struct Config {
     pub seed: u64,
     /// Whether the date and the random bytes are the host's. Otherwise the seed decides them.
     pub follows_host: bool,
+    /// The date at the start, in milliseconds since 1970, whatever the host or the seed says.
+    pub clock: Option<i64>,
+    /// What decides the random bytes, whatever the host or the seed says.
+    pub random_seed: Option<u64>,
     /// Two cores in place of four.
     pub old_3ds: bool,
     /// The costs and the switches of one console.
@@ -34,6 +38,24 @@ pub struct Config {
     pub screenshot_at: Option<String>,
     /// Where to record the sound.
     pub wav: Option<PathBuf>,
+    /// The program's name, for the window's title and the pictures that are saved from it.
+    pub name: String,
+    /// Whether a window opens.
+    pub window: WindowChoice,
+    /// Where to save what is played in the window, as a script.
+    pub record: Option<PathBuf>,
+}
+
+/// Whether a run has a window.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WindowChoice {
+    /// It has none, as in a test.
+    #[default]
+    Never,
+    /// It has one once the screens are lit, if there is a display and no script or screenshot.
+    Automatic,
+    /// It has one from the start, or fails.
+    Always,
 }
 
 /// How far a program's sockets reach.
@@ -77,7 +99,11 @@ impl Config {
     ///
     /// A message that names the variable whose value makes no sense.
     pub fn from_env(program: &Path) -> Result<Self, String> {
-        let config = Self::for_test()?;
+        let name = program.file_stem().unwrap_or_default().to_string_lossy();
+        let config = Self {
+            name: name.into_owned(),
+            ..Self::for_test()?
+        };
         // A test must find the same world on every machine, and leave the user's alone.
         if flag_from_env(TEST_VARIABLE)? {
             return Ok(config);
@@ -91,8 +117,20 @@ impl Config {
             screenshot: path_from_env("LEVERET_SCREENSHOT"),
             screenshot_at: text_from_env("LEVERET_SCREENSHOT_AT"),
             wav: path_from_env("LEVERET_WAV"),
+            window: window_from_env(program)?,
+            record: path_from_env("LEVERET_RECORD").filter(|_| !is_test(program)),
             ..config
         })
+    }
+
+    /// Whether the run is to be given a front end, on a host that has a display or not.
+    pub fn wants_window(&self, has_display: bool) -> bool {
+        let is_scripted = self.input.is_some() || self.screenshot.is_some();
+        match self.window {
+            WindowChoice::Never => false,
+            WindowChoice::Automatic => self.record.is_some() || has_display && !is_scripted,
+            WindowChoice::Always => true,
+        }
     }
 
     /// As [`from_env`](Self::from_env) would with `LEVERET_TEST=1`.
@@ -107,6 +145,16 @@ impl Config {
             ..Self::default()
         })
     }
+}
+
+fn window_from_env(program: &Path) -> Result<WindowChoice, String> {
+    const NAME: &str = "LEVERET_WINDOW";
+    Ok(match (flag_from_env(NAME)?, path_from_env(NAME)) {
+        _ if is_test(program) => WindowChoice::Never,
+        (true, _) => WindowChoice::Always,
+        (false, Some(_)) => WindowChoice::Never,
+        (false, None) => WindowChoice::Automatic,
+    })
 }
 
 fn reach_from_env() -> Result<Reach, String> {
@@ -168,5 +216,33 @@ pub(crate) fn number_from_env(name: &str) -> Result<Option<u64>, String> {
     match value.to_string_lossy().parse() {
         Ok(number) => Ok(Some(number)),
         Err(_) => Err(format!("{name} must be a whole number, not {value:?}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_needs_a_display_and_no_script_unless_it_is_forced() {
+        let plain = |window| Config {
+            window,
+            ..Config::default()
+        };
+        let wishes = |config: &Config| [false, true].map(|it| config.wants_window(it));
+        assert_eq!(wishes(&plain(WindowChoice::Never)), [false, false]);
+        assert_eq!(wishes(&plain(WindowChoice::Automatic)), [false, true]);
+
+        let (mut scripted, mut pictured) = (
+            plain(WindowChoice::Automatic),
+            plain(WindowChoice::Automatic),
+        );
+        scripted.input = Some("1s close".into());
+        pictured.screenshot = Some("end.png".into());
+        for mut config in [scripted, pictured] {
+            assert_eq!(wishes(&config), [false, false]);
+            config.window = WindowChoice::Always;
+            assert_eq!(wishes(&config), [true, true]);
+        }
     }
 }

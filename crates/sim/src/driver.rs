@@ -8,8 +8,8 @@
 //! It then passes that stop to [`Kernel::finish`].
 
 pub use crate::calibration::Calibration;
-pub use crate::card_folder::CardFolder;
-pub use crate::config::{Config, Launch, Reach};
+pub use crate::card_folder::{CardEntry, CardFolder};
+pub use crate::config::{Config, Launch, Reach, WindowChoice};
 pub use crate::costs::Costs;
 pub use crate::kernel::exception::{Exception, HandlerCall};
 pub use crate::kernel::timeline::{Event, Happening, Track};
@@ -17,19 +17,37 @@ pub use crate::machine::{
     Access, Address, Buffer, CONFIGURATION_PAGE, CallRegisters, Counters, Machine, PAGE_SIZE,
     ProfileMark, SHARED_PAGE, SegmentKind, THREAD_BLOCK_SIZE, ThreadId, ThreadStart, Turn,
 };
+pub use crate::script::Plan;
+pub use crate::services::glyph;
 pub use crate::stop::Stop;
 pub use crate::tasks::{Pending, Pool, Probe};
 pub use crate::time::Ticks;
 
+use crate::front_end::FrontEnd;
 use crate::kernel::Settings;
 use crate::kernel::timeline::Timeline;
-use crate::script;
-use crate::services::{Services, System};
+use crate::services::{Audience, Player, Services, System, Watcher};
 use crate::sound::Output;
 use crate::switches::Switch;
 
 /// Horizon as one process sees it: the kernel, joined to the system's services.
 pub struct Kernel<M>(System<M>);
+
+fn audience(plan: &mut Plan, front_end: Option<Box<dyn FrontEnd>>) -> Result<Audience, String> {
+    let is_recorded = plan.config.record.is_some();
+    let Some(front_end) = front_end else {
+        return match is_recorded {
+            true => Err("a recording needs the window, which is turned off".to_owned()),
+            false => Ok(Audience::default()),
+        };
+    };
+    Ok(Audience::of(Watcher {
+        front_end,
+        player: Player::new(plan.config.name.clone(), plan.begin_recording()?),
+        is_forced: plan.config.window == WindowChoice::Always,
+        is_recorded,
+    }))
+}
 
 impl<M: Machine> Kernel<M> {
     /// A process whose only thread is ready to run `main`.
@@ -38,7 +56,23 @@ impl<M: Machine> Kernel<M> {
     ///
     /// If the input script or the WAV file is unusable, or the machine cannot start that thread.
     pub fn new(config: Config, machine: M, main: ThreadStart) -> Result<Self, Stop> {
-        let agenda = script::agenda(&config).map_err(Stop::Unusable)?;
+        let plan = Plan::new(config).map_err(Stop::Unusable)?;
+        Self::with_front_end(plan, None, machine, main)
+    }
+
+    /// As [`new`](Self::new), for a run that a person may play through `front_end`.
+    ///
+    /// # Errors
+    ///
+    /// As that, and if the run is to be recorded and cannot be.
+    pub fn with_front_end(
+        mut plan: Plan,
+        front_end: Option<Box<dyn FrontEnd>>,
+        machine: M,
+        main: ThreadStart,
+    ) -> Result<Self, Stop> {
+        let audience = audience(&mut plan, front_end).map_err(Stop::Unusable)?;
+        let Plan { config, agenda, .. } = plan;
         let sound = Output::new(config.wav.as_deref()).map_err(Stop::Unusable)?;
         let Calibration {
             mut switches,
@@ -50,7 +84,8 @@ impl<M: Machine> Kernel<M> {
             switches,
             costs,
         };
-        let make_services = |objects: &mut _| Services::new(config, agenda, sound, objects);
+        let make_services =
+            |objects: &mut _| Services::new(config, agenda, sound, audience, objects);
         let mut system =
             System::new(settings, machine, make_services, main).map_err(Stop::Unusable)?;
         system.update_shared_page();

@@ -6,8 +6,15 @@ use std::path::Path;
 
 pub(crate) const SCREEN_HEIGHT: usize = 240;
 
+/// Of both screens together.
+pub const WIDTH: usize = 400;
+/// Of both screens together.
+pub const HEIGHT: usize = 2 * SCREEN_HEIGHT;
+/// The X and Y of the bottom screen's top left pixel.
+pub const BOTTOM_SCREEN_CORNER: [usize; 2] = [40, SCREEN_HEIGHT];
+
 /// Red, green and blue.
-pub(crate) type Colour = [u8; 3];
+pub type Colour = [u8; 3];
 
 /// Beside the bottom screen, which is the narrower.
 const CASE_COLOUR: Colour = [0x30; 3];
@@ -44,22 +51,29 @@ impl Picture {
     }
 }
 
-/// Writes a PNG with the screens placed as on the console.
+/// Writes a PNG of both screens.
 pub(crate) fn save(pictures: &[Picture; 2], file: &Path) -> Result<(), String> {
     let write = || Ok::<_, Box<dyn Error>>(fs::write(file, encode(pictures)?)?);
     write().map_err(|error| format!("cannot save the screenshot {}: {error}", file.display()))
 }
 
-fn encode([top, bottom]: &[Picture; 2]) -> Result<Vec<u8>, png::EncodingError> {
-    let width = Screen::Top.width();
-    let margin = vec![CASE_COLOUR; (width - Screen::Bottom.width()) / 2];
-    let mut pixels = top.0.clone();
+/// One picture, with the screens placed as on the console.
+pub(crate) fn join([top, bottom]: &[Picture; 2]) -> Vec<Colour> {
+    let margin = [CASE_COLOUR; BOTTOM_SCREEN_CORNER[0]];
+    let mut pixels = Vec::with_capacity(WIDTH * HEIGHT);
+    pixels.extend_from_slice(&top.0);
     for row in bottom.0.chunks(Screen::Bottom.width()) {
-        pixels.extend([&margin, row, &margin].concat());
+        for part in [&margin, row, &margin] {
+            pixels.extend_from_slice(part);
+        }
     }
+    pixels
+}
 
+fn encode(pictures: &[Picture; 2]) -> Result<Vec<u8>, png::EncodingError> {
+    let pixels = join(pictures);
     let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width as u32, 2 * SCREEN_HEIGHT as u32);
+    let mut encoder = png::Encoder::new(&mut bytes, WIDTH as u32, HEIGHT as u32);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(pixels.as_flattened())?;

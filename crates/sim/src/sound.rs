@@ -10,7 +10,7 @@ use hound::{SampleFormat, WavSpec, WavWriter};
 use crate::time::Ticks;
 
 /// Left and right.
-pub(crate) type Sample = [i16; 2];
+pub type Sample = [i16; 2];
 
 pub(crate) const FRAME_SAMPLES: usize = 160;
 pub(crate) const FRAME_TIME: Ticks = Ticks(1_310_720);
@@ -18,8 +18,8 @@ pub(crate) const FRAME_TIME: Ticks = Ticks(1_310_720);
 /// What the DSP mixes at once.
 pub(crate) type Frame = [Sample; FRAME_SAMPLES];
 
-/// The true rate is half a hertz more.
-const RATE: u32 = 32_728;
+/// In samples a second. The true rate is half a hertz more.
+pub const RATE: u32 = 32_728;
 const MOST_KEPT: usize = 60 * RATE as usize;
 /// Virtual time jumps, so a silence could otherwise fill the disk in a moment.
 const LONGEST_SILENCE: u64 = 10 * RATE as u64;

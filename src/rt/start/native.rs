@@ -4,6 +4,8 @@ use core::ffi::{CStr, c_char, c_int};
 use core::slice;
 use std::vec::Vec;
 
+use leveret_sim::native;
+
 use crate::app::launcher::Launcher;
 use crate::env;
 use crate::horizon::svc;
@@ -53,7 +55,9 @@ pub unsafe fn start(count: c_int, arguments: *const *const c_char, main: fn() ->
         .map(|&word| u32::from_ne_bytes(word));
     // SAFETY: the block has the launcher's layout, and is leaked.
     unsafe { env::set_arguments(words.collect::<Vec<_>>().leak().as_ptr()) };
-    leveret_sim::native::run(move || run_as_main_thread(main))
+    leveret_window::run(native::config_from_env(), move |config, front_end| {
+        native::play(config, front_end, move || run_as_main_thread(main))
+    })
 }
 
 /// Runs `main` on the model's first thread, and ends the process with its status.
@@ -63,7 +67,7 @@ pub(crate) fn run_as_main_thread(main: impl FnOnce() -> u8) {
     let Ok(stack) = STACK.claim("main") else {
         unreachable!("a process has one main thread")
     };
-    leveret_sim::native::on_panic(after_panic);
+    native::on_panic(after_panic);
     let status = stack.run_thread(main);
     yield_to_panic();
     svc::exit_process(status)

@@ -123,10 +123,16 @@ fn build(project: &Project, checkout: &Path) -> Result<PathBuf> {
     bail!("Cargo built no `{NAME}` in {}", checkout.display())
 }
 
-/// The checkout's own, which all projects then share, unless Cargo manages the checkout.
+/// One that all projects share: the checkout's own, unless Cargo manages the checkout.
 fn target_dir(project: &Project, checkout: &Path) -> Result<PathBuf> {
     if project.leveret.source.is_some() {
-        return Ok(project.output_dir.join("cache/model"));
+        let config = cargo_config2::Config::load()?;
+        let home = config.cargo_home();
+        let home = home.context("Cargo has no home folder; set CARGO_HOME")?;
+        // Cargo names such a checkout after its revision.
+        let revision = checkout.file_name().unwrap_or_default().display();
+        let version = &project.leveret.version;
+        return Ok(home.join(NAME).join(format!("{version}-{revision}")));
     }
     if let Some(dir) = env::var_os("CARGO_TARGET_DIR") {
         return Ok(path::absolute(dir)?);

@@ -3,7 +3,7 @@
 mod origin;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,6 +14,11 @@ use crate::args::NewArgs;
 use crate::{output, toolchain};
 
 const PROGRAM: &str = include_str!("template.rs");
+const PROFILES: &str = "\
+# So that `cargo run` keeps up with 60 frames a second. For a debugger, set it to 0.
+[profile.dev]
+opt-level = 1
+";
 
 pub fn command(args: &NewArgs) -> Result<ExitCode> {
     let folder = &args.folder;
@@ -101,5 +106,32 @@ fn complete_manifest(path: &Path, title: &str, origin: &Origin) -> Result<()> {
     metadata["leveret"] = Item::Table(Table::from_iter([("title", title)]));
     manifest["package"]["metadata"] = Item::Table(metadata);
     manifest["dependencies"]["leveret"] = value(origin.dependency());
-    output::replace_file(path, manifest.to_string().as_bytes())
+    manifest["dependencies"]["embedded-graphics"] = value("0.8");
+
+    let mut text = manifest.to_string();
+    // Cargo takes profiles from the root alone, and warns of any others.
+    if workspace_manifest(path).is_none_or(|root| path.canonicalize().is_ok_and(|it| it == root)) {
+        // Before the dependencies, so that more of those can be added at the end of the file.
+        text = text.replacen("[dependencies]", &format!("{PROFILES}\n[dependencies]"), 1);
+    } else {
+        output::status(
+            "Note",
+            format_args!(
+                "for smooth debug builds, put this in the workspace's Cargo.toml:\n\n{PROFILES}"
+            ),
+        );
+    }
+    output::replace_file(path, text.as_bytes())
+}
+
+fn workspace_manifest(manifest: &Path) -> Option<PathBuf> {
+    let mut cargo = toolchain::cargo();
+    cargo.args([
+        "locate-project",
+        "--workspace",
+        "--message-format=plain",
+        "--manifest-path",
+    ]);
+    let printed = String::from_utf8(cargo.arg(manifest).output().ok()?.stdout).ok()?;
+    Path::new(printed.trim_end()).canonicalize().ok()
 }

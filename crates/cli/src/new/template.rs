@@ -2,57 +2,63 @@
 #![no_std]
 #![cfg_attr(not(test), no_main)]
 
-use leveret::horizon::Platform;
-use leveret::input::{Button, Input};
-use leveret::time::{Duration, sleep};
-use leveret::{Result, Spawner, println, task_pool};
+use embedded_graphics::pixelcolor::Rgb565;
+use embedded_graphics::prelude::*;
+use embedded_graphics::primitives::{Circle, PrimitiveStyle};
+use leveret::input::{Button, Event, Input};
+use leveret::screen::Screen;
+use leveret::{Result, println};
 
-async fn greet(name: &'static str, delay: Duration) {
-    sleep(delay).await;
-    println!("hello from {name}");
+const PLACES: i32 = 8;
+
+fn draw(screen: &mut Screen, hops: i32) {
+    let Ok(()) = screen.clear(Rgb565::CSS_DARK_GREEN);
+    let Ok(()) = Circle::new(Point::new(5 + 50 * (hops % PLACES), 100), 40)
+        .into_styled(PrimitiveStyle::with_fill(Rgb565::CSS_ORANGE))
+        .draw(screen);
+    screen.present();
 }
 
-// Room for two calls of `greet` at once.
-task_pool!(static GREET: [greet; 2]);
+async fn app() -> Result<()> {
+    let mut top = Screen::top()?;
+    let mut input = Input::new()?;
+    // This goes to the bottom screen too.
+    println!("Press A to hop, and START to exit.");
 
-async fn race(spawner: Spawner) -> Result<()> {
-    let tortoise = GREET.spawn(spawner, || {
-        greet("the tortoise", Duration::from_millis(500))
-    })?;
-    let hare = GREET.spawn(spawner, || greet("the hare", Duration::from_millis(300)))?;
-    tortoise.await?;
-    hare.await?;
-    Ok(())
-}
-
-async fn app(spawner: Spawner) -> Result<()> {
-    race(spawner).await?;
-    // On the desktop, nobody is there to press it.
-    if !matches!(
-        Platform::current(),
-        Platform::NativeModel | Platform::ArmModel
-    ) {
-        println!("Press START to exit.");
-        Input::new()?.pressed(Button::Start).await;
+    let mut hops = 0;
+    loop {
+        draw(&mut top, hops);
+        top.vblank().await;
+        loop {
+            match input.next().await {
+                Event::Pressed(Button::A) => break,
+                Event::Pressed(Button::Start) => return Ok(()),
+                _ => {}
+            }
+        }
+        hops += 1;
+        println!("hop {hops}");
     }
-    Ok(())
 }
 
 leveret::main!(app);
 
 #[cfg(test)]
 mod tests {
-    use leveret::time::Instant;
+    use leveret::test::{Action, Model, with_life_cycle};
+    use leveret::time::Duration;
 
     use super::*;
 
     leveret::tests!(
-        async fn the_greeters_wait_side_by_side(spawner: Spawner) -> Result<()> {
-            let start = Instant::now();
-            race(spawner).await?;
-            let elapsed = start.elapsed();
-            assert!(elapsed >= Duration::from_millis(500));
-            assert!(elapsed < Duration::from_millis(600));
+        fn a_press_of_a_makes_one_hop() -> Result<()> {
+            let model = Model::connect()?;
+            model.act_after(Duration::from_secs(1), Action::Hold(&[Button::A]));
+            model.act_after(Duration::from_secs(2), Action::Hold(&[Button::Start]));
+
+            with_life_cycle(app)?;
+            assert_eq!(model.times_printed("hop 1"), 1);
+            assert_eq!(model.times_printed("hop 2"), 0);
             Ok(())
         }
     );

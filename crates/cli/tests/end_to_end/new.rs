@@ -29,8 +29,10 @@ fn a_new_project_runs_passes_its_test_and_builds() {
     let project = Project::at(dir.path().join("Fixture New!"));
     project.use_the_workspaces_versions();
 
-    let greetings = "hello from the hare\nhello from the tortoise\n";
-    assert_eq!(project.cargo("run").succeeds().stdout, greetings);
+    let script = "1s press A; 2s press A; 3s press START";
+    let hops = "Press A to hop, and START to exit.\nhop 1\nhop 2\n";
+    let desktop = run(project.cargo_command("run").env("LEVERET_INPUT", script));
+    assert_eq!(desktop.succeeds().stdout, hops);
     project.cargo("test").succeeds().prints("ok. 1 passed");
     project.leveret("test").succeeds().prints("ok. 1 passed");
     project
@@ -38,13 +40,11 @@ fn a_new_project_runs_passes_its_test_and_builds() {
         .succeeds()
         .omits("(bin \"fixture-new\")");
     assert_eq!(Attached::to("fixture-new.3dsx").texts[0], "Fixture New!");
-    assert_eq!(project.leveret("run").succeeds().stdout, greetings);
+    let arm = project.leveret(&format!("run --input '{script}'"));
+    assert_eq!(arm.succeeds().stdout, hops);
 
     let source = fs::read_to_string(project.path().join("src/main.rs")).unwrap();
-    project.write(
-        "src/main.rs",
-        source.replace("from_millis(300)", "from_millis(900)"),
-    );
+    project.write("src/main.rs", source.replace("hops += 1", "hops += 2"));
     project.cargo("test").exits_with(101).prints("1 failed");
 }
 
@@ -63,6 +63,18 @@ fn names_as_people_type_them_give_a_package_and_a_title() {
         assert_eq!(table["name"].as_str(), Some(package));
         assert_eq!(table["metadata"]["leveret"]["title"].as_str(), Some(title));
     }
+}
+
+#[test]
+fn only_a_project_that_is_its_own_workspace_gets_a_profile() {
+    let dir = TempDir::new().unwrap();
+    new_in(&dir, "alone").succeeds();
+    let level = &manifest_in(&dir.path().join("alone"))["profile"]["dev"]["opt-level"];
+    assert_eq!(level.as_integer(), Some(1));
+
+    fs::write(dir.path().join("Cargo.toml"), "[workspace]\n").unwrap();
+    new_in(&dir, "member").succeeds().prints("[profile.dev]");
+    assert!(!manifest_in(&dir.path().join("member")).contains_key("profile"));
 }
 
 #[test]

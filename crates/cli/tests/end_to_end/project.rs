@@ -55,6 +55,9 @@ pub fn command_in(dir: &Path, program: impl AsRef<OsStr>) -> Command {
         // Nothing here is debugged, and little is built twice.
         .env("CARGO_PROFILE_DEV_DEBUG", "0")
         .env("CARGO_INCREMENTAL", "0")
+        .env("LEVERET_WINDOW", "0")
+        // The template's profile would have every dependency built once more.
+        .env("CARGO_PROFILE_DEV_OPT_LEVEL", "0")
         .env_remove("LEVERET_SEED")
         .env_remove("LEVERET_SEEDS");
     command

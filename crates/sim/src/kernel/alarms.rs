@@ -36,7 +36,7 @@ impl<M: Machine, W: World> Kernel<M, W> {
     /// Moves the present to `alarm`, or to something that the host does before it.
     pub(super) fn pass_time(&mut self, alarm: Ticks) -> Result<(), Stop> {
         self.check_for_deadlock(alarm)?;
-        let moment = self.world.wait_for_host(self.now, alarm);
+        let moment = W::wait_for_host(self, alarm);
         self.now = self.now.max(moment);
         W::advance(self)?;
         self.fire_due_timers()?;

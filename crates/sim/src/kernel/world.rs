@@ -53,7 +53,7 @@ pub(crate) trait World: Sized {
     fn awaits_host<M: Machine>(kernel: &Kernel<M, Self>) -> bool;
 
     /// Gives the moment up to which time passes: `alarm`, unless the host does something first.
-    fn wait_for_host(&mut self, now: Ticks, alarm: Ticks) -> Ticks;
+    fn wait_for_host<M: Machine>(kernel: &mut Kernel<M, Self>, alarm: Ticks) -> Ticks;
 
     /// Time has passed. Makes everything happen that is due.
     fn advance<M: Machine>(kernel: &mut Kernel<M, Self>) -> Result<(), Stop>;

@@ -35,7 +35,8 @@ use std::{env, thread};
 
 use self::host::Host;
 use crate::config::Config;
-use crate::driver::Kernel;
+use crate::driver::{Kernel, Plan};
+use crate::front_end::FrontEnd;
 use crate::machine::{Address, ThreadStart};
 use crate::stop::Stop;
 
@@ -49,9 +50,13 @@ use crate::stop::Stop;
 ///
 /// If it has been called before: one run of the model is one process.
 pub fn run(main: impl FnOnce() + Send + 'static) -> ! {
+    run_with(config_from_env(), main)
+}
+
+/// The choices of the environment for this process, which ends if they make no sense.
+pub fn config_from_env() -> Config {
     let program = env::current_exe().unwrap_or_default();
-    let config = Config::from_env(&program).unwrap_or_else(|reason| Stop::Unusable(reason).exit());
-    run_with(config, main)
+    Config::from_env(&program).unwrap_or_else(|reason| Stop::Unusable(reason).exit())
 }
 
 /// As [`run`], but with choices that do not come from the environment.
@@ -60,14 +65,31 @@ pub fn run(main: impl FnOnce() + Send + 'static) -> ! {
 ///
 /// If either has been called before.
 pub fn run_with(config: Config, main: impl FnOnce() + Send + 'static) -> ! {
-    start(config, main);
+    play(config, None, main)
+}
+
+/// As [`run_with`], for a run that a person may play through `front_end`.
+///
+/// # Panics
+///
+/// If any of the three has been called before.
+pub fn play(
+    config: Config,
+    front_end: Option<Box<dyn FrontEnd>>,
+    main: impl FnOnce() + Send + 'static,
+) -> ! {
+    start(config, front_end, main);
     loop {
         thread::park();
     }
 }
 
 /// Starts the one run of this process, on threads of its own.
-pub(crate) fn start(config: Config, main: impl FnOnce() + Send + 'static) {
+pub(crate) fn start(
+    config: Config,
+    front_end: Option<Box<dyn FrontEnd>>,
+    main: impl FnOnce() + Send + 'static,
+) {
     static STARTED: AtomicBool = AtomicBool::new(false);
     assert!(
         !STARTED.swap(true, Ordering::Relaxed),
@@ -81,6 +103,8 @@ pub(crate) fn start(config: Config, main: impl FnOnce() + Send + 'static) {
         argument: 0,
         stack_top: Address::NULL,
     };
-    let kernel = Kernel::new(config, Host::new(Box::new(main)), start);
+    let host = Host::new(Box::new(main));
+    let plan = Plan::new(config).map_err(Stop::Unusable);
+    let kernel = plan.and_then(|plan| Kernel::with_front_end(plan, front_end, host, start));
     turns::start(kernel.unwrap_or_else(|stop| ending::exit(stop)));
 }

@@ -1,5 +1,6 @@
 //! Keeping virtual time to the wall clock, while the host's sockets are in use.
 
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Network;
@@ -35,6 +36,24 @@ impl Network {
     pub fn next_look_at_host(&self) -> Option<Ticks> {
         let next = self.bridge.clock.last_look + LARGEST_LEAD;
         self.bridge.has_sockets().then_some(next)
+    }
+
+    pub fn note_look_at_host(&mut self, moment: Ticks) {
+        self.bridge.clock.last_look = moment;
+    }
+
+    /// Waits for `limit` or until the host has news, and tells which, for a run that keeps its own pace.
+    pub fn pause_for_host(&mut self, limit: Duration) -> bool {
+        if !self.bridge.has_sockets() {
+            thread::sleep(limit);
+            return false;
+        }
+        // The host's poll would round up to a millisecond.
+        let has_news = (self.bridge).wait(Some(Duration::from_millis(limit.as_millis() as u64)));
+        if has_news {
+            self.exchange_with_host();
+        }
+        has_news
     }
 
     /// Waits until the wall clock reaches `alarm` or the host has news, and gives that moment.

@@ -3,33 +3,35 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::steps::steps;
+use super::steps::decode;
 use crate::result::stop_run;
 use crate::services::{Action, Condition, Gesture, Input, Reply, Signal, WakeUp};
-use crate::stop::warn;
 use crate::time::Ticks;
 
 /// How long `press` and `tap` last.
 const PRESS: Ticks = Ticks::from_micros(100_000);
 
-const BUTTONS: [&str; 14] = [
+pub(super) const BUTTONS: [&str; 14] = [
     "a", "b", "select", "start", "right", "left", "up", "down", "r", "l", "x", "y", "zl", "zr",
 ];
 /// Those of [`BUTTONS`].
-const BITS: [u32; 14] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 14, 15];
+pub(super) const BITS: [u32; 14] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 14, 15];
 
+#[cfg(test)]
 pub(super) fn script(text: &str) -> Result<Vec<(Ticks, Action)>, String> {
+    actions(&super::steps::steps(text))
+}
+
+/// From the text of each step, and the number of its line.
+pub(super) fn actions(steps: &[(usize, String)]) -> Result<Vec<(Ticks, Action)>, String> {
     let mut previous = Ticks(0);
     let mut actions = Vec::new();
-    for (line, text) in steps(text) {
-        let (at, action, ending) = step(&text, previous)
+    for (line, text) in steps {
+        let (at, action, ending) = step(text, previous)
             .map_err(|problem| format!("input line {line}, step '{text}': {problem}"))?;
         actions.push((at, action));
         actions.extend(ending.map(|input| (at + PRESS, Action::Input(input))));
         previous = at;
-    }
-    if actions.is_empty() {
-        warn("the input has no steps. If it is the name of a file, there is no such file");
     }
     Ok(actions)
 }
@@ -50,6 +52,8 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
         ("cstick", place) => Action::Input(Input::c_stick(pair(place)?)?),
         ("battery", percent) => Action::Condition(Condition::battery(number(percent)?)?),
         ("slider", percent) => Action::Condition(Condition::slider(number(percent)?)?),
+        ("wifi", switch @ ("on" | "off")) => Action::WifiOff(switch == "off"),
+        ("card", place @ ("in" | "out")) => Action::CardOut(place == "out"),
         ("wifi", bars) => Action::Condition(Condition::wifi(number(bars)?)?),
         ("charger", plug @ ("in" | "out")) => Action::Condition(Condition::Charger(plug == "in")),
         ("headphones", plug @ ("in" | "out")) => {
@@ -65,6 +69,7 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
         ("lid", "shut") => Action::ShutLid,
         ("lid", "open") => Action::OpenLid,
         ("type", _) => Action::Reply(Reply::Type(unquoted(rest).to_owned())),
+        ("type-encoded", _) => Action::Reply(Reply::Type(decode(rest)?)),
         ("confirm", "") => Action::Reply(Reply::Confirm),
         ("cancel", "") => Action::Reply(Reply::Cancel),
         ("screenshot", file) if !file.is_empty() => {
@@ -73,8 +78,8 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
         _ => stop_run!(
             "the actions are press, hold or release BUTTONS; circle, cstick, tap or touch X Y; lift; \
              home; resume; close; power; shutdown; lid shut; lid open; type TEXT; confirm; \
-             cancel; battery or slider PERCENT; wifi BARS; charger or headphones in or out; \
-             screenshot FILE"
+             cancel; battery or slider PERCENT; wifi BARS, on or off; \
+             card, charger or headphones in or out; screenshot FILE"
         ),
     };
     let ending = match (verb.as_str(), &action) {

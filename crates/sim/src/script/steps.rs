@@ -1,12 +1,26 @@
 //! Cutting a script into lines and steps, and leaving its comments out.
 
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+
 use super::parse::first_word;
 use crate::stop::warn;
 
 /// Unicode's, which takes in those of Unix, Windows and the classic Mac OS.
-const LINE_ENDS: [char; 7] = [
+pub(super) const LINE_ENDS: [char; 7] = [
     '\n', '\u{B}', '\u{C}', '\r', '\u{85}', '\u{2028}', '\u{2029}',
 ];
+
+/// Makes one word of any text, with `%` and two digits for each byte that a script would misread.
+pub(super) fn encode(text: &str) -> String {
+    const SPECIAL: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b';');
+    utf8_percent_encode(text, SPECIAL).to_string()
+}
+
+pub(super) fn decode(word: &str) -> Result<String, String> {
+    let text = percent_decode_str(word).decode_utf8();
+    let text = text.map_err(|_| format!("'{word}' does not encode UTF-8"))?;
+    Ok(text.into_owned())
+}
 
 /// The text of each step, and the number of its line.
 pub(super) fn steps(script: &str) -> Vec<(usize, String)> {

@@ -1,6 +1,6 @@
 //! The date and the time of day. Like a console's, they are local and have no zone.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use chrono::{DateTime, Local, Utc};
 use fastrand::Rng;
@@ -19,6 +19,8 @@ pub(super) struct Clock {
     reading: i64,
     set_at: Ticks,
     is_hosts: bool,
+    /// Whether a script or a recording set it, so that the host's own time may differ.
+    is_fixed: bool,
 }
 
 impl Clock {
@@ -29,7 +31,8 @@ impl Clock {
             seed => Rng::with_seed(seed.rotate_left(16)).i64(START_OF_2000..START_OF_2050),
         };
         Self {
-            reading,
+            reading: config.clock.unwrap_or(reading),
+            is_fixed: config.clock.is_some(),
             set_at: Ticks(0),
             is_hosts: config.follows_host,
         }
@@ -50,8 +53,15 @@ impl Clock {
 
     /// The time to give a file of the host that is changed now, unless the host's own is right.
     pub fn file_stamp(self, now: Ticks) -> Option<SystemTime> {
-        let since_1970 = || Duration::from_millis(self.read(now).cast_unsigned());
-        (!self.is_hosts).then(|| SystemTime::UNIX_EPOCH + since_1970())
+        let reading = DateTime::from_timestamp_millis(self.read(now))?;
+        match (self.is_hosts, self.is_fixed) {
+            (false, _) => Some(reading.into()),
+            (true, false) => None,
+            (true, true) => {
+                let local = reading.naive_utc().and_local_timezone(Local);
+                local.earliest().map(SystemTime::from)
+            }
+        }
     }
 
     pub fn read_file_stamp(self, stamp: SystemTime) -> i64 {
@@ -66,7 +76,7 @@ fn millis(span: Ticks) -> i64 {
     (span.as_nanos() / 1_000_000) as i64
 }
 
-fn local_time_of(moment: SystemTime) -> i64 {
+pub(crate) fn local_time_of(moment: SystemTime) -> i64 {
     let local = DateTime::<Local>::from(moment).naive_local();
     local.and_utc().timestamp_millis()
 }

@@ -1,6 +1,7 @@
 //! `hid:USER`, which samples the buttons and the touch screen into shared memory.
 
 use super::{Answer, Request, System, unknown_request};
+use crate::front_end::STICK_REACH;
 use crate::kernel::blocks::Block;
 use crate::kernel::ipc::message::Item;
 use crate::kernel::objects::{Object, ObjectId, Objects};
@@ -26,7 +27,7 @@ const TOUCH_ENTRIES: u32 = 0xC8;
 const PAD_BUTTONS: u32 = 0xFFF;
 /// ZL and ZR, which `ir:rst` samples.
 const EXTRA_BUTTONS: u32 = 0xC000;
-const CIRCLE_REACH: i32 = 156;
+const CIRCLE_REACH: i32 = STICK_REACH as i32;
 const CIRCLE_DEAD_ZONE: i32 = 40;
 
 /// A change to the controls.

@@ -26,8 +26,11 @@ mod soc;
 mod world;
 
 pub(crate) use self::apt::{Gesture, Reply, Signal, WakeUp};
-pub(crate) use self::console::{Action, Agenda};
+pub(crate) use self::clock::local_time_of;
+pub(crate) use self::console::{Action, Agenda, Audience, Player, Recorder, Watcher};
+pub use self::font::glyph;
 pub(crate) use self::hid::Input;
+pub(crate) use self::random::host_random_bytes;
 pub(crate) use self::shared_page::Condition;
 
 use fastrand::Rng;
@@ -184,12 +187,19 @@ pub(crate) struct Services {
     /// What ConfigureNew3DSCPU last set.
     cpu_setting: u32,
     agenda: Agenda,
+    audience: Audience,
     lid_took_wifi: bool,
     log: RequestLog,
 }
 
 impl Services {
-    pub fn new(config: Config, agenda: Agenda, sound: Output, objects: &mut Objects) -> Self {
+    pub fn new(
+        config: Config,
+        agenda: Agenda,
+        sound: Output,
+        audience: Audience,
+        objects: &mut Objects,
+    ) -> Self {
         // Apart from the kernel's, so that using a service does not change the noise.
         let mut rng = Rng::with_seed(!config.seed);
         Self {
@@ -209,6 +219,7 @@ impl Services {
             faults: Faults::default(),
             cpu_setting: 0,
             agenda,
+            audience,
             lid_took_wifi: false,
             fs: FileSystem::new(config, rng.fork()),
             log: RequestLog::default(),
@@ -217,6 +228,7 @@ impl Services {
 
     /// Gives the host back what the services took from it.
     pub fn shut_down(&mut self) {
+        self.audience.dismiss();
         self.fs.shut_down();
         self.soc.network.drain_to_host();
     }

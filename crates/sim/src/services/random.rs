@@ -14,6 +14,10 @@ const GENERATE_RANDOM_BYTES: u32 = 0x000D_0042;
 /// No source gives a code for this.
 const FAILED: ResultCode = ResultCode(0xC900_F7F8);
 
+pub(crate) fn host_random_bytes(bytes: &mut [u8]) -> Result<(), String> {
+    getrandom::getrandom(bytes).map_err(|error| format!("the host has no random bytes: {error}"))
+}
+
 pub(super) enum Random {
     Host,
     Seeded(Rng),
@@ -21,17 +25,17 @@ pub(super) enum Random {
 
 impl Random {
     pub fn new(config: &Config) -> Self {
-        match config.follows_host {
-            true => Self::Host,
-            false => Self::Seeded(Rng::with_seed(!config.seed.rotate_left(32) ^ 1)),
+        match config.random_seed {
+            Some(seed) => Self::Seeded(Rng::with_seed(seed)),
+            None if config.follows_host => Self::Host,
+            None => Self::Seeded(Rng::with_seed(!config.seed.rotate_left(32) ^ 1)),
         }
     }
 
     fn bytes(&mut self, count: u32) -> Result<Vec<u8>, String> {
         let mut bytes = vec![0; count as usize];
         match self {
-            Self::Host => getrandom::getrandom(&mut bytes)
-                .map_err(|error| format!("the host has no random bytes: {error}"))?,
+            Self::Host => host_random_bytes(&mut bytes)?,
             Self::Seeded(rng) => rng.fill(&mut bytes),
         }
         Ok(bytes)

@@ -24,7 +24,7 @@ impl World for Services {
         system.run_services()?;
         system.run_applet_manager();
         system.update_shared_page();
-        Ok(())
+        system.admit_audience()
     }
 
     fn session_closed<M: Machine>(
@@ -56,15 +56,18 @@ impl World for Services {
             look_at_host.filter(|_| is_busy),
             system.next_noticed_beat(is_busy),
         ];
-        moments.into_iter().flatten().min()
+        let look_at_player = || system.next_look_at_player().filter(|_| is_busy);
+        moments.into_iter().flatten().min().or_else(look_at_player)
     }
 
     fn awaits_host<M: Machine>(system: &System<M>) -> bool {
-        system.world.soc.network.bridge.has_sockets() && system.is_waiting_in(Service::Sockets)
+        system.world.audience.is_present()
+            || system.world.soc.network.bridge.has_sockets()
+                && system.is_waiting_in(Service::Sockets)
     }
 
-    fn wait_for_host(&mut self, now: Ticks, alarm: Ticks) -> Ticks {
-        self.soc.network.wait_for_host(now, alarm)
+    fn wait_for_host<M: Machine>(system: &mut System<M>, alarm: Ticks) -> Ticks {
+        system.keep_pace(alarm)
     }
 
     fn advance<M: Machine>(system: &mut System<M>) -> Result<(), Stop> {

@@ -21,6 +21,6 @@ pub(super) fn run_here_if_watched(test: &str, body: impl FnOnce() + Send + 'stat
             "{test} runs outside the debugger, since a process has one run: debug one test at a time"
         ));
     };
-    native::start(config, body);
+    native::start(config, None, body);
     let _ = ended.recv();
 }

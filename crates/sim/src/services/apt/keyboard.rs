@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::life::Phase;
 use super::protocol::WakeUp;
+use crate::front_end::Prompt;
 use crate::kernel::blocks::Block;
 use crate::kernel::objects::{Object, ObjectId};
 use crate::machine::{Access, Machine, PAGE_SIZE};
@@ -34,33 +35,12 @@ pub(crate) enum Reply {
     Cancel,
 }
 
-/// What a keyboard shows.
-#[derive(Clone, Debug)]
-pub(crate) struct Prompt {
-    pub hint: String,
-    pub text: String,
-    /// In units of UTF-16.
-    pub limit: u16,
-    pub is_number_pad: bool,
-    pub is_password: bool,
-}
-
-impl Prompt {
-    /// What is left of `typed`, as a keyboard ignores the keys that it does not allow.
-    fn admit(&self, typed: &str) -> String {
-        let has_key =
-            |key: &char| !key.is_control() && (!self.is_number_pad || key.is_ascii_digit());
-        let mut units = 0;
-        let fits = |key: &char| {
-            units += key.len_utf16();
-            units <= self.limit.into()
-        };
-        let admitted: String = typed.chars().filter(has_key).take_while(fits).collect();
-        if admitted != typed {
-            warn(&format!("of {typed:?}, the keyboard takes {admitted:?}"));
-        }
-        admitted
+fn admit(prompt: &Prompt, typed: &str) -> String {
+    let admitted = prompt.admit(typed);
+    if admitted != typed {
+        warn(&format!("of {typed:?}, the keyboard takes {admitted:?}"));
     }
+    admitted
 }
 
 struct Shown {
@@ -162,7 +142,8 @@ impl<M: Machine> System<M> {
             _ => stop_run!("the offset of the keyboard's first text must be 0 or -1"),
         };
         let keyboard = &mut self.world.apt.keyboard;
-        if keyboard.replies.is_empty() && !self.world.agenda.has_reply() {
+        let is_attended = self.world.agenda.has_reply() || self.world.audience.is_present();
+        if keyboard.replies.is_empty() && !is_attended {
             warn("the keyboard is up. A script answers it with `type TEXT`, `confirm` or `cancel`");
         }
         keyboard.shown = Some(Shown {
@@ -189,7 +170,7 @@ impl<M: Machine> System<M> {
         };
         let (text, result) = match keyboard.replies.pop_front() {
             None => return false,
-            Some(Reply::Type(typed)) => (shown.prompt.admit(&typed), 2),
+            Some(Reply::Type(typed)) => (admit(&shown.prompt, &typed), 2),
             Some(Reply::Confirm) => (shown.prompt.text.clone(), 2),
             Some(Reply::Cancel) => (String::new(), 1),
         };

@@ -90,6 +90,10 @@ impl Apt {
         }
     }
 
+    pub fn is_in_menu(&self) -> bool {
+        self.life.phase == Phase::InMenu
+    }
+
     /// Whether the sound processor is the system's now.
     pub fn has_dsp(&self) -> bool {
         self.life.menu_has_dsp || matches!(self.sleep.state, Wakefulness::Dozing { .. })

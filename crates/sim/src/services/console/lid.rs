@@ -54,11 +54,13 @@ impl<M: Machine> System<M> {
         if !matches!(state, Wakefulness::Dozing { until } if until <= self.now) {
             return Ok(());
         }
+        let stops_tick = self.switches.is_on(Switch::TickStopsInSleep);
+        self.sleep_live(stops_tick);
         let agenda = &mut self.world.agenda;
         let Some(mut until) = agenda.moment_of(&Action::OpenLid) else {
             return Err(self.stalemate("the console sleeps, and nothing is going to open its lid"));
         };
-        if self.switches.is_on(Switch::TickStopsInSleep) {
+        if stops_tick {
             agenda.skip(until - self.now);
             self.world.clock.skip(until - self.now);
             until = self.now;
@@ -81,6 +83,15 @@ impl<M: Machine> System<M> {
         network.set_link(false);
         self.world.lid_took_wifi = true;
         self.publish_notification(WIFI_GOING_OFF);
+    }
+
+    pub(super) fn switch_wifi(&mut self, is_off: bool) {
+        self.world.agenda.cancel(&Action::RestoreWifi);
+        // In sleep it comes up only once the lid has been opened.
+        self.world.lid_took_wifi = !is_off && self.world.asleep_until().is_some();
+        let network = &mut self.world.soc.network;
+        network.advance(self.now, self.switches);
+        network.set_link(!is_off && !self.world.lid_took_wifi);
     }
 
     pub(super) fn restore_wifi(&mut self) {

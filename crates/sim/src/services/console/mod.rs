@@ -3,8 +3,12 @@
 mod agenda;
 mod control;
 mod lid;
+mod live;
+mod player;
 
 pub(crate) use self::agenda::{Action, Agenda};
+pub(crate) use self::live::{Audience, Watcher};
+pub(crate) use self::player::{Player, Recorder};
 
 use crate::kernel::World;
 use crate::machine::Machine;
@@ -56,6 +60,12 @@ impl<M: Machine> System<M> {
             Action::OpenLid => self.open_lid(),
             Action::RestoreWifi => self.restore_wifi(),
             Action::Screenshot(file) => self.save_screenshot(&file)?,
+            Action::Snapshot(file) => match self.save_screenshot(&file) {
+                Ok(()) => warn(&format!("saved the screens as {}", file.display())),
+                Err(reason) => warn(&reason),
+            },
+            Action::WifiOff(is_off) => self.switch_wifi(is_off),
+            Action::CardOut(is_out) => self.world.fs.move_card(is_out),
         }
         Ok(())
     }

@@ -101,6 +101,7 @@ impl<M: Machine> System<M> {
         let dsp = &mut self.world.dsp;
         dsp.mixer = mixer;
         dsp.output.play(at, &frame)?;
+        self.world.audience.hear(&frame);
         match dsp.stage {
             Stage::Stopping { is_suspending } => self.stop_firmware(is_suspending),
             _ => self.interrupt_program(),

@@ -23,6 +23,13 @@ const FILE_SIZE: usize = 0x0C;
 /// The addresses of the sheets' description, of the first widths and of the first map.
 pub(super) const LINKS: Range<usize> = 0x24..0x30;
 
+/// A character of the model's font: its width, and 13 rows whose highest bit is the leftmost pixel.
+pub fn glyph(character: char) -> Option<(usize, impl Iterator<Item = u16>)> {
+    let place = GLYPHS.binary_search_by_key(&(character as usize), |bytes| Glyph(bytes).code());
+    let glyph = Glyph(&GLYPHS[place.ok()?]);
+    Some((glyph.0[2].into(), glyph.rows()))
+}
+
 #[derive(Clone, Copy)]
 struct Glyph(&'static [u8; 29]);
 

@@ -2,6 +2,8 @@
 
 mod image;
 
+pub use self::image::glyph;
+
 use super::System;
 use super::faults::Fault;
 use crate::kernel::blocks::Block;

@@ -158,8 +158,11 @@ impl Card {
                 warn(&format!("the SD card is the folder {}", folder.display()));
                 folder.clone()
             }
-            CardFolder::Temporary => {
+            CardFolder::Temporary | CardFolder::Recorded(_) => {
                 let temporary = TempDir::with_prefix("leveret-sdmc-")?;
+                for entry in self.folder.contents()? {
+                    entry.create_in(temporary.path())?;
+                }
                 self.temporary.insert(temporary).path().to_owned()
             }
         };

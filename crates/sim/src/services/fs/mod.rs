@@ -67,6 +67,13 @@ impl FileSystem {
         self.card.discard_if_temporary();
     }
 
+    pub fn move_card(&mut self, is_out: bool) {
+        match is_out {
+            true => self.card.pull(),
+            false => self.card.insert(),
+        }
+    }
+
     /// The files that are open on the card as it is inserted now, and whether for writing.
     fn locks(&self) -> impl Iterator<Item = (&CardPath, bool)> {
         let places = self.files.iter().filter_map(|file| {

@@ -6,6 +6,7 @@ use super::framebuffer::{Framebuffer, capture_record};
 use crate::machine::Machine;
 use crate::picture::{self, Picture, Screen};
 use crate::services::System;
+use crate::time::Ticks;
 
 #[derive(Clone, Copy)]
 pub(super) struct Display {
@@ -26,7 +27,7 @@ impl Default for Display {
 }
 
 impl<M: Machine> System<M> {
-    fn are_screens_lit(&self) -> bool {
+    pub(in crate::services) fn are_screens_lit(&self) -> bool {
         let gsp = &self.world.gsp;
         gsp.has_right() && !gsp.is_forced_black
     }
@@ -42,6 +43,14 @@ impl<M: Machine> System<M> {
         match framebuffer {
             Some(framebuffer) if self.are_screens_lit() => framebuffer.picture(&self.pages),
             _ => Picture::black(screen),
+        }
+    }
+
+    /// What the screen will show at `moment`, if no thread runs until then.
+    pub(in crate::services) fn picture_at(&self, screen: Screen, moment: Ticks) -> Picture {
+        match self.framebuffer_due_by(screen, moment) {
+            Some(framebuffer) if self.are_screens_lit() => framebuffer.picture(&self.pages),
+            _ => self.picture_on(screen),
         }
     }
 

@@ -127,13 +127,16 @@ impl Framebuffer {
     /// `place_of` finds a pixel by its column, and its height above the bottom.
     fn decode(self, bytes: &[u8], place_of: impl Fn(usize, usize) -> usize) -> Picture {
         let width = self.screen.width();
-        let pixels = (0..width * SCREEN_HEIGHT).map(|index| {
-            let (x, y) = (index % width, index / width);
-            let place = place_of(x, SCREEN_HEIGHT - 1 - y);
-            self.format
-                .decode(&bytes[place * self.format.bytes_per_pixel()..])
-        });
-        Picture(pixels.collect())
+        let size = self.format.bytes_per_pixel();
+        let mut picture = Picture::black(self.screen);
+        for (height, row) in picture.0.chunks_exact_mut(width).rev().enumerate() {
+            for (column, pixel) in row.iter_mut().enumerate() {
+                *pixel = self
+                    .format
+                    .decode(&bytes[place_of(column, height) * size..]);
+            }
+        }
+        picture
     }
 }
 

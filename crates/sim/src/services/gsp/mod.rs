@@ -4,6 +4,8 @@ mod display;
 mod framebuffer;
 mod vblank;
 
+pub(super) use self::vblank::FRAME;
+
 use std::path::PathBuf;
 
 use self::display::Display;
@@ -72,7 +74,7 @@ impl Gsp {
             client_index: 1 + (config.seed % 3) as u32,
             right: None,
             relay: None,
-            beat: Beat::new(vblank::FRAME),
+            beat: Beat::new(FRAME),
             vblanks: 0,
             displays: Default::default(),
             is_forced_black: true,

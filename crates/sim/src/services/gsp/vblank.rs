@@ -8,7 +8,7 @@ use crate::services::System;
 use crate::switches::Switch;
 use crate::time::Ticks;
 
-pub(super) const FRAME: Ticks = Ticks(4_481_136);
+pub(in crate::services) const FRAME: Ticks = Ticks(4_481_136);
 
 const QUEUE_SIZE: u32 = 0x40;
 const QUEUE_ENTRIES: u32 = 0x0C;
@@ -50,23 +50,43 @@ impl<M: Machine> System<M> {
         Ok(())
     }
 
-    pub(super) fn show_presented_frames(&mut self) -> Result<(), String> {
+    fn framebuffers_offset(&self, screen: Screen) -> u32 {
+        FRAMEBUFFERS + 0x80 * self.world.gsp.client_index + 0x40 * screen as u32
+    }
+
+    /// The record of a frame that has been presented, and waits for a vblank.
+    fn presented_record(&self, screen: Screen) -> Result<Option<[u32; 7]>, String> {
         let gsp = &self.world.gsp;
         if !gsp.has_right() || gsp.relay.is_none() {
-            return Ok(());
+            return Ok(None);
         }
-        let (block, area) = (gsp.block, FRAMEBUFFERS + 0x80 * gsp.client_index);
-        for screen in Screen::BOTH {
-            let offset = area + 0x40 * screen as u32;
-            let [header] = self.read_shared(block, offset);
-            let [index, is_new, ..] = header.to_le_bytes();
-            match (index, is_new) {
-                (_, 0) => continue,
-                (0 | 1, 1) => {}
-                _ => stop_run!("the framebuffers' header {header:#x} has a byte above 1"),
+        let offset = self.framebuffers_offset(screen);
+        let [header] = self.read_shared(gsp.block, offset);
+        match header.to_le_bytes() {
+            [_, 0, ..] => Ok(None),
+            [index @ (0 | 1), 1, ..] => {
+                let record = offset + 4 + RECORD_SIZE * u32::from(index);
+                Ok(Some(self.read_shared(gsp.block, record)))
             }
-            let record = self.read_shared(block, offset + 4 + RECORD_SIZE * u32::from(index));
+            _ => stop_run!("the framebuffers' header {header:#x} has a byte above 1"),
+        }
+    }
+
+    /// The frame that a vblank up to `moment` will have shown, once it is caught up with.
+    pub(super) fn framebuffer_due_by(&self, screen: Screen, moment: Ticks) -> Option<Framebuffer> {
+        let is_due = self.gets_vblanks() && self.world.gsp.beat.next() <= moment;
+        let record = self.presented_record(screen).ok()?.filter(|_| is_due)?;
+        Framebuffer::from_record(screen, record, &self.pages).ok()
+    }
+
+    pub(super) fn show_presented_frames(&mut self) -> Result<(), String> {
+        for screen in Screen::BOTH {
+            let Some(record) = self.presented_record(screen)? else {
+                continue;
+            };
             self.show(screen, record)?;
+            let (block, offset) = (self.world.gsp.block, self.framebuffers_offset(screen));
+            let [header] = self.read_shared(block, offset);
             self.write_shared(block, offset, &[header & !0xFF00]);
         }
         Ok(())
