@@ -95,6 +95,9 @@ pub struct NewArgs {
     /// The folder to create. Its name gives the package's, and the title in the menu
     #[arg(value_name = "NAME")]
     pub folder: PathBuf,
+    /// Start a program that has Rust's standard library and a heap
+    #[arg(long)]
+    pub std: bool,
 }
 
 #[derive(Args)]

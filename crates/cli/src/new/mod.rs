@@ -14,6 +14,12 @@ use crate::args::NewArgs;
 use crate::{output, toolchain};
 
 const PROGRAM: &str = include_str!("template.rs");
+const STD_LINES: &str = "\
+// Links what `std` needs on the console.
+use leveret_std as _;
+
+leveret::heap!(free_memory);
+";
 const PROFILES: &str = "\
 # So that `cargo run` keeps up with 60 frames a second. For a debugger, set it to 0.
 [profile.dev]
@@ -32,8 +38,8 @@ pub fn command(args: &NewArgs) -> Result<ExitCode> {
     let origin = Origin::of_this_program()?;
 
     cargo_new(folder, &package)?;
-    complete_manifest(&folder.join("Cargo.toml"), title.trim(), &origin)?;
-    output::replace_file(&folder.join("src/main.rs"), PROGRAM.as_bytes())?;
+    complete_manifest(&folder.join("Cargo.toml"), title.trim(), &origin, args.std)?;
+    output::replace_file(&folder.join("src/main.rs"), program(args.std).as_bytes())?;
 
     output::status(
         "Created",
@@ -44,6 +50,18 @@ pub fn command(args: &NewArgs) -> Result<ExitCode> {
         "`cargo run`, `cargo test` or `cargo leveret build`, in that folder",
     );
     Ok(ExitCode::SUCCESS)
+}
+
+fn program(has_std: bool) -> String {
+    if !has_std {
+        return PROGRAM.to_owned();
+    }
+    let lines = PROGRAM.lines().filter(|line| *line != "#![no_std]");
+    let lines = lines.map(|line| match line {
+        "use leveret::{Result, println};" => format!("{line}\n{STD_LINES}"),
+        _ => format!("{line}\n"),
+    });
+    lines.collect()
 }
 
 /// Turns `My Game!` into `my-game`.
@@ -96,7 +114,7 @@ fn cargo_new(folder: &Path, package: &str) -> Result<()> {
     )
 }
 
-fn complete_manifest(path: &Path, title: &str, origin: &Origin) -> Result<()> {
+fn complete_manifest(path: &Path, title: &str, origin: &Origin, has_std: bool) -> Result<()> {
     let text =
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut manifest: DocumentMut = text.parse()?;
@@ -105,7 +123,10 @@ fn complete_manifest(path: &Path, title: &str, origin: &Origin) -> Result<()> {
     metadata.set_implicit(true);
     metadata["leveret"] = Item::Table(Table::from_iter([("title", title)]));
     manifest["package"]["metadata"] = Item::Table(metadata);
-    manifest["dependencies"]["leveret"] = value(origin.dependency());
+    manifest["dependencies"]["leveret"] = value(origin.dependency(&[]));
+    if has_std {
+        manifest["dependencies"]["leveret-std"] = value(origin.dependency(&["crates", "std"]));
+    }
     manifest["dependencies"]["embedded-graphics"] = value("0.8");
 
     let mut text = manifest.to_string();

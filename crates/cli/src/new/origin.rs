@@ -1,7 +1,7 @@
 //! Where this program came from. The runtime that goes with it is in the same place.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
@@ -64,11 +64,14 @@ impl Origin {
         }
     }
 
-    /// What follows `leveret =` in a manifest.
-    pub fn dependency(&self) -> Value {
+    /// What follows a crate's name in a manifest. `folders` lead to that crate in a checkout.
+    pub fn dependency(&self, folders: &[&str]) -> Value {
         let table = |keys: &[(&str, &str)]| InlineTable::from_iter(keys.iter().copied()).into();
         match self {
-            Self::Checkout(path) => table(&[("path", path)]),
+            Self::Checkout(root) => {
+                let path: PathBuf = [root.as_str()].iter().chain(folders).collect();
+                table(&[("path", &path.to_string_lossy())])
+            }
             Self::Git { url, revision } => table(&[("git", url), ("rev", revision)]),
             Self::CratesIo => VERSION.into(),
             Self::OtherRegistry { index } => {

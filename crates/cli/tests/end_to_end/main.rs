@@ -31,3 +31,5 @@ mod symbols;
 mod testing;
 mod timeline;
 mod tutorial;
+#[cfg(target_os = "linux")]
+mod window;

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use toml_edit::DocumentMut;
 
 use crate::building::Attached;
-use crate::project::{Project, command_in, leveret_in};
+use crate::project::{Project, command_in, leveret_in, repository};
 use crate::ran::{Ran, run};
 
 fn new_in(dir: impl AsRef<Path>, name: &str) -> Ran {
@@ -75,6 +75,19 @@ fn only_a_project_that_is_its_own_workspace_gets_a_profile() {
     fs::write(dir.path().join("Cargo.toml"), "[workspace]\n").unwrap();
     new_in(&dir, "member").succeeds().prints("[profile.dev]");
     assert!(!manifest_in(&dir.path().join("member")).contains_key("profile"));
+}
+
+#[test]
+fn a_project_with_std_has_its_crate_and_a_heap() {
+    let dir = TempDir::new().unwrap();
+    run(&mut leveret_in(dir.path(), "new --std roomy")).succeeds();
+    let project = dir.path().join("roomy");
+    let manifest = manifest_in(&project);
+    let folder = manifest["dependencies"]["leveret-std"]["path"].as_str();
+    assert_eq!(Path::new(folder.unwrap()), repository().join("crates/std"));
+    let source = fs::read_to_string(project.join("src/main.rs")).unwrap();
+    assert!(source.contains("use leveret_std as _;") && source.contains("leveret::heap!("));
+    assert!(!source.contains("no_std"));
 }
 
 #[test]
