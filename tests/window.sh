@@ -29,7 +29,7 @@ features=chrono,edge-nal,embassy-time,embedded-nal-async,http-example,log,rand_c
 workspace() {
     cargo "$1" --quiet --workspace --exclude leveret-bench-programs --features $features "${@:2}"
 }
-workspace build --bins
+workspace build --bins --test end_to_end
 workspace test --test end_to_end -- --ignored window::
 
 if [ "${1:-}" = full ]; then

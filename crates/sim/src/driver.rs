@@ -26,7 +26,7 @@ pub use crate::time::Ticks;
 use crate::front_end::FrontEnd;
 use crate::kernel::Settings;
 use crate::kernel::timeline::Timeline;
-use crate::services::{Audience, Player, Services, System, Watcher};
+use crate::services::{Audience, Services, System, Watcher};
 use crate::sound::Output;
 use crate::switches::Switch;
 
@@ -34,18 +34,17 @@ use crate::switches::Switch;
 pub struct Kernel<M>(System<M>);
 
 fn audience(plan: &mut Plan, front_end: Option<Box<dyn FrontEnd>>) -> Result<Audience, String> {
-    let is_recorded = plan.config.record.is_some();
     let Some(front_end) = front_end else {
-        return match is_recorded {
+        return match plan.config.record.is_some() {
             true => Err("a recording needs the window, which is turned off".to_owned()),
             false => Ok(Audience::default()),
         };
     };
     Ok(Audience::of(Watcher {
         front_end,
-        player: Player::new(plan.config.name.clone(), plan.begin_recording()?),
+        program: plan.config.name.clone(),
+        recording: plan.prepare_recording()?,
         is_forced: plan.config.window == WindowChoice::Always,
-        is_recorded,
     }))
 }
 

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use crate::config::{Config, Reach};
-use crate::services::{Action, Agenda, Recorder, host_random_bytes, local_time_of};
+use crate::services::{Action, Agenda, RecordingStart, host_random_bytes, local_time_of};
 use crate::stop::warn;
 
 /// A run's choices, once its input script has been read.
@@ -58,8 +58,8 @@ impl Plan {
         })
     }
 
-    /// Fixes what the host would otherwise decide during the run, and writes the start down.
-    pub(crate) fn begin_recording(&mut self) -> Result<Option<Recorder>, String> {
+    /// Fixes what the host would otherwise decide during the run, and notes how it starts.
+    pub(crate) fn prepare_recording(&mut self) -> Result<Option<RecordingStart>, String> {
         let config = &mut self.config;
         let Some(file) = config.record.clone() else {
             return Ok(None);
@@ -81,7 +81,7 @@ impl Plan {
             )),
         }
         lines.append(&mut self.steps);
-        recording::begin(&file, &lines).map(Some)
+        Ok(Some(Box::new(move || recording::begin(&file, &lines))))
     }
 }
 

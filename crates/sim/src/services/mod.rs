@@ -27,7 +27,7 @@ mod world;
 
 pub(crate) use self::apt::{Gesture, Reply, Signal, WakeUp};
 pub(crate) use self::clock::local_time_of;
-pub(crate) use self::console::{Action, Agenda, Audience, Player, Recorder, Watcher};
+pub(crate) use self::console::{Action, Agenda, Audience, Recorder, RecordingStart, Watcher};
 pub use self::font::glyph;
 pub(crate) use self::hid::Input;
 pub(crate) use self::random::host_random_bytes;

@@ -196,6 +196,7 @@ fn without_a_display_the_run_goes_on_unless_it_needs_the_window() {
             .exits_with(2)
             .prints("cannot open a window: there is no display");
     }
+    assert!(!desk.file("1").exists());
     run(desk
         .command(&DESKTOP)
         .env("LEVERET_RECORD", "missing/run.txt"))

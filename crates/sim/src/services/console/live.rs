@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Action;
-use super::player::Player;
+use super::player::{Player, RecordingStart};
 use crate::front_end::{Event, FrontEnd, Sample, Scene, View};
 use crate::kernel::World;
 use crate::machine::Machine;
@@ -27,10 +27,10 @@ const LONGEST_WAIT: Duration = Duration::from_millis(4);
 /// A front end that may not be open yet.
 pub(crate) struct Watcher {
     pub front_end: Box<dyn FrontEnd>,
-    pub player: Player,
+    pub program: String,
     /// It then opens at once, and the run fails if it cannot.
     pub is_forced: bool,
-    pub is_recorded: bool,
+    pub recording: Option<RecordingStart>,
 }
 
 #[derive(Default)]
@@ -62,8 +62,8 @@ impl Audience {
         if let Some(mut live) = self.live.take() {
             live.front_end.close();
         }
-        if self.waiting.take().is_some_and(|it| it.is_recorded) {
-            warn("nothing was played: the screens were never lit, so no window opened");
+        if self.waiting.take().is_some_and(|it| it.recording.is_some()) {
+            warn("nothing was recorded: the screens were never lit, so no window opened");
         }
     }
 }
@@ -107,14 +107,16 @@ impl<M: Machine> System<M> {
         };
         match watcher.front_end.open() {
             Ok(()) => {
+                let recorder = watcher.recording.map(|start| start()).transpose();
+                let recorder = recorder.inspect_err(|_| watcher.front_end.close());
                 self.world.audience.live = Some(Live {
                     front_end: watcher.front_end,
-                    player: watcher.player,
+                    player: Player::new(watcher.program, recorder.map_err(Stop::Unusable)?),
                     anchor: (Instant::now(), self.now),
                     shown: None,
                 });
             }
-            Err(reason) if watcher.is_forced || watcher.is_recorded => {
+            Err(reason) if watcher.is_forced || watcher.recording.is_some() => {
                 return Err(Stop::Unusable(format!("cannot open a window: {reason}")));
             }
             Err(reason) => warn(&format!("the run goes on without a window: {reason}")),

@@ -8,7 +8,7 @@ mod player;
 
 pub(crate) use self::agenda::{Action, Agenda};
 pub(crate) use self::live::{Audience, Watcher};
-pub(crate) use self::player::{Player, Recorder};
+pub(crate) use self::player::{Recorder, RecordingStart};
 
 use crate::kernel::World;
 use crate::machine::Machine;

@@ -16,6 +16,9 @@ const MILLIS_TO_CLOSE: u64 = 2000;
 /// Hears of each action as it goes on the agenda, with its moment in milliseconds.
 pub(crate) type Recorder = Box<dyn FnMut(u64, &Action) + Send>;
 
+/// Creates the file. It waits for the window, so that a run that fails first replaces nothing.
+pub(crate) type RecordingStart = Box<dyn FnOnce() -> Result<Recorder, String> + Send>;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Control {
     Button(Button),
@@ -25,7 +28,7 @@ enum Control {
 }
 
 /// Its moments are whole milliseconds of the person's time, so that a script states them exactly.
-pub(crate) struct Player {
+pub(super) struct Player {
     /// What screenshots are named after.
     program: String,
     screenshots: u32,
