@@ -95,6 +95,9 @@ pub struct NewArgs {
     /// The folder to create. Its name gives the package's, and the title in the menu
     #[arg(value_name = "NAME")]
     pub folder: PathBuf,
+    /// Start a program that has Rust's standard library and a heap
+    #[arg(long)]
+    pub std: bool,
 }
 
 #[derive(Args)]
@@ -154,6 +157,15 @@ pub struct ModelArgs {
     /// Press buttons and type as this script says
     #[arg(long, value_name = "SCRIPT")]
     pub input: Option<OsString>,
+    /// Save what is played in the window as a script for --input
+    #[arg(long, value_name = "FILE", conflicts_with = "no_window")]
+    pub record: Option<OsString>,
+    /// Open the window even with a script or a screenshot, and fail if that cannot be done
+    #[arg(long, overrides_with = "no_window")]
+    pub window: bool,
+    /// Open no window, and keep virtual time
+    #[arg(long)]
+    pub no_window: bool,
     /// Print where the program spent its instructions
     #[arg(long)]
     pub profile: bool,

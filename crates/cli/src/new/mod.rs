@@ -3,7 +3,7 @@
 mod origin;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,6 +14,17 @@ use crate::args::NewArgs;
 use crate::{output, toolchain};
 
 const PROGRAM: &str = include_str!("template.rs");
+const STD_LINES: &str = "\
+// Links what `std` needs on the console.
+use leveret_std as _;
+
+leveret::heap!(free_memory);
+";
+const PROFILES: &str = "\
+# So that `cargo run` keeps up with 60 frames a second. For a debugger, set it to 0.
+[profile.dev]
+opt-level = 1
+";
 
 pub fn command(args: &NewArgs) -> Result<ExitCode> {
     let folder = &args.folder;
@@ -27,8 +38,8 @@ pub fn command(args: &NewArgs) -> Result<ExitCode> {
     let origin = Origin::of_this_program()?;
 
     cargo_new(folder, &package)?;
-    complete_manifest(&folder.join("Cargo.toml"), title.trim(), &origin)?;
-    output::replace_file(&folder.join("src/main.rs"), PROGRAM.as_bytes())?;
+    complete_manifest(&folder.join("Cargo.toml"), title.trim(), &origin, args.std)?;
+    output::replace_file(&folder.join("src/main.rs"), program(args.std).as_bytes())?;
 
     output::status(
         "Created",
@@ -39,6 +50,18 @@ pub fn command(args: &NewArgs) -> Result<ExitCode> {
         "`cargo run`, `cargo test` or `cargo leveret build`, in that folder",
     );
     Ok(ExitCode::SUCCESS)
+}
+
+fn program(has_std: bool) -> String {
+    if !has_std {
+        return PROGRAM.to_owned();
+    }
+    let lines = PROGRAM.lines().filter(|line| *line != "#![no_std]");
+    let lines = lines.map(|line| match line {
+        "use leveret::{Result, println};" => format!("{line}\n{STD_LINES}"),
+        _ => format!("{line}\n"),
+    });
+    lines.collect()
 }
 
 /// Turns `My Game!` into `my-game`.
@@ -91,7 +114,7 @@ fn cargo_new(folder: &Path, package: &str) -> Result<()> {
     )
 }
 
-fn complete_manifest(path: &Path, title: &str, origin: &Origin) -> Result<()> {
+fn complete_manifest(path: &Path, title: &str, origin: &Origin, has_std: bool) -> Result<()> {
     let text =
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut manifest: DocumentMut = text.parse()?;
@@ -100,6 +123,36 @@ fn complete_manifest(path: &Path, title: &str, origin: &Origin) -> Result<()> {
     metadata.set_implicit(true);
     metadata["leveret"] = Item::Table(Table::from_iter([("title", title)]));
     manifest["package"]["metadata"] = Item::Table(metadata);
-    manifest["dependencies"]["leveret"] = value(origin.dependency());
-    output::replace_file(path, manifest.to_string().as_bytes())
+    manifest["dependencies"]["leveret"] = value(origin.dependency(&[]));
+    if has_std {
+        manifest["dependencies"]["leveret-std"] = value(origin.dependency(&["crates", "std"]));
+    }
+    manifest["dependencies"]["embedded-graphics"] = value("0.8");
+
+    let mut text = manifest.to_string();
+    // Cargo takes profiles from the root alone, and warns of any others.
+    if workspace_manifest(path).is_none_or(|root| path.canonicalize().is_ok_and(|it| it == root)) {
+        // Before the dependencies, so that more of those can be added at the end of the file.
+        text = text.replacen("[dependencies]", &format!("{PROFILES}\n[dependencies]"), 1);
+    } else {
+        output::status(
+            "Note",
+            format_args!(
+                "for smooth debug builds, put this in the workspace's Cargo.toml:\n\n{PROFILES}"
+            ),
+        );
+    }
+    output::replace_file(path, text.as_bytes())
+}
+
+fn workspace_manifest(manifest: &Path) -> Option<PathBuf> {
+    let mut cargo = toolchain::cargo();
+    cargo.args([
+        "locate-project",
+        "--workspace",
+        "--message-format=plain",
+        "--manifest-path",
+    ]);
+    let printed = String::from_utf8(cargo.arg(manifest).output().ok()?.stdout).ok()?;
+    Path::new(printed.trim_end()).canonicalize().ok()
 }
