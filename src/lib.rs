@@ -1,4 +1,4 @@
-//! An async runtime for Nintendo 3DS homebrew, with no `std` and no allocator.
+//! An async runtime for Nintendo 3DS homebrew, which needs no `std` and no allocator.
 //!
 //! ```
 //! use leveret::time::{Duration, sleep};
@@ -36,6 +36,7 @@ mod error;
 mod executor;
 pub mod fs;
 pub mod future;
+pub mod heap;
 pub mod horizon;
 pub mod host;
 pub mod ipc;
@@ -94,6 +95,7 @@ mod manual {
         cancellation: "../docs/guide/cancellation.md",
         drivers: "../docs/guide/drivers.md",
         files: "../docs/guide/files.md",
+        heap: "../docs/guide/heap.md",
         ipc: "../docs/guide/ipc.md",
         libctru: "../docs/guide/libctru.md",
         network: "../docs/guide/network.md",

@@ -3,6 +3,7 @@
 use core::fmt::{self, Display, Formatter};
 
 use super::{pools, tasks, threads};
+use crate::heap;
 use crate::horizon::Resource;
 
 const RESOURCES: [Resource; 6] = [
@@ -14,12 +15,13 @@ const RESOURCES: [Resource; 6] = [
     Resource::Arbiters,
 ];
 
-/// Tables of the pools, tasks, threads and kernel objects, as they are when it is printed.
+/// Tables of the pools, tasks, threads, heap and kernel objects, as they are when it is printed.
 pub fn report() -> impl Display {
     fmt::from_fn(|f| {
         write_pools(f)?;
         write_tasks(f)?;
         write_threads(f)?;
+        write_heap(f)?;
         write_objects(f)
     })
 }
@@ -59,6 +61,15 @@ fn write_threads(f: &mut Formatter<'_>) -> fmt::Result {
             Some(stack) => writeln!(f, "{:6} {:6}  {}", stack.peak, stack.size, thread.name)?,
             None => writeln!(f, "     -      -  {}", thread.name)?,
         }
+    }
+    Ok(())
+}
+
+fn write_heap(f: &mut Formatter<'_>) -> fmt::Result {
+    let heap::Usage { used, peak, size } = heap::usage();
+    if size > 0 {
+        writeln!(f, "\n     used      peak     bytes")?;
+        writeln!(f, "{used:9} {peak:9} {size:9}  heap")?;
     }
     Ok(())
 }

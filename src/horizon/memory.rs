@@ -118,6 +118,14 @@ pub(crate) unsafe fn share(pages: *mut [u8], own: Access, others: Access) -> Res
     svc::created(unsafe { call::<0x1E, _>(inputs) }).or_fail("cannot share the memory")
 }
 
+/// How much more the program may allocate.
+#[cfg_attr(leveret_loom, allow(dead_code))]
+pub(crate) fn free_bytes() -> svc::Result<usize> {
+    const MEMORY: u32 = 1;
+    let (limit, used) = svc::resource_usage(svc::resource_limits()?.as_raw(), MEMORY)?;
+    Ok((limit - used).max(0) as usize)
+}
+
 pub(crate) fn is_heap(address: u32) -> bool {
     HEAP.contains(&address)
 }

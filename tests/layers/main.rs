@@ -16,6 +16,7 @@ const LAYERS: &[&[&str]] = &[
     &["horizon"],
     &["print"],
     &["thread", "wait"],
+    &["heap"],
     &["executor", "task"],
     &["diagnostics"],
     &["logger"],

@@ -28,10 +28,10 @@ pub fn for_error(report: &CompilerMessage) -> Option<String> {
             "`{name}` needs `std`, and a console program has only `core`. {remedy}"
         ));
     }
-    if error.starts_with("can't find crate for `alloc`") {
+    if error.starts_with("no global memory allocator found") {
         return Some(format!(
-            "`{name}` needs `alloc`, and a console program has only `core`. Turn off the \
-             feature that asks for it, or use the collections of `heapless`"
+            "`{name}` or a dependency needs `alloc`, and the program has no heap. Add the line \
+             `leveret::heap!(4 * 1024 * 1024);` to its root file, or `leveret::heap!(free_memory);`"
         ));
     }
     let lacks_entry = error.starts_with("`#[panic_handler]` function required")

@@ -99,7 +99,7 @@ pub fn command(project: &Project, purpose: Purpose) -> Result<Command> {
         .arg("--target-dir")
         .arg(project.output_dir.join(cache))
         .args(["--target", TARGET, "--profile", "leveret"])
-        .arg("-Zbuild-std=core")
+        .arg("-Zbuild-std=core,alloc")
         .arg("-Zbuild-std-features=compiler-builtins-mem");
     rustc::wrap(&mut cargo, purpose == Purpose::Tests)?;
     for setting in PROFILE_SETTINGS {

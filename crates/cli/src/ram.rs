@@ -1,9 +1,9 @@
-//! Lists what a program takes of the console's memory. With no allocator, the ELF tells it all.
+//! Lists what a program takes of the console's memory. The ELF tells it all.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use leveret_elf::{Elf, as_written, stack_records};
+use leveret_elf::{Elf, Note, as_written, notes, stack_records};
 use object::{Object, ObjectSection, SectionKind};
 
 use crate::output;
@@ -46,12 +46,24 @@ pub fn report(elf: &Elf) {
     let mut rows = notable_statics(elf);
     let listed: u64 = rows.iter().map(|row| row.bytes).sum();
     rows.extend(stacks(elf));
+    let mut has_growing_heap = false;
+    for note in notes(&file) {
+        match note {
+            Note::Heap { bytes: Some(bytes) } => rows.push(Row::new("heap", bytes.into())),
+            Note::Heap { bytes: None } => has_growing_heap = true,
+            _ => {}
+        }
+    }
     rows.sort_by_key(|row| (Reverse(row.bytes), row.name.clone()));
     rows.push(Row::new("smaller statics", statics.saturating_sub(listed)));
     rows.push(Row::new("code and constants", constants));
 
     let total: u64 = rows.iter().map(|row| row.bytes).sum();
-    output::status("RAM", format_args!("{total} bytes"));
+    let heap = match has_growing_heap {
+        true => ", and a heap that grows into the free memory",
+        false => "",
+    };
+    output::status("RAM", format_args!("{total} bytes{heap}"));
     let width = total.to_string().len();
     for Row { name, bytes } in rows {
         output::status("", format_args!("{bytes:>width$} {name}"));

@@ -56,6 +56,8 @@ pub enum Note {
     Gap { bytes: u32 },
     /// The `main!` in this file of tests asks for a stack of `bytes`.
     MainStack { bytes: u32 },
+    /// The program has a heap of `bytes`, or else one of the free memory.
+    Heap { bytes: Option<u32> },
 }
 
 impl Note {
@@ -86,6 +88,9 @@ impl Note {
             },
             5 => Self::Gap { bytes: first },
             6 => Self::MainStack { bytes: first },
+            7 => Self::Heap {
+                bytes: (first > 0).then_some(first),
+            },
             _ => return None,
         })
     }

@@ -15,7 +15,7 @@ use super::start::{close_files_after_panic, continue_on};
 use crate::app::LifeCycle;
 use crate::base::settings;
 use crate::horizon::{stack_area, svc};
-use crate::{println, task, thread};
+use crate::{heap, println, task, thread};
 
 pub(crate) use fault::{install_handler, leave_locks_alone, while_it_is_read};
 
@@ -93,7 +93,10 @@ impl fmt::Display for Crash<'_> {
         let name = self.backtrace.stack.map(|stack| stack.name());
         let name = name.or_else(thread::name).unwrap_or("unnamed");
         match &self.cause {
-            Cause::Panic(info) => write!(f, "thread '{name}' {info}"),
+            Cause::Panic(info) => match heap::latest_refusal() {
+                Some(refusal) => write!(f, "thread '{name}' {info}\nnote: {refusal}"),
+                None => write!(f, "thread '{name}' {info}"),
+            },
             Cause::Fault(fault) => write!(f, "thread '{name}' {fault}"),
         }
     }

@@ -155,6 +155,8 @@ extern "C" fn free_stacks_and_return(_: &()) -> ! {
         // SAFETY: this thread has left its own, and the launcher is about to replace all the code.
         unsafe { stack.free() };
     }
+    // SAFETY: none of the program's code runs again.
+    unsafe { crate::heap::free_all() };
     let [address, stack] = CALLER.each_ref().map(|word| word.load(Relaxed));
     // SAFETY: the launcher gave both for this, and its frames are as it left them.
     unsafe { asm!("mov sp, {}", "bx {}", in(reg) stack, in(reg) address, options(noreturn)) }

@@ -174,10 +174,11 @@ fn a_romfs_folder_in_another_case_is_not_missed_in_silence() {
 }
 
 #[test]
-fn a_program_that_needs_alloc_is_told_why_it_cannot_have_it() {
+fn a_program_that_needs_alloc_is_told_how_to_get_a_heap() {
     let source = format!("{OWN_START}\nextern crate alloc;");
     Project::program("fixture-alloc", &source)
         .leveret("build")
         .exits_with(1)
-        .prints("help: `fixture-alloc` needs `alloc`");
+        .prints("help: `fixture-alloc` or a dependency needs `alloc`")
+        .prints("`leveret::heap!(4 * 1024 * 1024);`");
 }

@@ -8,7 +8,9 @@ use crate::symbols;
 
 fn belongs_to_an_allocator(symbol: &str) -> bool {
     const FROM_C: [&str; 6] = ["malloc", "calloc", "realloc", "memalign", "free", "_sbrk"];
-    const FROM_RUST: [&str; 4] = [
+    const FROM_RUST: [&str; 6] = [
+        "talc::",
+        "leveret::heap",
         "__rust_alloc",
         "__rust_dealloc",
         "__rust_realloc",

@@ -13,6 +13,7 @@ mod crashes;
 mod debuggers;
 mod examples;
 mod files;
+mod heap;
 mod manifest;
 mod media;
 #[cfg(target_os = "linux")]

@@ -1,6 +1,8 @@
 #![no_std]
 #![no_main]
 
+extern crate alloc;
+
 use core::alloc::{GlobalAlloc, Layout};
 use core::hint::black_box;
 
@@ -26,6 +28,7 @@ extern "C" fn malloc(size: usize) -> *mut u8 {
 }
 
 fn app() {
+    black_box(alloc::boxed::Box::new(1));
     black_box(unsafe { HEAP.alloc(Layout::new::<u32>()) });
 }
 
