@@ -70,6 +70,8 @@ pub mod __private {
     #[cfg(leveret_test)]
     pub use crate::print::set_print_tap;
     pub use crate::rt::entry::bytes_for_entry;
+    #[cfg(leveret_std)]
+    pub use crate::rt::for_std;
     pub use crate::rt::options::Options;
     pub use crate::rt::start::*;
     pub use crate::sync::critical::CriticalSection;

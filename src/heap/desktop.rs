@@ -2,7 +2,6 @@
 //!
 //! Only what the program's own code allocates comes from the heap. The rest is the host's.
 
-use core::alloc::Layout;
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -28,9 +27,8 @@ pub(super) fn is_in_heap(block: *mut u8) -> bool {
 }
 
 /// `std` aborts when an allocation fails, so there is no later report to add this to.
-pub(super) fn report_refusal(layout: Layout) {
+pub(super) fn report_refusal() {
     if let Some(refusal) = tally::latest_refusal() {
-        let bytes = layout.size();
-        seam::as_model(|| std::eprintln!("note: {bytes} bytes were refused; {refusal}"));
+        seam::as_model(|| std::eprintln!("note: {refusal}"));
     }
 }

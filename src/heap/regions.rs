@@ -49,7 +49,12 @@ pub(super) fn grow_until<T>(
             return Some(block);
         }
         let bytes = match growth {
-            Growth::Once { bytes } => LATEST.load(Relaxed).is_null().then_some(bytes)?,
+            Growth::Once { bytes } => {
+                tally::HAS_STATED_SIZE.store(true, Relaxed);
+                LATEST.load(Relaxed).is_null().then_some(bytes)?
+            }
+            // The `malloc` of `leveret-std` asks so, and must keep to the program's limit.
+            Growth::OnDemand if tally::HAS_STATED_SIZE.load(Relaxed) => return None,
             Growth::OnDemand => step_for(layout)?,
         };
         add(Pages::linear(bytes).ok()?);

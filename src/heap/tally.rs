@@ -4,14 +4,13 @@ use core::fmt;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 
-use super::regions::Growth;
-
 static USED: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 static SIZE: AtomicUsize = AtomicUsize::new(0);
-/// Set by a refusal, and cleared by the next request that succeeds.
-static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
-static GROWS: AtomicBool = AtomicBool::new(false);
+/// The size of the latest request if that was refused, or else 0.
+static REFUSED: AtomicUsize = AtomicUsize::new(0);
+/// Set when a heap of a stated size first asks for its pages.
+pub(super) static HAS_STATED_SIZE: AtomicBool = AtomicBool::new(false);
 
 /// How much of the heap is used, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +39,7 @@ pub(super) fn note_resize(old_size: usize, new_size: usize) {
     let used = USED.load(Relaxed) - old_size + new_size;
     USED.store(used, Relaxed);
     PEAK.store(PEAK.load(Relaxed).max(used), Relaxed);
-    HAS_REFUSED.store(false, Relaxed);
+    REFUSED.store(0, Relaxed);
 }
 
 /// Only under the arena's lock.
@@ -54,27 +53,30 @@ pub(super) fn note_growth(bytes: usize) {
 }
 
 /// Tells whether the request before this one succeeded.
-pub(super) fn note_refusal(growth: Growth) -> bool {
-    GROWS.store(growth == Growth::OnDemand, Relaxed);
-    !HAS_REFUSED.swap(true, Relaxed)
+pub(super) fn note_refusal(bytes: usize) -> bool {
+    REFUSED.swap(bytes, Relaxed) == 0
 }
 
 /// Why the latest request failed, if it did.
 #[inline]
 pub(crate) fn latest_refusal() -> Option<Refusal> {
-    HAS_REFUSED.load(Relaxed).then_some(Refusal)
+    let bytes = REFUSED.load(Relaxed);
+    (bytes > 0).then_some(Refusal { bytes })
 }
 
-pub(crate) struct Refusal;
+pub(crate) struct Refusal {
+    bytes: usize,
+}
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Usage { used, size, .. } = usage();
-        let advice = match (GROWS.load(Relaxed), size) {
-            (true, _) => "the system has too little left for it to grow",
-            (false, 0) => "the system cannot give it the size in `leveret::heap!`",
-            (false, _) => "raise the size in `leveret::heap!`",
+        let advice = match (HAS_STATED_SIZE.load(Relaxed), size) {
+            (false, _) => "the system has too little left for it to grow",
+            (true, 0) => "the system cannot give it the size in `leveret::heap!`",
+            (true, _) => "raise the size in `leveret::heap!`",
         };
+        write!(f, "{} bytes were refused; ", self.bytes)?;
         write!(
             f,
             "the heap has {size} bytes, of which {used} are in use: {advice}"

@@ -3,6 +3,8 @@
 #[cfg(target_os = "horizon")]
 pub(crate) mod crash;
 pub(crate) mod entry;
+#[cfg(leveret_std)]
+pub mod for_std;
 #[cfg(target_os = "horizon")]
 mod memory_functions;
 mod mirror;

@@ -19,6 +19,8 @@
 
 mod builder;
 mod daemon;
+#[cfg(leveret_std)]
+pub(crate) mod for_std;
 mod join;
 #[cfg(feature = "diagnostics")]
 pub(crate) mod list;

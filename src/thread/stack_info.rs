@@ -278,7 +278,11 @@ impl StackInfo {
         super::list::list_thread(self, self.name());
         // Without an entry the thread loses only its loans of priority and its name.
         let _adopted = Adopted::new(Some(self));
+        #[cfg(leveret_std)]
+        super::for_std::begin_thread();
         let result = body();
+        #[cfg(leveret_std)]
+        super::for_std::end_thread();
         self.check();
         result
     }

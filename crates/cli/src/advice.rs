@@ -25,7 +25,8 @@ pub fn for_error(report: &CompilerMessage) -> Option<String> {
                 .to_owned()
         };
         return Some(format!(
-            "`{name}` needs `std`, and a console program has only `core`. {remedy}"
+            "`{name}` needs `std`, and a console program has only `core`. {remedy}. To have \
+             `std` instead, depend on `leveret-std`, and write `use leveret_std as _;`"
         ));
     }
     if error.starts_with("no global memory allocator found") {
@@ -46,5 +47,35 @@ pub fn for_error(report: &CompilerMessage) -> Option<String> {
             "`{name}` uses thread-local storage, which nothing sets up; use a plain static"
         ));
     }
-    None
+    let mut notes = report.message.children.iter();
+    notes.find_map(|note| for_missing_symbols(&note.message))
+}
+
+/// `log` is the linker's. Under each symbol that it lacks, it lists the places that need it.
+fn for_missing_symbols(log: &str) -> Option<String> {
+    let entries = log.split("undefined symbol: ").skip(1);
+    let entries: Vec<_> = entries.filter_map(|entry| entry.split_once('\n')).collect();
+    if entries
+        .iter()
+        .any(|(symbol, _)| symbol.starts_with("__leveret_std"))
+    {
+        return Some(
+            "`leveret-std` is a dependency, but is not linked: write `use leveret_std as _;` in \
+             the root file of each program and each file of tests"
+                .to_owned(),
+        );
+    }
+    let needed_by_std: Vec<_> = entries
+        .iter()
+        .filter(|(_, places)| places.contains("library/std/"))
+        .map(|(symbol, _)| format!("`{}`", symbol.trim()))
+        .collect();
+    (!needed_by_std.is_empty()).then(|| {
+        format!(
+            "the `std` of this Rust version needs {}, which `leveret-std` does not provide. Update \
+             Leveret, or build with the version that it is tested with: `cargo +{} leveret build`",
+            needed_by_std.join(", "),
+            env!("CARGO_PKG_RUST_VERSION"),
+        )
+    })
 }

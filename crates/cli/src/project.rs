@@ -13,6 +13,8 @@ use crate::toolchain::TARGET;
 pub struct Project {
     pub package: Package,
     pub leveret: Package,
+    /// Whether it depends on `leveret-std`.
+    pub has_std: bool,
     /// `3dsx` in Cargo's target directory.
     pub output_dir: PathBuf,
     pub feature_options: Vec<String>,
@@ -35,7 +37,7 @@ impl Project {
             metadata = resolve(command, &feature_options)?;
         }
 
-        let Some(leveret) = find_leveret(&metadata, &package) else {
+        let Some(leveret) = find_dependency(&metadata, &package, "leveret") else {
             bail!(
                 "package `{}` does not depend on `leveret`, which supplies the linker script; \
                  add it to [dependencies] in {}",
@@ -45,6 +47,7 @@ impl Project {
         };
         Ok(Self {
             leveret: leveret.clone(),
+            has_std: find_dependency(&metadata, &package, "leveret-std").is_some(),
             output_dir: metadata.target_directory.join("3dsx").into(),
             package,
             feature_options,
@@ -126,20 +129,24 @@ fn select_package<'a>(metadata: &'a Metadata, wanted: Option<&str>) -> Result<&'
         return Ok(package);
     }
     let mut candidates = metadata.workspace_default_packages();
-    candidates.retain(|member| find_leveret(metadata, member).is_some());
+    candidates.retain(|member| find_dependency(metadata, member, "leveret").is_some());
     match candidates[..] {
         [only] => Ok(only),
         _ => bail!("choose a package with `-p NAME`; the workspace has: {names}"),
     }
 }
 
-/// The nearest package named `leveret` among `package` and all that it depends on.
-fn find_leveret<'a>(metadata: &'a Metadata, package: &Package) -> Option<&'a Package> {
+/// The nearest package of this name among `package` and all that it depends on.
+fn find_dependency<'a>(
+    metadata: &'a Metadata,
+    package: &Package,
+    name: &str,
+) -> Option<&'a Package> {
     let graph = metadata.resolve.as_ref()?;
     let mut seen = HashSet::from([&package.id]);
     let mut queue = VecDeque::from([&package.id]);
     while let Some(id) = queue.pop_front() {
-        if metadata[id].name == "leveret" {
+        if metadata[id].name == name {
             return Some(&metadata[id]);
         }
         let dependencies = graph[id].dependencies.iter();

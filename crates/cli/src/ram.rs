@@ -46,14 +46,14 @@ pub fn report(elf: &Elf) {
     let mut rows = notable_statics(elf);
     let listed: u64 = rows.iter().map(|row| row.bytes).sum();
     rows.extend(stacks(elf));
-    let mut has_growing_heap = false;
-    for note in notes(&file) {
-        match note {
-            Note::Heap { bytes: Some(bytes) } => rows.push(Row::new("heap", bytes.into())),
-            Note::Heap { bytes: None } => has_growing_heap = true,
-            _ => {}
-        }
-    }
+    let notes = notes(&file);
+    let stated_heap = notes.iter().find_map(|note| match *note {
+        Note::Heap { bytes } => bytes,
+        _ => None,
+    });
+    rows.extend(stated_heap.map(|bytes| Row::new("heap", bytes.into())));
+    // `std` brings a heap that grows, unless the program states a size.
+    let has_growing_heap = stated_heap.is_none() && notes.contains(&Note::Heap { bytes: None });
     rows.sort_by_key(|row| (Reverse(row.bytes), row.name.clone()));
     rows.push(Row::new("smaller statics", statics.saturating_sub(listed)));
     rows.push(Row::new("code and constants", constants));

@@ -30,6 +30,12 @@ pub(crate) struct Crash<'a> {
 
 enum Cause<'a> {
     Panic(&'a PanicInfo<'a>),
+    /// A panic or an abort, as `std` describes it.
+    #[cfg(leveret_std)]
+    FromStd {
+        thread: Option<&'a str>,
+        what: &'a dyn fmt::Display,
+    },
     Fault(Fault),
 }
 
@@ -43,11 +49,24 @@ pub fn report_panic<const IN_FULL: bool>(info: &PanicInfo<'_>) -> ! {
     .end_program::<IN_FULL>()
 }
 
+/// Ends the program as a panic does. `thread` is the name that `std` has for this one.
+#[cfg(leveret_std)]
+#[inline(never)]
+pub fn report_from_std(thread: Option<&str>, what: &dyn fmt::Display) -> ! {
+    Crash {
+        cause: Cause::FromStd { thread, what },
+        backtrace: Backtrace::from_here(),
+    }
+    .end_program::<true>()
+}
+
 impl Crash<'_> {
     /// As the model's.
     pub(crate) fn exit_status(&self) -> u8 {
         match self.cause {
             Cause::Panic(_) => 101,
+            #[cfg(leveret_std)]
+            Cause::FromStd { .. } => 101,
             Cause::Fault(_) => 70,
         }
     }
@@ -93,11 +112,13 @@ impl fmt::Display for Crash<'_> {
         let name = self.backtrace.stack.map(|stack| stack.name());
         let name = name.or_else(thread::name).unwrap_or("unnamed");
         match &self.cause {
-            Cause::Panic(info) => match heap::latest_refusal() {
-                Some(refusal) => write!(f, "thread '{name}' {info}\nnote: {refusal}"),
-                None => write!(f, "thread '{name}' {info}"),
-            },
-            Cause::Fault(fault) => write!(f, "thread '{name}' {fault}"),
+            Cause::Panic(info) => write!(f, "thread '{name}' {info}")?,
+            #[cfg(leveret_std)]
+            Cause::FromStd { thread, what } => {
+                write!(f, "thread '{}' {what}", thread.unwrap_or(name))?
+            }
+            Cause::Fault(fault) => write!(f, "thread '{name}' {fault}")?,
         }
+        heap::latest_refusal().map_or(Ok(()), |refusal| write!(f, "\nnote: {refusal}"))
     }
 }

@@ -68,11 +68,28 @@ macro_rules! __start {
             }
         }
 
+        $crate::__panic_handler!($options);
+    };
+}
+
+#[cfg(not(leveret_std))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __panic_handler {
+    ($options:expr) => {
         #[panic_handler]
         fn __leveret_panic(info: &::core::panic::PanicInfo<'_>) -> ! {
             $crate::__private::report_panic::<{ $options.has_life_cycle() }>(info)
         }
     };
+}
+
+/// `std` has the handler, and its hook makes the report.
+#[cfg(leveret_std)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __panic_handler {
+    ($options:expr) => {};
 }
 
 /// Leaves the size of the main stack in a file of tests, for the tool to give it to them.
@@ -223,6 +240,11 @@ pub unsafe fn start<M: Fn() -> u8, const BYTES: usize, const IN_FULL: bool>(
 }
 
 extern "C" fn run_as_main_thread<M: Fn() -> u8>(stack: &'static StackInfo, main: &M) -> ! {
+    #[cfg(leveret_std)]
+    let main = || {
+        crate::rt::for_std::before_main();
+        main()
+    };
     let status = stack.run_thread(main);
     yield_to_panic();
     svc::exit_process(status)

@@ -26,15 +26,22 @@ pub fn run_main<Shape, P: PoolLayout>(
     storage: Pool<P>,
 ) -> u8 {
     if options.has_life_cycle() {
-        let main = || entry.run(Supervised(storage));
+        let main = || after_main(entry.run(Supervised(storage)));
         return match options.has_screens() {
             true => program::run_with_screens(main),
             false => program::run(main),
         };
     }
-    let status = entry.run(storage);
+    let status = after_main(entry.run(storage));
     shut_down();
     status
+}
+
+#[inline(always)]
+fn after_main(exit_status: u8) -> u8 {
+    #[cfg(leveret_std)]
+    crate::rt::for_std::after_main();
+    exit_status
 }
 
 /// Writes what buffered writers hold, and flushes every file. Other threads run meanwhile.

@@ -78,7 +78,7 @@ impl RawLock {
     }
 
     #[inline]
-    fn try_acquire(&self) -> bool {
+    pub(crate) fn try_acquire(&self) -> bool {
         let key = thread_key().0;
         self.0.compare_exchange(0, key, Acquire, Relaxed).is_ok()
     }

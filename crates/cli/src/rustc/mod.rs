@@ -49,7 +49,7 @@ impl Invocation {
     pub fn run(self) -> Result<ExitCode> {
         // Cargo's queries and checks, and the probes of build scripts, make no code.
         let links = |word: &str| word.starts_with("--emit=") && word.contains("link");
-        let mut rustc = if !self.has("--target", TARGET) || !self.words().any(links) {
+        let mut rustc = if !self.is_for_console() || !self.words().any(links) {
             self.command()
         } else if self.is_for_tests && self.is_test() {
             return self.compile_test();
@@ -66,6 +66,16 @@ impl Invocation {
         let mut rustc = Command::new(&self.rustc);
         rustc.args(&self.arguments);
         rustc
+    }
+
+    /// With `std`, the target is the path of a file that has its name.
+    fn is_for_console(&self) -> bool {
+        let mut targets = self.values_of("--target");
+        targets.any(|target| {
+            Path::new(target)
+                .file_stem()
+                .is_some_and(|name| name == TARGET)
+        })
     }
 
     /// `--cfg test` is how Cargo marks a target with `harness = false`.

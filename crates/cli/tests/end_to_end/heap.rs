@@ -58,7 +58,7 @@ fn a_heap_of_the_free_memory_grows_and_leaves_room_for_stacks() {
     listed.prints("and a heap that grows into the free memory");
 
     let mut fill = project.command("run -- fill");
-    let filled = run(fill.env("LEVERET_SWITCHES", "old-3ds")).succeeds();
+    let filled = run(fill.env("LEVERET_OLD_3DS", "1")).succeeds();
     let printed = filled
         .prints("a thread still starts")
         .prints("900000 bytes fit again")

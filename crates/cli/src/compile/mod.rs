@@ -1,5 +1,7 @@
 //! Runs Cargo for the console's target, and collects the executables that it links.
 
+mod std_target;
+
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufReader, IsTerminal};
@@ -85,6 +87,17 @@ pub fn command(project: &Project, purpose: Purpose) -> Result<Command> {
             "cache/test"
         }
     };
+    let mut cache = project.output_dir.join(cache);
+    if project.has_std {
+        cache.as_mut_os_string().push("-std");
+        flags.push("--cfg=leveret_std");
+        cargo
+            .args(["-Zbuild-std=std,panic_abort", "-Zjson-target-spec"])
+            .arg("--target")
+            .arg(std_target::describe(project, &config)?);
+    } else {
+        cargo.args(["-Zbuild-std=core,alloc", "--target", TARGET]);
+    }
     cargo
         .env(
             rustc::RULES_VARIABLE,
@@ -97,9 +110,8 @@ pub fn command(project: &Project, purpose: Purpose) -> Result<Command> {
         .args(["--package", &project.package.id.repr])
         .args(&project.feature_options)
         .arg("--target-dir")
-        .arg(project.output_dir.join(cache))
-        .args(["--target", TARGET, "--profile", "leveret"])
-        .arg("-Zbuild-std=core,alloc")
+        .arg(cache)
+        .args(["--profile", "leveret"])
         .arg("-Zbuild-std-features=compiler-builtins-mem");
     rustc::wrap(&mut cargo, purpose == Purpose::Tests)?;
     for setting in PROFILE_SETTINGS {

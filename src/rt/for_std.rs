@@ -1,0 +1,112 @@
+//! What the crate `leveret-std` builds on. The tool sets `cfg(leveret_std)` in programs that have it.
+
+use core::time::Duration;
+
+use super::panicking::{claim_panic, yield_to_panic};
+use super::start::close_files_after_panic;
+use crate::app::{LifeCycle, link, participant, status, thread};
+use crate::horizon::clock::KernelTimeout;
+use crate::horizon::{seam, svc};
+use crate::print::{Tone, print_in};
+use crate::wait;
+
+pub use super::crash::report_from_std;
+pub use crate::thread::for_std::SizedStack;
+
+// SAFETY: `leveret-std` defines them so.
+unsafe extern "Rust" {
+    #[link_name = "__leveret_std_before_main"]
+    pub(super) safe fn before_main();
+    #[link_name = "__leveret_std_after_main"]
+    pub(super) safe fn after_main();
+}
+
+/// Words of the calling thread's block that only libctru would use.
+#[inline]
+pub fn spare_thread_words() -> *mut [usize; 4] {
+    seam::thread_block().cast()
+}
+
+/// Prints a line in the colour of a warning.
+pub fn print_warning(line: core::fmt::Arguments<'_>) {
+    print_in(Tone::Warning, line);
+}
+
+/// Ends the program from any thread, in the order that follows a panic.
+pub fn exit(exit_status: u8) -> ! {
+    if claim_panic() {
+        #[cfg(feature = "log")]
+        crate::logger::flush_before_panic();
+        close_files_after_panic();
+        if LifeCycle::get().is_ok() {
+            link::close(exit_status);
+            status::lift_vetoes();
+            participant::wake_thread();
+            if let Some(last_step) = thread::stop() {
+                last_step.take();
+            }
+        }
+    }
+    yield_to_panic();
+    svc::exit_process(exit_status)
+}
+
+/// The runtime's sleeping lock, whose waiters lend their priority. All zeros are an open one.
+pub struct RawLock(wait::lock::RawLock);
+
+impl RawLock {
+    /// An open lock.
+    #[expect(clippy::new_without_default)]
+    pub const fn new() -> Self {
+        Self(wait::lock::RawLock::new())
+    }
+
+    /// Sleeps until the calling thread has it.
+    #[inline]
+    pub fn acquire(&self) {
+        self.0.acquire();
+    }
+
+    /// Takes it if it is open.
+    #[inline]
+    pub fn try_acquire(&self) -> bool {
+        self.0.try_acquire()
+    }
+
+    /// Whether the calling thread has it.
+    #[inline]
+    pub fn is_held_by_this_thread(&self) -> bool {
+        self.0.is_held_by_this_thread()
+    }
+
+    /// # Safety
+    ///
+    /// The calling thread must hold the lock.
+    #[inline]
+    pub unsafe fn release(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.release() }
+    }
+}
+
+/// One thread parks, any thread unparks. A wake that comes first is kept.
+pub struct Parker(wait::parker::Parker);
+
+impl Parker {
+    /// One that has not been woken.
+    #[expect(clippy::new_without_default)]
+    pub const fn new() -> Self {
+        Self(wait::parker::Parker::new())
+    }
+
+    /// Returns after `unpark`, after `timeout`, or for no reason.
+    pub fn park(&self, timeout: Option<Duration>) {
+        let timeout = timeout.map_or(KernelTimeout::FOREVER, KernelTimeout::from_duration);
+        self.0.park(timeout);
+    }
+
+    /// Ends the present or the next `park`.
+    pub fn unpark(&self) {
+        self.0.unpark();
+    }
+}
