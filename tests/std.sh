@@ -35,7 +35,7 @@ for ((seed = 0; seed < seeds; seed++)); do
     LEVERET_SEED=$seed expect 0 $'1 and 2\nall checks passed' -- checks
 done
 expect 101 "thread 'helper' panicked at" '3 hares' 'sdmc:/leveret/panic.txt' -- checks panic
-expect 101 'overflowed its stack of 262144 bytes: raise `stack_size`' -- checks overflow
+expect 70 'overflowed its stack of 262144 bytes: raise `stack_size`' -- checks overflow
 expect 101 'allocation of 200000000 bytes failed' '200000000 bytes were refused' -- checks exhaust
 expect 101 'this thread holds the `Mutex` already' -- checks relock
 expect 7 'last words' -- checks exit

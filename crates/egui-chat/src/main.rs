@@ -32,7 +32,7 @@ async fn app(spawner: Spawner) -> Result<()> {
     let drawing = Builder::new().name("drawing").priority(Priority::LOW);
     let drawing = drawing.spawn(&DRAWING_STACK, screens::run)?;
     match select(drawing, clients::serve(spawner)).await {
-        Either::First(drawn) => drawn,
+        Either::First(drawn) => drawn?,
         Either::Second(served) => served,
     }
 }

@@ -19,7 +19,7 @@ extern "C" fn __errno() -> *mut c_int {
     ThreadState::with(|state| state.errno.as_ptr())
 }
 
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "__xpg_strerror_r")]
 unsafe extern "C" fn strerror_r(code: c_int, buffer: *mut c_char, room: usize) -> c_int {
     let text = match code {
         NO_FILES => {

@@ -93,6 +93,8 @@ pub fn command(project: &Project, purpose: Purpose) -> Result<Command> {
         flags.push("--cfg=leveret_std");
         cargo
             .args(["-Zbuild-std=std,panic_abort", "-Zjson-target-spec"])
+            // It would name `std` itself, which the user cannot mend.
+            .args(["--config", r#"future-incompat-report.frequency="never""#])
             .arg("--target")
             .arg(std_target::describe(project, &config)?);
     } else {

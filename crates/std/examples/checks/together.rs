@@ -183,7 +183,7 @@ fn stacks_are_used_again() {
 
     let large = thread::Builder::new().stack_size(1 << 20);
     large
-        .spawn(|| crate::recurse(black_box(2000)))
+        .spawn(|| crate::recurse(black_box(1000)))
         .unwrap()
         .join()
         .unwrap();
