@@ -80,9 +80,9 @@ unsafe fn grow_or_refuse(layout: Layout, growth: Growth) -> Option<NonNull<u8>> 
     // SAFETY: the caller's promise.
     let block = regions::grow_until(layout, growth, || unsafe { arena::allocate(layout) });
     if block.is_none() {
-        let _is_first_in_a_row = tally::note_refusal(layout.size());
+        let _is_news = tally::note_refusal(layout.size());
         #[cfg(not(target_os = "horizon"))]
-        if _is_first_in_a_row {
+        if _is_news {
             desktop::report_refusal();
         }
     }

@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicBool, AtomicUsize};
 static USED: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 static SIZE: AtomicUsize = AtomicUsize::new(0);
-/// The size of the latest request if that was refused, or else 0.
+/// The size of the latest request that was refused, or 0.
 static REFUSED: AtomicUsize = AtomicUsize::new(0);
 /// Set when a heap of a stated size first asks for its pages.
 pub(super) static HAS_STATED_SIZE: AtomicBool = AtomicBool::new(false);
@@ -39,7 +39,6 @@ pub(super) fn note_resize(old_size: usize, new_size: usize) {
     let used = USED.load(Relaxed) - old_size + new_size;
     USED.store(used, Relaxed);
     PEAK.store(PEAK.load(Relaxed).max(used), Relaxed);
-    REFUSED.store(0, Relaxed);
 }
 
 /// Only under the arena's lock.
@@ -52,12 +51,12 @@ pub(super) fn note_growth(bytes: usize) {
     SIZE.fetch_add(bytes, Relaxed);
 }
 
-/// Tells whether the request before this one succeeded.
+/// Tells whether the refusal before this one was of another size.
 pub(super) fn note_refusal(bytes: usize) -> bool {
-    REFUSED.swap(bytes, Relaxed) == 0
+    REFUSED.swap(bytes, Relaxed) != bytes
 }
 
-/// Why the latest request failed, if it did.
+/// Why the heap last refused a request, if it ever has.
 #[inline]
 pub(crate) fn latest_refusal() -> Option<Refusal> {
     let bytes = REFUSED.load(Relaxed);

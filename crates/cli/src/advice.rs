@@ -54,7 +54,13 @@ pub fn for_error(report: &CompilerMessage) -> Option<String> {
 /// `log` is the linker's. Under each symbol that it lacks, it lists the places that need it.
 fn for_missing_symbols(log: &str) -> Option<String> {
     // A caller's name, or its file if it was inlined. The path is relative to its own crate.
-    const SIGNS_OF_STD: [&str; 5] = [":(std::", ":(<std::", "(src/sys/", "(src/os/", "library/std/"];
+    const SIGNS_OF_STD: [&str; 5] = [
+        ":(std::",
+        ":(<std::",
+        "(src/sys/",
+        "(src/os/",
+        "library/std/",
+    ];
     let entries = log.split("undefined symbol: ").skip(1);
     let entries: Vec<_> = entries.filter_map(|entry| entry.split_once('\n')).collect();
     if entries

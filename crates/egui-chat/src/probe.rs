@@ -20,7 +20,8 @@ pub async fn time_echoes() -> Result<()> {
         for number in 0..30 {
             sleep(Duration::from_millis(pause_millis)).await;
             let (mut line, start) = (
-                format!("This is line {number}\n").into_bytes(),
+                format!("{number}: a leveret is a young hare, in the first year of its life\n")
+                    .into_bytes(),
                 Instant::now(),
             );
             stream.write_all(&line).await?;

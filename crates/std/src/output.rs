@@ -59,11 +59,6 @@ impl Stream {
     }
 }
 
-/// So that reporting a refused allocation needs no other, which would hide the refusal.
-pub(crate) fn reserve_room() {
-    ERROR.with(|stream| stream.unfinished.reserve(256));
-}
-
 /// Prints the lines that have no end yet. It never waits, so a crash can use it.
 pub(crate) fn end_lines() {
     OUTPUT.try_with(Stream::end_line);

@@ -17,7 +17,6 @@ fn before_main() {
     ThreadState::with(|state| state.is_main.set(true));
     // The program's allocator goes first, so that a stated size binds `malloc` too.
     drop(black_box(Box::new(0_u8)));
-    output::reserve_room();
     panic::set_hook(Box::new(report_panic));
 }
 
