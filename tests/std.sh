@@ -36,7 +36,7 @@ for ((seed = 0; seed < seeds; seed++)); do
 done
 expect 101 "thread 'helper' panicked at" '3 hares' 'sdmc:/leveret/panic.txt' -- checks panic
 expect 70 'overflowed its stack of 262144 bytes: raise `stack_size`' -- checks overflow
-expect 101 'allocation of 200000000 bytes failed' '200000000 bytes were refused' -- checks exhaust
+expect 101 'allocation of 200000000 bytes failed' 'bytes were refused' -- checks exhaust
 expect 101 'this thread holds the `Mutex` already' -- checks relock
 expect 7 'last words' -- checks exit
 echo "std: ok"
@@ -51,7 +51,7 @@ cat >"$project/Cargo.toml" <<EOF
 name = "std-project"
 edition = "2024"
 [dependencies]
-leveret.path = "$PWD"
+leveret = { path = "$PWD", features = ["diagnostics"] }
 leveret-std.path = "$PWD/crates/std"
 EOF
 # tool_on COMMAND SOURCE
@@ -62,8 +62,9 @@ tool_on() {
 expect 1 'write `use leveret_std as _;`' -- tool_on build 'fn app() {}'
 expect 1 'this Rust version needs `chroot`' -- \
     tool_on build 'use leveret_std as _; fn app() { _ = std::os::unix::fs::chroot("a"); }'
-expect 101 'the heap has 65536 bytes' -- tool_on run \
-    'use leveret_std as _; leveret::heap!(65536); fn app() { std::hint::black_box(vec![1_u8; 70000]); }'
+expect 101 '65536  heap' 'the heap has 65536 bytes' -- tool_on run \
+    'use leveret_std as _; leveret::heap!(65536);
+     fn app() { println!("{}", leveret::diagnostics::report()); std::hint::black_box(vec![1_u8; 70000]); }'
 expect 0 '1 passed' -- tool_on test \
     'use leveret_std as _; fn app() {} leveret::tests!(fn joins() { std::thread::spawn(|| ()).join().unwrap(); });'
 

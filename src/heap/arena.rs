@@ -4,17 +4,17 @@ use core::alloc::Layout;
 use core::ops::DerefMut;
 use core::ptr::NonNull;
 
-use talc::source::Manual;
+use talc::{ErrOnOom, Span};
 
 use super::tally;
 
-type Talc = talc::base::Talc<Manual, talc::DefaultBinning>;
+type Talc = talc::Talc<ErrOnOom>;
 
 #[cfg(target_os = "horizon")]
 #[inline]
 fn lock() -> impl DerefMut<Target = Talc> {
     use crate::wait::lock::Lock;
-    static TALC: Lock<Talc> = Lock::new(Talc::new(Manual));
+    static TALC: Lock<Talc> = Lock::new(Talc::new(ErrOnOom));
     TALC.lock()
 }
 
@@ -22,7 +22,7 @@ fn lock() -> impl DerefMut<Target = Talc> {
 #[cfg(not(target_os = "horizon"))]
 fn lock() -> impl DerefMut<Target = Talc> {
     use std::sync::{Mutex, PoisonError};
-    static TALC: Mutex<Talc> = Mutex::new(Talc::new(Manual));
+    static TALC: Mutex<Talc> = Mutex::new(Talc::new(ErrOnOom));
     TALC.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -33,7 +33,7 @@ fn lock() -> impl DerefMut<Target = Talc> {
 pub(super) unsafe fn allocate(layout: Layout) -> Option<NonNull<u8>> {
     let mut talc = lock();
     // SAFETY: the caller's promise.
-    let block = unsafe { talc.try_allocate(layout) }?;
+    let block = unsafe { talc.malloc(layout) }.ok()?;
     tally::note_resize(0, layout.size());
     Some(block)
 }
@@ -45,7 +45,7 @@ pub(super) unsafe fn allocate(layout: Layout) -> Option<NonNull<u8>> {
 pub(super) unsafe fn free(block: *mut u8, layout: Layout) {
     let mut talc = lock();
     // SAFETY: the caller's promise.
-    unsafe { talc.deallocate(block, layout) };
+    unsafe { talc.free(NonNull::new_unchecked(block), layout) };
     tally::note_free(layout.size());
 }
 
@@ -55,7 +55,15 @@ pub(super) unsafe fn free(block: *mut u8, layout: Layout) {
 pub(super) unsafe fn resize_in_place(block: *mut u8, layout: Layout, new_size: usize) -> bool {
     let mut talc = lock();
     // SAFETY: the caller's promise.
-    let is_resized = unsafe { talc.try_realloc_in_place(block, layout, new_size) };
+    let is_resized = unsafe {
+        let block = NonNull::new_unchecked(block);
+        if new_size <= layout.size() {
+            talc.shrink(block, layout, new_size);
+            true
+        } else {
+            talc.grow_in_place(block, layout, new_size).is_ok()
+        }
+    };
     if is_resized {
         tally::note_resize(layout.size(), new_size);
     }
@@ -69,16 +77,17 @@ pub(super) unsafe fn resize_in_place(block: *mut u8, layout: Layout, new_size: u
 /// The memory must be the heap's alone from now on.
 pub(super) unsafe fn claim(start: *mut u8, bytes: usize) {
     // SAFETY: the caller's promise.
-    let end = unsafe { lock().claim(start, bytes) };
-    debug_assert!(end.is_some(), "a page holds talc's tables");
+    let claimed = unsafe { lock().claim(Span::from_base_size(start, bytes)) };
+    debug_assert!(claimed.is_ok(), "a page holds talc's tables");
 }
 
-/// Adds `bytes` to the region that ends at `end`.
+/// Makes the region at `start`, which has `bytes`, longer by `more`.
 ///
 /// # Safety
 ///
-/// As for [`claim`], and a region must end there, on a page boundary.
-pub(super) unsafe fn extend(end: NonNull<u8>, bytes: usize) {
+/// As for [`claim`], and it must be such a region, aligned to words.
+pub(super) unsafe fn extend(start: *mut u8, bytes: usize, more: usize) {
+    let region = Span::from_base_size(start, bytes);
     // SAFETY: the caller's promise.
-    unsafe { lock().extend(end, end.as_ptr().wrapping_add(bytes)) };
+    unsafe { lock().extend(region, region.extend(0, more)) };
 }

@@ -4,10 +4,9 @@
 //! their gaps take most of the addresses that Horizon calls the heap.
 
 use core::alloc::Layout;
-use core::mem;
-use core::ptr::{self, NonNull};
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
+use core::{mem, ptr};
 
 use super::{arena, tally};
 use crate::horizon::memory::{self, PAGE_BYTES, Pages};
@@ -77,17 +76,16 @@ fn add(pages: Pages) {
     super::desktop::note_pages(start, bytes);
     tally::note_growth(bytes);
 
-    let earlier = LATEST.load(Relaxed);
+    let (earlier, header) = (LATEST.load(Relaxed), size_of::<Region>());
     // SAFETY: it is null or a header, which only the holder of `GROWING` uses.
     if let Some(latest) = unsafe { earlier.as_mut() }
-        && let Some(end) = NonNull::new(earlier.cast::<u8>().wrapping_add(latest.bytes))
-        && end.as_ptr() == start
+        && earlier.wrapping_byte_add(latest.bytes).cast() == start
     {
+        let before = latest.bytes - header;
         latest.bytes += bytes;
         // SAFETY: the new pages are ours, and follow that region.
-        return unsafe { arena::extend(end, bytes) };
+        return unsafe { arena::extend(earlier.add(1).cast(), before, bytes) };
     }
-    let header = size_of::<Region>();
     // SAFETY: the pages are ours, and talc gets all but the header.
     unsafe {
         start.cast::<Region>().write(Region { earlier, bytes });

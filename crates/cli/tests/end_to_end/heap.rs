@@ -6,8 +6,7 @@ use crate::ran::{Ran, run};
 fn project(name: &str, default_features: &str) -> Project {
     let project = Project::program(name, include_str!("programs/heap.rs"));
     project.extend_manifest(&format!(
-        "leveret.features = [\"diagnostics\"]\n\
-         serde_json = {{ version = \"1\", default-features = false, features = [\"alloc\"] }}\n\
+        "serde_json = {{ version = \"1\", default-features = false, features = [\"alloc\"] }}\n\
          [features]\nfree = []\ndefault = [{default_features}]"
     ));
     project
@@ -26,7 +25,7 @@ fn a_heap_of_a_stated_size_is_listed_shared_and_enforced() {
     for ran in on_arm_and_desktop(&project, "json") {
         ran.succeeds()
             .prints(r#"{"leaps":[1,2.5,3],"name":"leveret"}"#)
-            .prints("1048576  heap");
+            .prints("size: 1048576");
     }
     for ran in on_arm_and_desktop(&project, "threads") {
         let printed = ran.succeeds().stdout;

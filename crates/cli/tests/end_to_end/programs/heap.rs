@@ -24,7 +24,7 @@ fn json() {
     let mut value: serde_json::Value = serde_json::from_str(text).unwrap();
     value["name"] = String::from("leveret").into();
     println!("{value}");
-    println!("{}", leveret::diagnostics::report());
+    println!("{:?}", heap::usage());
 }
 
 /// Keeps some blocks of its own colour, and checks that no other thread has written to them.
