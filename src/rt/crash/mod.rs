@@ -111,14 +111,17 @@ impl fmt::Display for Crash<'_> {
         // A thread may overflow before it has told the registry its name.
         let name = self.backtrace.stack.map(|stack| stack.name());
         let name = name.or_else(thread::name).unwrap_or("unnamed");
-        match &self.cause {
-            Cause::Panic(info) => write!(f, "thread '{name}' {info}")?,
+        let written = match &self.cause {
+            Cause::Panic(info) => write!(f, "thread '{name}' {info}"),
             #[cfg(leveret_std)]
             Cause::FromStd { thread, what } => {
-                write!(f, "thread '{}' {what}", thread.unwrap_or(name))?
+                write!(f, "thread '{}' {what}", thread.unwrap_or(name))
             }
-            Cause::Fault(fault) => write!(f, "thread '{name}' {fault}")?,
+            Cause::Fault(fault) => write!(f, "thread '{name}' {fault}"),
+        };
+        match heap::latest_refusal() {
+            Some(refusal) => written.and_then(|()| write!(f, "\nnote: {refusal}")),
+            None => written,
         }
-        heap::latest_refusal().map_or(Ok(()), |refusal| write!(f, "\nnote: {refusal}"))
     }
 }
