@@ -68,11 +68,28 @@ macro_rules! __start {
             }
         }
 
+        $crate::__panic_handler!($options);
+    };
+}
+
+#[cfg(not(leveret_std))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __panic_handler {
+    ($options:expr) => {
         #[panic_handler]
         fn __leveret_panic(info: &::core::panic::PanicInfo<'_>) -> ! {
             $crate::__private::report_panic::<{ $options.has_life_cycle() }>(info)
         }
     };
+}
+
+/// `std` has the handler, and its hook makes the report.
+#[cfg(leveret_std)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __panic_handler {
+    ($options:expr) => {};
 }
 
 /// Leaves the size of the main stack in a file of tests, for the tool to give it to them.
@@ -155,6 +172,8 @@ extern "C" fn free_stacks_and_return(_: &()) -> ! {
         // SAFETY: this thread has left its own, and the launcher is about to replace all the code.
         unsafe { stack.free() };
     }
+    // SAFETY: none of the program's code runs again.
+    unsafe { crate::heap::free_all() };
     let [address, stack] = CALLER.each_ref().map(|word| word.load(Relaxed));
     // SAFETY: the launcher gave both for this, and its frames are as it left them.
     unsafe { asm!("mov sp, {}", "bx {}", in(reg) stack, in(reg) address, options(noreturn)) }
@@ -221,6 +240,11 @@ pub unsafe fn start<M: Fn() -> u8, const BYTES: usize, const IN_FULL: bool>(
 }
 
 extern "C" fn run_as_main_thread<M: Fn() -> u8>(stack: &'static StackInfo, main: &M) -> ! {
+    #[cfg(leveret_std)]
+    let main = || {
+        crate::rt::for_std::before_main();
+        main()
+    };
     let status = stack.run_thread(main);
     yield_to_panic();
     svc::exit_process(status)
