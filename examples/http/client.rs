@@ -37,11 +37,17 @@ impl Client {
     /// With no `length`, the body ends with the connection.
     pub async fn respond(&mut self, status: u16, kind: &str, length: Option<u64>) -> Result<()> {
         let mut digits = String::new();
-        let mut response = ResponseHeaders::<4>::new();
+        let mut response = ResponseHeaders::<5>::new();
         (response.code, response.reason) = (status, Some(""));
         let headers = response.headers.set_connection_close();
         headers.set_content_type(kind);
         headers.set("X-Content-Type-Options", "nosniff");
+        if status == 401 {
+            headers.set(
+                "WWW-Authenticate",
+                r#"Basic realm="SD card", charset="UTF-8""#,
+            );
+        }
         if let Some(length) = length {
             headers.set_content_len(length, &mut digits);
         }

@@ -13,6 +13,7 @@ use percent_encoding::percent_decode_str;
 use crate::client::{Client, PATIENCE, TEXT};
 use crate::failure::Failure;
 use crate::listing;
+use crate::password::Password;
 
 const CHUNK: usize = 16 * 1024;
 /// The card takes 255 UTF-16 units, each of up to three bytes.
@@ -20,17 +21,19 @@ const LONGEST_PATH: usize = 3 * 255;
 
 type Request<'a> = RequestHeaders<'a, 32>;
 
-pub async fn serve_client(stream: TcpStream) -> Result<()> {
+pub async fn serve_client(stream: TcpStream, password: &Password) -> Result<()> {
     let mut client = Client::new(stream);
-    let outcome = serve_request(&mut client).await;
+    let outcome = serve_request(&mut client, password).await;
     client.finish(outcome).await
 }
 
-async fn serve_request(client: &mut Client) -> Result<(), Failure> {
+async fn serve_request(client: &mut Client, password: &Password) -> Result<(), Failure> {
     let (mut head, mut request) = ([0; 4096], Request::new());
     let received = timeout(PATIENCE, request.receive(&mut head, &mut *client, false)).await;
     let (after_head, read_ahead) = received.map_err(Error::from)??;
     client.wants_no_body = request.method == Method::Head;
+    // First, so that a stranger does not even learn which files exist.
+    password.check(request.headers.get("Authorization")).await?;
 
     let mut path = Vec::new();
     let path = decode_path(request.path, &mut path)?;

@@ -1,6 +1,6 @@
 //! `examples/http.rs`, with `curl`, and with requests that no tool would send.
 
-use std::io::{Read, Write};
+use std::io::{BufRead, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,6 +12,10 @@ use tempfile::TempDir;
 use super::{Server, example, names_in, noise};
 use crate::ran::run;
 
+const PASSWORD: &str = "a b:é";
+/// With `me` as the user.
+const AUTHORIZATION: &str = "Authorization: Basic bWU6YSBiOsOp\r\n";
+
 struct Site {
     server: Server,
     card: TempDir,
@@ -19,8 +23,11 @@ struct Site {
 
 impl Site {
     fn start() -> Self {
-        let card = tempfile::tempdir().unwrap();
-        let server = Server::start(example("http", card.path()).arg("0"));
+        Self::on(tempfile::tempdir().unwrap(), &["--password", PASSWORD])
+    }
+
+    fn on(card: TempDir, options: &[&str]) -> Self {
+        let server = Server::start(example("http", card.path()).arg("0").args(options));
         Self { server, card }
     }
 
@@ -32,6 +39,7 @@ impl Site {
         let mut curl = Command::new("curl");
         curl.args(["--disable", "--noproxy", "*", "--max-time", "300"]);
         curl.args(["--silent", "--show-error", "--fail-with-body", "--globoff"]);
+        curl.args(["--user", &format!("anyone:{PASSWORD}")]);
         curl.arg(format!("http://127.0.0.1:{}{path}", self.server.port));
         curl
     }
@@ -47,7 +55,14 @@ impl Site {
         run(self.curl(path).arg("--upload-file").arg(source)).succeeds();
     }
 
+    /// Sends `request`, with the password after its first line.
     fn begin(&self, request: &[u8]) -> TcpStream {
+        let first_line = request.iter().position(|&byte| byte == b'\n').unwrap();
+        let (start, rest) = request.split_at(first_line + 1);
+        self.begin_as_stranger(&[start, AUTHORIZATION.as_bytes(), rest].concat())
+    }
+
+    fn begin_as_stranger(&self, request: &[u8]) -> TcpStream {
         let mut stream = TcpStream::connect(("127.0.0.1", self.server.port)).unwrap();
         stream
             .set_read_timeout(Some(Duration::from_secs(60)))
@@ -59,6 +74,15 @@ impl Site {
     /// Sends `request` and nothing more, and gives the response.
     fn exchange(&self, request: impl AsRef<[u8]>) -> String {
         finish(self.begin(request.as_ref()))
+    }
+
+    /// Waits until the card has so many files. A worker makes and removes the staged ones.
+    fn await_files(&self, count: usize) -> Vec<String> {
+        let deadline = Instant::now() + Duration::from_secs(20);
+        while names_in(self.card.path()).len() != count && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(5));
+        }
+        names_in(self.card.path())
     }
 }
 
@@ -182,17 +206,86 @@ fn an_upload_that_breaks_off_leaves_the_old_file_whole() {
             status,
         );
         assert_eq!(fs::read(site.file("save")).unwrap(), b"old");
-        // A worker removes what a dropped file had staged, which may be after the answer.
-        let deadline = Instant::now() + Duration::from_secs(20);
-        while names_in(site.card.path()).len() > 1 && Instant::now() < deadline {
-            thread::sleep(Duration::from_millis(5));
-        }
-        assert_eq!(names_in(site.card.path()), ["save"]);
+        assert_eq!(site.await_files(1), ["save"]);
     }
     let whole = "PUT /save HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n3\r\nnew\r\n0\r\n\r\n";
     has_status(&site.exchange(whole), 200);
     assert_eq!(site.get("/save"), b"new");
     assert_eq!(names_in(site.card.path()), ["save"]);
+}
+
+#[test]
+fn a_new_file_that_is_cut_off_leaves_nothing_behind() {
+    let site = Site::start();
+    let begin_upload = |site: &Site| {
+        let head = "PUT /new HTTP/1.1\r\nContent-Length: 900000\r\nExpect: 100-continue\r\n\r\n";
+        let mut stream = site.begin(head.as_bytes());
+        // The answer stays unread, so that dropping the stream resets it.
+        stream.peek(&mut [0]).unwrap();
+        stream.write_all(&noise(1, 200_000)).unwrap();
+        assert_eq!(site.await_files(1).len(), 1);
+        stream
+    };
+    drop(begin_upload(&site));
+    assert_eq!(site.await_files(0), [""; 0]);
+
+    // As in a power cut.
+    let _stream = begin_upload(&site);
+    drop(site.server);
+    let site = Site::on(site.card, &["--password", PASSWORD]);
+    has_status(&site.exchange("GET /new HTTP/1.1\r\n\r\n"), 404);
+    assert_eq!(names_in(site.card.path()), [""; 0]);
+}
+
+#[test]
+fn strangers_get_nothing_and_their_guesses_take_turns() {
+    let site = Site::start();
+    fs::write(site.file("save"), "secret").unwrap();
+    let ask = |start: &str, header: &str| {
+        let request = format!("{start} HTTP/1.1\r\n{header}Content-Length: 1\r\n\r\nx");
+        site.begin_as_stranger(request.as_bytes())
+    };
+    for start in [
+        "GET /",
+        "GET /save",
+        "HEAD /missing",
+        "PUT /save",
+        "PUT /new",
+    ] {
+        let response = finish(ask(start, ""));
+        has_status(&response, 401);
+        assert!(response.contains("WWW-Authenticate: Basic "), "{response}");
+        assert!(!response.contains("secret"), "{response}");
+    }
+
+    // `me:a b`, `me:`, the password with no user, and what is not base64.
+    let guesses = ["bWU6YSBi", "bWU6", "YSBiOsOp", "?"];
+    let start = Instant::now();
+    let guess = |text| ask("PUT /save", &format!("Authorization: Basic {text}\r\n"));
+    for stream in guesses.map(guess) {
+        has_status(&finish(stream), 401);
+    }
+    assert!(start.elapsed() > Duration::from_secs(3), "{start:?}");
+    assert_eq!(site.get("/save"), b"secret");
+    assert_eq!(names_in(site.card.path()), ["save"]);
+}
+
+#[test]
+fn each_start_makes_up_another_password_and_shows_it() {
+    let passwords = [(); 2].map(|()| {
+        let mut site = Site::on(tempfile::tempdir().unwrap(), &[]);
+        let mut line = String::new();
+        site.server.output.read_line(&mut line).unwrap();
+        let password = line.split_whitespace().last().unwrap().to_owned();
+        assert_eq!(password.len(), 10, "{line}");
+        run(site.curl("/").args(["--user", &format!(":{password}")])).succeeds();
+        password
+    });
+    assert_ne!(passwords[0], passwords[1]);
+
+    let card = tempfile::tempdir().unwrap();
+    let ran = run(example("http", card.path()).args(["0", "--password="]));
+    ran.exits_with(1).prints("1 to 128 bytes");
 }
 
 #[test]

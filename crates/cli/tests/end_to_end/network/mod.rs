@@ -26,7 +26,7 @@ fn example(name: &str, card: &Path) -> Command {
 /// A running example, which is stopped when this is dropped.
 struct Server {
     child: Child,
-    _output: BufReader<ChildStdout>,
+    output: BufReader<ChildStdout>,
     port: u16,
 }
 
@@ -43,7 +43,7 @@ impl Server {
         let port = line.trim_end_matches(['/', '\n']).rsplit(':').next();
         let mut server = Self {
             child,
-            _output: output,
+            output,
             port: 0,
         };
         server.port = (port.unwrap().parse()).unwrap_or_else(|_| panic!("it printed `{line}`"));
