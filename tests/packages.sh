@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 # The oldest compiler that the whole suite has passed on. Change it only after such a run.
 tested_rust=1.95
 
-libraries=(leveret leveret-elf leveret-romfs leveret-sim)
+libraries=(leveret leveret-elf leveret-romfs leveret-sim leveret-window)
 published=("${libraries[@]}" leveret-sim-arm cargo-leveret)
 
 fail() {
@@ -48,13 +48,14 @@ try_the_tool() (
     cargo leveret new "My Game"
     cd "My Game"
     prints "$dependency" grep '^leveret' Cargo.toml
-    prints 'hello from the tortoise' cargo run --quiet
-    prints 'ok. 1 passed' cargo test --quiet
+    export LEVERET_INPUT='1s press A; 2s press START'
+    prints 'hop 1' cargo run --quiet
+    prints 'ok. 1 passed' env -u LEVERET_INPUT cargo test --quiet
     rm -f "$CARGO_TARGET_DIR/3dsx/my-game.3dsx"
     cargo leveret build
     prints 3DSX head -c 4 "$CARGO_TARGET_DIR/3dsx/my-game.3dsx"
     if [ -n "${LEVERET_SIM_ARM:-}" ]; then
-        prints 'hello from the tortoise' cargo leveret run
+        prints 'hop 1' cargo leveret run
     fi
 )
 

@@ -30,10 +30,13 @@ features=chrono,edge-nal,embassy-time,embedded-nal-async,http-example,log,rand_c
 # Those that run on a console too.
 runtime_suites=$(grep -l '^#!\[no_std\]' tests/*/main.rs | cut -d/ -f2 | grep -vx diagnostics | sed 's/^/--test /')
 
+# These are only for the console, or have scripts of their own.
+apart=(leveret-bench-programs leveret-std leveret-egui egui-chat leveret-tls leveret-tls-bench)
+
 # Always the same packages, or Cargo would choose other features for their dependencies and build
 # those again, Unicorn among them.
 workspace() {
-    cargo "$1" --quiet --workspace --exclude leveret-bench-programs --features $features "${@:2}"
+    cargo "$1" --quiet --workspace "${apart[@]/#/--exclude=}" --features $features "${@:2}"
 }
 
 on_desktop() {
@@ -50,7 +53,7 @@ on_desktop_prebuilt() {
     for folder in tests/*/main.rs crates/*/tests/*/main.rs; do
         folder=$(basename "${folder%/main.rs}")
         case $folder in
-        diagnostics | end_to_end) ;;
+        diagnostics | end_to_end | servers) ;;
         *) suites+=(--test "$folder") ;;
         esac
     done
@@ -65,6 +68,7 @@ quick_tests() {
 desktop_tests() {
     # The tool's tests often wait for Cargo's lock or for a socket.
     step on_desktop 2 -- --test-threads=$(($(getconf _NPROCESSORS_ONLN) + 2))
+    step workspace test --test end_to_end -- --ignored window::
     LEVERET_OLD_3DS=1 step on_desktop 1 $runtime_suites
     # Diagnostics read the clock at each poll, so they get a run of their own.
     step on_desktop 1 --features diagnostics --test diagnostics
@@ -87,6 +91,13 @@ many_seeds() {
     step on_arm 16 --test net threads::
     step on_arm 200 --test soak
     LEVERET_OLD_3DS=1 step on_arm 2
+}
+
+check_other_desktops() {
+    for desktop in aarch64-apple-darwin x86_64-pc-windows-gnu; do
+        rustup target add $desktop
+        cargo check --quiet --target $desktop -p leveret -p cargo-leveret
+    done
 }
 
 # A program for the console is linked on one core, so the two halves run side by side.
@@ -115,6 +126,7 @@ fi
 mkdir -p "${CARGO_TARGET_DIR:-target}"
 target=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)
 export LEVERET_CLI=$target/debug/cargo-leveret LEVERET_SIM_ARM=$target/debug/leveret-sim-arm
+export LEVERET_WINDOW=0
 
 step tests/setup.sh
 step workspace build --all-targets
@@ -124,6 +136,9 @@ default) all_tests ;;
 full)
     all_tests
     many_seeds
+    step tests/std.sh full
+    step tests/tls.sh full
+    step check_other_desktops
     step tests/packages.sh
     ;;
 esac
