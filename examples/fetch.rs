@@ -1,134 +1,72 @@
-//! Downloads a URL to a file on the SD card, with `reqwless`. It speaks plain HTTP only.
+//! Downloads a URL to a file on the SD card, with `reqwless` and `leveret-tls`.
 //!
 //! ```sh
-//! LEVERET_SDMC=FOLDER cargo run --example fetch --features fetch-example -- URL FILE
+//! LEVERET_SDMC=FOLDER cargo run --example fetch --features fetch-example -- URL FILE [--root FILE.pem]
 //! ```
 //!
+//! `--root` names further certificates to trust, on the card. With no arguments, the keyboard asks.
 //! On the desktop, any host but 127.0.0.1 needs `LEVERET_NETWORK=host`.
 #![no_std]
 #![cfg_attr(not(test), no_main)]
 
-use core::fmt::{self, Write};
+extern crate alloc;
 
-use embedded_io_async::{ErrorKind, Read};
-use heapless::String;
-use leveret::fs::AtomicFile;
-use leveret::net::{self, Stack};
-use leveret::time::{Duration, timeout};
-use leveret::{Error, env, println};
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-use reqwless::client::HttpClient;
-use reqwless::request::Method;
-use reqwless::response::BodyReader;
+#[path = "fetch/connection.rs"]
+mod connection;
+#[path = "fetch/download.rs"]
+mod download;
+#[path = "fetch/options.rs"]
+mod options;
+#[path = "fetch/progress.rs"]
+mod progress;
+#[path = "fetch/url.rs"]
+mod url;
 
-/// For how long Wi-Fi or the server may do nothing.
-const PATIENCE: Duration = Duration::from_secs(30);
-/// What would end the request's first line early.
-const NOT_IN_URLS: &AsciiSet = &CONTROLS.add(b' ');
+use alloc::vec;
 
-enum Failure {
-    Message(&'static str),
-    Status(u16),
-    Http(reqwless::Error),
-    System(Error),
-}
+use connection::PATIENCE;
+use download::download;
+use leveret::fs::{self, AtomicFile};
+use leveret::time::timeout;
+use leveret::{Error, ErrorKind, Result, net, println};
+use leveret_tls::Connector;
+use options::Options;
+use url::Url;
 
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::System(error)
+/// Enough for all the roots that a computer has.
+const LONGEST_ROOT_FILE: u64 = 512 * 1024;
+
+leveret::heap!(4 * 1024 * 1024);
+
+async fn add_roots(connector: &mut Connector, path: &str) -> Result<()> {
+    let explain = |error: Error| error.about(format_args!("cannot take roots from \"{path}\""));
+    let size = fs::metadata(path).await?.len();
+    if size > LONGEST_ROOT_FILE {
+        let message = "it has over 512 KiB, which is too much for certificates";
+        return Err(explain(Error::new(ErrorKind::FileTooLarge, message)));
     }
+    let mut buffer = vec![0; size as usize];
+    let file = fs::read(path, &mut buffer).await?;
+    connector.add_roots(file).map(drop).map_err(explain)
 }
 
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use reqwless::Error::*;
-        match self {
-            Self::Message(message) => f.write_str(message),
-            Self::Status(status) => write!(f, "the server answered with status {status}"),
-            Self::Http(Dns) => f.write_str("the host's name was not found"),
-            Self::Http(InvalidUrl(_)) => f.write_str("the URL must be http://HOST[:PORT]/PATH"),
-            Self::Http(ConnectionAborted | Network(ErrorKind::ConnectionAborted)) => {
-                f.write_str("the response broke off")
-            }
-            Self::Http(Network(kind)) => write!(f, "the connection failed: {kind:?}"),
-            Self::Http(error) => write!(f, "the response cannot be read: {error:?}"),
-            Self::System(error) => error.fmt(f),
-        }
+async fn app() -> Result<()> {
+    let options = Options::get().await?;
+    let url = Url::from_typed(&options.url)?;
+    let mut connector = Connector::new();
+    connector.offer_protocols(&["http/1.1"])?;
+    for path in &options.roots {
+        add_roots(&mut connector, path).await?;
     }
-}
-
-async fn patiently<T>(
-    step: impl Future<Output = Result<T, reqwless::Error>>,
-) -> Result<T, Failure> {
-    let outcome = timeout(PATIENCE, step).await;
-    let outcome = outcome.or(Err(Failure::Message("the server did nothing for 30 s")))?;
-    outcome.map_err(Failure::Http)
-}
-
-/// The URL as it is sent: with a scheme and a path, with no fragment, and encoded.
-fn clean(typed: &str) -> Result<String<2048>, Failure> {
-    let typed = typed.trim_ascii();
-    let typed = typed.split_once('#').map_or(typed, |(url, _)| url);
-    let (scheme, rest) = match typed.split_once("://") {
-        Some((scheme, rest)) if !scheme.contains(['/', '?']) => (scheme, rest),
-        _ => ("http", typed),
-    };
-    let (host, target) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-    let target = target.strip_prefix('/').unwrap_or(target);
-    let [host, target] = [host, target].map(|part| utf8_percent_encode(part, NOT_IN_URLS));
-    let mut url = String::new();
-    write!(url, "{scheme}://{host}/{target}")
-        .or(Err(Failure::Message("the URL has over 2048 bytes")))?;
-    Ok(url)
-}
-
-/// Gives the size.
-async fn download(url: &str, file: &mut AtomicFile) -> Result<usize, Failure> {
-    let mut client = HttpClient::new(&Stack, &Stack);
-    let mut request = patiently(client.request(Method::GET, url)).await?;
-    let mut head = [0; 8192];
-    let response = patiently(request.send(&mut head)).await?;
-    if response.status.0 != 200 {
-        return Err(Failure::Status(response.status.0));
-    }
-    let expected = response.content_length;
-    let (mut body, mut chunk, mut size) = (response.body().reader(), [0; 16 * 1024], 0);
-    loop {
-        // `reqwless` itself neither stops at the stated length nor notices a shortfall.
-        let most = expected.map_or(chunk.len(), |expected| chunk.len().min(expected - size));
-        let count = patiently(body.read(&mut chunk[..most])).await?;
-        if count == 0 {
-            break;
-        }
-        file.write_all(&chunk[..count]).await?;
-        size += count;
-    }
-    let is_whole = match &body {
-        // It also takes an end in the middle of a chunk for the end of the body.
-        BodyReader::Chunked(chunks) => chunks.is_done(),
-        _ => expected.is_none_or(|expected| size == expected),
-    };
-    if !is_whole {
-        return Err(Failure::Http(reqwless::Error::ConnectionAborted));
-    }
-    Ok(size)
-}
-
-async fn app() -> Result<(), Failure> {
-    let mut arguments = env::args().skip(1);
-    let (Some(url), Some(path), None) = (arguments.next(), arguments.next(), arguments.next())
-    else {
-        return Err(Failure::Message("usage: fetch URL FILE"));
-    };
-    let url = clean(url)?;
+    let no_wifi = Error::new(ErrorKind::NetworkDown, "Wi-Fi did not come up in 30 s");
     let wifi = timeout(PATIENCE, net::wait_for_wifi()).await;
-    wifi.or(Err(Failure::Message("Wi-Fi did not come up in 30 s")))??;
+    wifi.or(Err(no_wifi))??;
 
     // A download that breaks off leaves the old file whole.
-    let mut file = AtomicFile::create(path).await?;
-    let size = download(&url, &mut file).await?;
+    let mut file = AtomicFile::create(&options.path).await?;
+    let size = download(&connector, url, &mut file).await?;
     file.commit().await?;
-    println!("saved {size} bytes as {path}");
+    println!("saved {size} bytes as {}", options.path);
     Ok(())
 }
 

@@ -1,7 +1,6 @@
-//! The network examples on the ARM model, with real clients and servers at 127.0.0.1.
+//! The network examples on the ARM model, with real clients at 127.0.0.1. `tests/tls.sh` tests `fetch`.
 
 mod echo;
-mod fetch;
 mod http;
 
 use std::io::{BufRead, BufReader};
