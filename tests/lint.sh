@@ -9,7 +9,7 @@ cargo fmt --all --check
 cargo clippy --workspace --all-targets --all-features -- -D warnings
 cargo clippy --lib --test task -- -D warnings
 
-for_3ds=(--target armv6k-nintendo-3ds -Zbuild-std=core --config 'profile.dev.panic="abort"')
+for_3ds=(--target armv6k-nintendo-3ds -Zbuild-std=core,alloc --config 'profile.dev.panic="abort"')
 RUSTC_BOOTSTRAP=1 cargo check "${for_3ds[@]}"
 RUSTC_BOOTSTRAP=1 cargo clippy "${for_3ds[@]}" --lib --examples --all-features -- -D warnings
 

@@ -78,7 +78,7 @@ desktop_tests() {
 arm_tests() {
     step on_arm 2
     step on_arm 8 --features diagnostics --test diagnostics
-    step "$target/debug/leveret-bench" --check
+    step "$target/debug/leveret-bench" --check --no-tls
 }
 
 many_seeds() {
@@ -138,6 +138,7 @@ full)
     many_seeds
     step tests/std.sh full
     step tests/tls.sh full
+    step "$target/debug/leveret-bench" --check
     step check_other_desktops
     step tests/packages.sh
     ;;

@@ -9,19 +9,7 @@ case $* in
 *) echo "Usage: tests/tls.sh [full]" >&2 && exit 2 ;;
 esac
 
-missing=()
-command -v openssl >/dev/null || missing+=(openssl)
-python3 -c 'import ssl' 2>/dev/null || missing+=(python3)
-if [ ${#missing[@]} -gt 0 ]; then
-    if ! command -v apt-get >/dev/null; then
-        echo "error: install your system's equivalents of these Debian packages: ${missing[*]}" >&2
-        exit 1
-    fi
-    as_root=(env DEBIAN_FRONTEND=noninteractive)
-    [ "$(id -u)" -eq 0 ] || as_root=(sudo "${as_root[@]}")
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}"
-fi
+tests/setup.sh
 
 # Always the same packages and features, so that each dependency is built once.
 packages() {

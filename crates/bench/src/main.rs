@@ -25,6 +25,9 @@ struct Args {
     /// Write the rows to recorded.json
     #[arg(long)]
     record: bool,
+    /// Leave out the rows for TLS, whose program takes minutes to build
+    #[arg(long, conflicts_with = "record")]
+    no_tls: bool,
     /// Use the costs and switches of the console that wrote this latency.csv
     #[arg(long, value_name = "FILE", env = CALIBRATION_VARIABLE)]
     #[arg(conflicts_with_all = ["check", "record"])]
@@ -39,8 +42,8 @@ fn main() -> Result<()> {
         .map(path::absolute)
         .transpose()?;
     let figures = Programs::build()?
-        .measure(calibration.as_deref())?
-        .into_figures()?;
+        .measure(calibration.as_deref(), !args.no_tls)?
+        .into_figures(!args.no_tls)?;
     if let Some(path) = calibration {
         eprintln!(
             "These figures are from the model, calibrated by {}",

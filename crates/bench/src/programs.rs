@@ -11,6 +11,7 @@ use crate::results::{Results, Side};
 
 pub const CALIBRATION_VARIABLE: &str = "LEVERET_CALIBRATION";
 const PACKAGE: [&str; 2] = ["--package", "leveret-bench-programs"];
+const TLS_PACKAGE: [&str; 2] = ["--package", "leveret-tls-bench"];
 
 /// The programs that print results.
 const MEASURING: &[&str] = &[
@@ -60,13 +61,14 @@ impl Programs {
         Ok(Self { folder })
     }
 
-    pub fn measure(&self, calibration: Option<&Path>) -> Result<Results> {
+    pub fn measure(&self, calibration: Option<&Path>, has_tls: bool) -> Result<Results> {
         let mut results = Results::default();
-        for program in MEASURING {
+        let own = MEASURING.iter().map(|&program| (program, PACKAGE));
+        for (program, package) in own.chain(has_tls.then_some(("tls", TLS_PACKAGE))) {
             eprintln!("Running {program} on the ARM model");
             let mut command = cli();
             command.envs(calibration.map(|path| (CALIBRATION_VARIABLE, path)));
-            let printed = output_of(command.args(["run", "--bin", program]).args(PACKAGE))?;
+            let printed = output_of(command.args(["run", "--bin", program]).args(package))?;
             results.add_printed(&printed)?;
         }
 

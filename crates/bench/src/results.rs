@@ -57,9 +57,9 @@ impl Results {
         })
     }
 
-    pub fn into_figures(mut self) -> Result<Vec<Figure>> {
+    pub fn into_figures(mut self, has_tls: bool) -> Result<Vec<Figure>> {
         let mut figures = Vec::new();
-        for row in ROWS {
+        for row in ROWS.iter().filter(|row| has_tls || !row.needs_tls()) {
             if let Some(baseline) = row.fixed_baseline {
                 self.add(row.name, Side::Baseline, baseline);
             }

@@ -19,6 +19,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn needs_tls(&self) -> bool {
+        self.name.starts_with("tls_")
+    }
+
     pub fn is_better_higher(&self) -> bool {
         matches!(self.target, Target::AtLeast(_))
     }
@@ -129,6 +133,10 @@ pub const ROWS: &[Row] = {
         budgeted("audio_cpu", "%", 2.0),
         budgeted("audio_latency", "ms", 10.0),
         budgeted("audio_underruns", "underruns", 0.0),
+        budgeted("tls_stall", "ticks", 4.0 * TICKS_PER_MILLISECOND),
+        budgeted("tls_handshake", "ticks", 150.0 * TICKS_PER_MILLISECOND),
+        budgeted("tls_heap", "bytes", 96.0 * 1024.0),
+        row("tls_bulk", "KiB/s", "bare ChaCha20-Poly1305", AtLeast(0.9)),
         row("slot_overhead", "bytes", EMBASSY, AtMost(1.0)),
         budgeted("default_stacks", "bytes", 96.0 * 1024.0),
         row("hello_size", "bytes", "the default `main!`", None),

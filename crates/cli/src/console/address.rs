@@ -43,7 +43,10 @@ impl FromStr for Address {
             return Ok(Self::Name(host.to_owned()));
         }
         // A resolver would read the leading zeros of `192.168.001.020` as octal.
-        let numbers: Option<Vec<u8>> = host.split('.').map(|part| part.parse::<u8>().ok()).collect();
+        let numbers: Option<Vec<u8>> = host
+            .split('.')
+            .map(|part| part.parse::<u8>().ok())
+            .collect();
         let octets = numbers.and_then(|numbers| <[u8; 4]>::try_from(numbers).ok());
         let octets =
             octets.context("an address is four numbers up to 255, such as 192.168.1.20")?;

@@ -1,6 +1,6 @@
 //! The repository's own examples, as `.3dsx` files.
 
-use cargo_metadata::MetadataCommand;
+use cargo_metadata::{MetadataCommand, Target};
 
 use crate::project::{Project, leveret_on_examples, repository};
 use crate::ran::run;
@@ -31,7 +31,9 @@ fn no_example_holds_an_allocator_or_carries_an_empty_table() {
         .exec()
         .unwrap();
     let targets = metadata.root_package().unwrap().targets.iter();
-    let examples: Vec<_> = targets.filter(|target| target.is_example()).collect();
+    // `fetch` has a heap for TLS, and tests/tls.sh builds it.
+    let is_heapless = |target: &&Target| target.is_example() && target.name != "fetch";
+    let examples: Vec<_> = targets.filter(is_heapless).collect();
     assert!(examples.iter().any(|example| example.name == "hello"));
     for example in examples {
         let found = symbols::named(&example.name, belongs_to_an_allocator);

@@ -42,7 +42,7 @@ pub fn leveret_on_examples(words: &str) -> Command {
     let (subcommand, options) = words.split_once(' ').unwrap();
     leveret_in(
         repository(),
-        &format!("{subcommand} --all-features {options}"),
+        &format!("{subcommand} --features http-example,player-example {options}"),
     )
 }
 

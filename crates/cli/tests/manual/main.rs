@@ -38,11 +38,18 @@ fn every_relative_link_leads_to_a_file_and_a_heading() {
 
 #[test]
 fn every_snippet_is_compiled() {
-    let library = fs::read_to_string(repository().join("src/lib.rs")).unwrap();
-    let (_, listed) = library.split_once("mod manual").unwrap();
+    let libraries = [
+        "src/lib.rs",
+        "crates/std/src/lib.rs",
+        "crates/egui/src/lib.rs",
+        "crates/tls/src/lib.rs",
+    ];
+    let listed = libraries
+        .map(|path| fs::read_to_string(repository().join(path)).unwrap())
+        .concat();
     assert_no_page_has("snippets that nothing compiles", |page| {
         let snippets = page.snippets();
-        let is_listed = listed.contains(&format!("\"../{}\"", page.name));
+        let is_listed = listed.contains(&format!("../{}\"", page.name));
         let ignores = snippets.iter().any(|block| block.label.contains("ignore"));
         if page.name == TUTORIAL || snippets.is_empty() {
             vec![]

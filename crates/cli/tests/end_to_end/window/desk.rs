@@ -46,7 +46,7 @@ impl Desk {
         let mut server = Command::new("Xvfb");
         server.args("-displayfd 1 -noreset -nolisten tcp -screen 0 1000x1100x24".split(' '));
         let server = server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-        let mut server = Process(server.expect("tests/window.sh installs Xvfb"));
+        let mut server = Process(server.expect("tests/setup.sh installs Xvfb"));
         let mut number = String::new();
         let mut printed = BufReader::new(server.0.stdout.as_mut().unwrap());
         printed.read_line(&mut number).unwrap();
