@@ -166,3 +166,8 @@ async fn until(deadline: Option<Instant>) {
         None => pending().await,
     }
 }
+
+/// Compiles and runs the snippets of the manual's page on `std`.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/guide/std.md")]
+mod manual {}

@@ -40,9 +40,12 @@ fn every_relative_link_leads_to_a_file_and_a_heading() {
 fn every_snippet_is_compiled() {
     let library = fs::read_to_string(repository().join("src/lib.rs")).unwrap();
     let (_, listed) = library.split_once("mod manual").unwrap();
+    // The page on `std` needs crates that the runtime does not depend on.
+    let listed_by_egui = fs::read_to_string(repository().join("crates/egui/src/lib.rs")).unwrap();
     assert_no_page_has("snippets that nothing compiles", |page| {
         let snippets = page.snippets();
-        let is_listed = listed.contains(&format!("\"../{}\"", page.name));
+        let is_listed = listed.contains(&format!("\"../{}\"", page.name))
+            || listed_by_egui.contains(&format!("\"../../../{}\"", page.name));
         let ignores = snippets.iter().any(|block| block.label.contains("ignore"));
         if page.name == TUTORIAL || snippets.is_empty() {
             vec![]
