@@ -23,7 +23,8 @@ fn lock() -> impl DerefMut<Target = Talc> {
 fn lock() -> impl DerefMut<Target = Talc> {
     use std::sync::{Mutex, PoisonError};
     static TALC: Mutex<Talc> = Mutex::new(Talc::new(ErrOnOom));
-    TALC.lock().unwrap_or_else(PoisonError::into_inner)
+    // On macOS the first lock allocates, which must not come back here.
+    crate::horizon::seam::as_model(|| TALC.lock()).unwrap_or_else(PoisonError::into_inner)
 }
 
 /// # Safety

@@ -80,3 +80,28 @@ fn encode(pictures: &[Picture; 2]) -> Result<Vec<u8>, png::EncodingError> {
     writer.finish()?;
     Ok(bytes)
 }
+
+/// Scripts are passed around, so one may replace a picture but nothing else.
+pub(crate) fn require_no_other_contents(file: &Path) -> Result<(), String> {
+    match std::fs::read(file) {
+        Ok(bytes) if !bytes.is_empty() && !bytes.starts_with(b"\x89PNG") => Err(format!(
+            "the screenshot would replace {}, which is not a PNG file",
+            file.display()
+        )),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_may_replace_only_a_picture() {
+        let crate_folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let is_allowed = |path| require_no_other_contents(&crate_folder.join(path)).is_ok();
+        assert!(!is_allowed("Cargo.toml"));
+        assert!(is_allowed("../../docs/window.png"));
+        assert!(is_allowed("new.png"));
+    }
+}

@@ -34,9 +34,10 @@ fn spawn(stack_bytes: usize, entry: Entry, argument: usize) -> leveret::Result<J
     };
     STACKS.with(|stacks| {
         let first_to_fit = stacks.partition_point(|&(bytes, _)| bytes < stack_bytes);
-        for (_, stack) in &stacks[first_to_fit..] {
+        for &(bytes, stack) in &stacks[first_to_fit..] {
             match stack.spawn(BUILDER, body).map_err(leveret::Error::from) {
-                Err(error) if error.kind() == ErrorKind::InUse => {}
+                // A larger one may never have got its memory.
+                Err(error) if error.kind() == ErrorKind::InUse || bytes > stack_bytes => {}
                 outcome => return outcome,
             }
         }

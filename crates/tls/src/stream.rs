@@ -246,7 +246,9 @@ impl<S: Read + Write> TlsStream<S> {
             Writing::Closed => {}
         }
         self.writing = Writing::Closed;
-        send(&mut self.stream, session).await
+        send(&mut self.stream, session).await?;
+        // An earlier call may have been dropped in its flush, and left nothing to send.
+        self.stream.flush().await.map_err(Error::Io)
     }
 
     fn longest_write(&self) -> usize {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::steps::decode;
+use crate::picture::require_no_other_contents;
 use crate::result::stop_run;
 use crate::services::{Action, Condition, Gesture, Input, Reply, Signal, WakeUp};
 use crate::time::Ticks;
@@ -73,7 +74,9 @@ fn step(text: &str, previous: Ticks) -> Result<(Ticks, Action, Option<Input>), S
         ("confirm", "") => Action::Reply(Reply::Confirm),
         ("cancel", "") => Action::Reply(Reply::Cancel),
         ("screenshot", file) if !file.is_empty() => {
-            Action::Screenshot(picture_file(Path::new(unquoted(rest)))?)
+            let file = picture_file(Path::new(unquoted(rest)))?;
+            require_no_other_contents(&file)?;
+            Action::Screenshot(file)
         }
         _ => stop_run!(
             "the actions are press, hold or release BUTTONS; circle, cstick, tap or touch X Y; lift; \

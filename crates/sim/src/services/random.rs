@@ -4,9 +4,10 @@ use fastrand::Rng;
 
 use super::faults::Fault;
 use super::{Answer, Request, System, unknown_request};
-use crate::config::Config;
+use crate::config::{Config, Reach};
 use crate::kernel::ipc::Rights;
 use crate::machine::Machine;
+
 use crate::result::ResultCode;
 
 const GENERATE_RANDOM_BYTES: u32 = 0x000D_0042;
@@ -26,6 +27,8 @@ pub(super) enum Random {
 impl Random {
     pub fn new(config: &Config) -> Self {
         match config.random_seed {
+            // Keys that protect real traffic must not follow from a seed.
+            _ if config.reach == Reach::Host => Self::Host,
             Some(seed) => Self::Seeded(Rng::with_seed(seed)),
             None if config.follows_host => Self::Host,
             None => Self::Seeded(Rng::with_seed(!config.seed.rotate_left(32) ^ 1)),
