@@ -7,9 +7,9 @@ usage() {
     cat <<'END'
 Usage: tests/run.sh [quick | full]
 
-  (nothing)  Every test, on the desktop and on the ARM model, with a few seeds
+  (nothing)  The desktop's tests, most of the tool's, and the main suites on the ARM model
   quick      The desktop's tests with one seed, less the tool's end-to-end tests
-  full       Every test with many seeds, then packaging and installing the tool
+  full       Every test with many seeds, the add-on crates, then packaging and installing the tool
 END
 }
 
@@ -29,6 +29,11 @@ features=chrono,edge-nal,embassy-time,embedded-nal-async,http-example,log,rand_c
 
 # Those that run on a console too.
 runtime_suites=$(grep -l '^#!\[no_std\]' tests/*/main.rs | cut -d/ -f2 | grep -vx diagnostics | sed 's/^/--test /')
+
+# Each suite and each of the tool's fixtures is a program to link, which takes most of the time. So the
+# default tier runs only these suites on the ARM model, and leaves those of the tool's tests to `full`.
+main_suites=(app devices executor fs net soundness sync task wait)
+slow_tool_tests=(building calibration checking debuggers manifest new stacks testing timeline tutorial)
 
 # These are only for the console, or have scripts of their own.
 apart=(leveret-bench-programs leveret-std leveret-egui egui-chat leveret-tls leveret-tls-bench)
@@ -67,8 +72,13 @@ quick_tests() {
 
 desktop_tests() {
     # The tool's tests often wait for Cargo's lock or for a socket.
-    step on_desktop 2 -- --test-threads=$(($(getconf _NPROCESSORS_ONLN) + 2))
-    step workspace test --test end_to_end -- --ignored window::
+    local threads=--test-threads=$(($(getconf _NPROCESSORS_ONLN) + 2)) skipped=()
+    if [ $tier != full ]; then
+        skipped=("${slow_tool_tests[@]/#/--skip=}")
+    fi
+    step on_desktop 2 --test end_to_end -- "$threads" "${skipped[@]/%/::}"
+    step on_desktop_prebuilt 2
+    step on_desktop 2 --doc
     LEVERET_OLD_3DS=1 step on_desktop 1 $runtime_suites
     # Diagnostics read the clock at each poll, so they get a run of their own.
     step on_desktop 1 --features diagnostics --test diagnostics
@@ -76,7 +86,13 @@ desktop_tests() {
 }
 
 arm_tests() {
-    step on_arm 2
+    if [ $tier = full ]; then
+        step on_arm 2
+    else
+        for suite in "${main_suites[@]}"; do
+            step on_arm 2 --test "$suite"
+        done
+    fi
     step on_arm 8 --features diagnostics --test diagnostics
     step "$target/debug/leveret-bench" --check --no-tls
 }
@@ -136,6 +152,7 @@ default) all_tests ;;
 full)
     all_tests
     many_seeds
+    step workspace test --test end_to_end -- --ignored window::
     step tests/std.sh full
     step tests/tls.sh full
     step "$target/debug/leveret-bench" --check

@@ -197,7 +197,11 @@ fn stacks_are_used_again() {
 
 fn tasks_run_beside_a_busy_thread() {
     static IS_DONE: AtomicBool = AtomicBool::new(false);
-    let busy = thread::spawn(|| while !IS_DONE.load(Relaxed) {});
+    let busy = thread::spawn(|| {
+        while !IS_DONE.load(Relaxed) {
+            std::hint::spin_loop()
+        }
+    });
     leveret::block_on(leveret::time::sleep(Duration::from_millis(1))).unwrap();
     IS_DONE.store(true, Relaxed);
     // It ranks below this thread, so a yield must give way to it all the same.

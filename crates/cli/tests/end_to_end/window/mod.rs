@@ -1,4 +1,4 @@
-//! Playing in the window, on a real X server. `tests/run.sh` installs one, and runs these.
+//! Playing in the window, on a real X server. `tests/run.sh full` installs one, and runs these.
 
 mod desk;
 
