@@ -114,6 +114,7 @@ impl Controls {
         self.events.push(answer);
         // The next keyboard may be the same as this one, and come within a frame.
         self.reported_scene = Scene::Program;
+        self.status.scene = Scene::Program;
     }
 
     fn obey(&mut self, command: Command) {
@@ -249,6 +250,15 @@ mod tests {
             Event::Type("aéy".into()),
         ];
         assert_eq!(controls.take_events(), expected);
+    }
+
+    #[test]
+    fn the_keyboard_goes_away_if_the_model_takes_the_answer_within_a_frame() {
+        let mut controls = Controls::default();
+        controls.enter(keyboard());
+        controls.press(KeyCode::Enter);
+        controls.enter(Scene::Program);
+        assert!(controls.status.scene == Scene::Program);
     }
 
     #[test]
