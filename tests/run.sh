@@ -7,7 +7,7 @@ usage() {
     cat <<'END'
 Usage: tests/run.sh [quick | full]
 
-  (nothing)  The desktop's tests, most of the tool's, and the main suites on the ARM model
+  (nothing)  The desktop's tests, the quicker of the tool's, and the core's suites on the ARM model
   quick      The desktop's tests with one seed, less the tool's end-to-end tests
   full       Every test with many seeds, the add-on crates, then packaging and installing the tool
 END
@@ -32,8 +32,10 @@ runtime_suites=$(grep -l '^#!\[no_std\]' tests/*/main.rs | cut -d/ -f2 | grep -v
 
 # Each suite and each of the tool's fixtures is a program to link, which takes most of the time. So the
 # default tier runs only these suites on the ARM model, and leaves those of the tool's tests to `full`.
-main_suites=(app devices executor fs net soundness sync task wait)
-slow_tool_tests=(building calibration checking debuggers manifest new stacks testing timeline tutorial)
+main_suites=(executor soundness sync)
+slow_tool_tests=(
+    building calibration checking console crashes debuggers heap manifest new stacks testing timeline tutorial
+)
 
 # These are only for the console, or have scripts of their own.
 apart=(leveret-bench-programs leveret-std leveret-egui egui-chat leveret-tls leveret-tls-bench)
@@ -88,12 +90,12 @@ desktop_tests() {
 arm_tests() {
     if [ $tier = full ]; then
         step on_arm 2
+        step on_arm 8 --features diagnostics --test diagnostics
     else
         for suite in "${main_suites[@]}"; do
             step on_arm 2 --test "$suite"
         done
     fi
-    step on_arm 8 --features diagnostics --test diagnostics
     step "$target/debug/leveret-bench" --check --no-tls
 }
 

@@ -42,6 +42,11 @@ expect 7 'last words' -- checks exit
 echo "std: ok"
 [ "$tier" = full ] || exit 0
 
+# All of this crate's code is for the console, where checking it needs `std` checked first.
+RUSTC_BOOTSTRAP=1 RUSTFLAGS='--cfg leveret_std --cfg leveret_standalone' \
+    cargo clippy --target-dir "$target/std-lint" -p leveret-std --lib --target armv6k-nintendo-3ds \
+    -Zbuild-std=std,panic_abort --config 'profile.dev.panic="abort"' -- -D warnings
+
 project=$target/tmp/std-project
 mkdir -p "$project/src"
 cp Cargo.lock "$project"
