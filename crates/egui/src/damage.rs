@@ -6,7 +6,7 @@ use egui::epaint::ClippedShape;
 use egui::{Color32, Rect, Shape, TextureId, TexturesDelta};
 
 /// Anti-aliasing and rounding reach this far beyond a shape's own bounds.
-const FRINGE: f32 = 2.0;
+pub(crate) const FRINGE: f32 = 2.0;
 
 #[derive(Default)]
 pub(crate) struct Damage {
@@ -16,14 +16,15 @@ pub(crate) struct Damage {
 }
 
 impl Damage {
-    /// The area, in points, outside which this frame looks as the one before did.
+    /// The area, in points, outside which this frame looks as the one before did, and that frame's
+    /// shapes if its pixels are still of use.
     pub(crate) fn next_frame(
         &mut self,
         shapes: Vec<ClippedShape>,
         textures: &TexturesDelta,
         background: Color32,
         scale: f32,
-    ) -> Rect {
+    ) -> (Rect, Vec<ClippedShape>) {
         let before = std::mem::replace(&mut self.shapes, shapes);
         let has_new_look = self.look.replace((background, scale)) != self.look;
         // A patch of the atlas only adds glyphs.
@@ -31,9 +32,13 @@ impl Damage {
         let has_new_texture =
             updates.any(|(id, update)| *id != TextureId::default() || update.is_whole());
         match has_new_look || has_new_texture {
-            true => Rect::EVERYTHING,
-            false => difference(&before, &self.shapes),
+            true => (Rect::EVERYTHING, Vec::new()),
+            false => (difference(&before, &self.shapes), before),
         }
+    }
+
+    pub(crate) fn shapes(&self) -> &[ClippedShape] {
+        &self.shapes
     }
 
     pub(crate) fn shapes_in(&self, area: Rect) -> Vec<ClippedShape> {
@@ -56,12 +61,12 @@ fn difference(before: &[ClippedShape], after: &[ClippedShape]) -> Rect {
     areas.fold(Rect::NOTHING, Rect::union)
 }
 
-fn bounds(clipped: &ClippedShape) -> Rect {
+pub(crate) fn bounds(clipped: &ClippedShape) -> Rect {
     let own = clipped.shape.visual_bounding_rect().expand(FRINGE);
     own.intersect(clipped.clip_rect.expand(FRINGE))
 }
 
-fn is_same(a: &ClippedShape, b: &ClippedShape) -> bool {
+pub(crate) fn is_same(a: &ClippedShape, b: &ClippedShape) -> bool {
     let is_same_shape = match (&a.shape, &b.shape) {
         // egui keeps a text's layout between frames, and comparing it glyph by glyph is slow.
         (Shape::Text(a), Shape::Text(b)) => {

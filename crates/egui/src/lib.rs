@@ -19,6 +19,7 @@
 mod canvas;
 mod damage;
 mod panel;
+mod scroll;
 mod touch;
 mod typing;
 

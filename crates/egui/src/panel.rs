@@ -7,7 +7,6 @@ use leveret::screen::Screen;
 use leveret::time::Instant;
 
 use crate::canvas::Canvas;
-use crate::damage::Damage;
 
 const MARGIN: i8 = 6;
 /// Also the width of the atlas of glyphs, for which epaint wants no less.
@@ -17,7 +16,6 @@ pub(crate) struct Panel {
     /// For the next frame.
     pub(crate) events: Vec<Event>,
     context: Context,
-    damage: Damage,
     canvas: Canvas,
     screen: Screen,
     start: Instant,
@@ -44,7 +42,6 @@ impl Panel {
         Self {
             events: Vec::new(),
             context,
-            damage: Damage::default(),
             canvas: Canvas::new(screen.framebuffer().len()),
             screen,
             start,
@@ -86,16 +83,10 @@ impl Panel {
         self.due = viewport.map(|viewport| now + viewport.repaint_delay);
 
         let (textures, scale) = (&output.textures_delta, output.pixels_per_point);
-        let background = self.context.global_style().visuals.panel_fill;
-        let changed = self
-            .damage
-            .next_frame(output.shapes, textures, background, scale);
-        let area = self.canvas.whole_pixels(changed * scale);
-        let meshes = self
-            .context
-            .tessellate(self.damage.shapes_in(area / scale), scale);
-        self.canvas.paint(area, background, meshes, textures, scale);
-        if area.is_positive() {
+        if self
+            .canvas
+            .paint(&self.context, output.shapes, textures, scale)
+        {
             self.canvas.copy_to(self.screen.framebuffer());
             self.screen.present();
             self.has_presented = true;

@@ -2,13 +2,18 @@
 
 use std::ops::Range;
 
-use egui::{ClippedPrimitive, Color32, Pos2, Rect, TexturesDelta, pos2};
+use egui::epaint::ClippedShape;
+use egui::{ClippedPrimitive, Context, Pos2, Rect, TexturesDelta, pos2};
 use egui_software_backend::{BufferMutRef, ColorFieldOrder, EguiSoftwareRender};
+
+use crate::damage::Damage;
+use crate::scroll::Scroll;
 
 const HEIGHT: usize = 240;
 
 pub(crate) struct Canvas {
     renderer: EguiSoftwareRender,
+    damage: Damage,
     /// In rows from the top.
     pixels: Vec<[u8; 4]>,
     width: usize,
@@ -21,6 +26,7 @@ impl Canvas {
         Self {
             // Its cache would blend the whole screen anew in each frame.
             renderer: EguiSoftwareRender::new(ColorFieldOrder::Rgba).with_caching(false),
+            damage: Damage::default(),
             pixels: vec![[0; 4]; pixel_count],
             width: pixel_count / HEIGHT,
             stale: Vec::new(),
@@ -32,7 +38,7 @@ impl Canvas {
     }
 
     /// The pixels of the screen that `area` touches.
-    pub(crate) fn whole_pixels(&self, area: Rect) -> Rect {
+    fn whole_pixels(&self, area: Rect) -> Rect {
         let area = area.intersect(self.rect());
         match area.is_positive() {
             true => Rect::from_min_max(area.min.floor(), area.max.ceil()),
@@ -40,25 +46,35 @@ impl Canvas {
         }
     }
 
-    /// Draws `area` anew, which is in whole pixels. The textures are updated even if it is empty.
+    /// Draws what has changed since the frame before, and tells whether anything has.
     pub(crate) fn paint(
         &mut self,
-        area: Rect,
-        background: Color32,
-        mut meshes: Vec<ClippedPrimitive>,
+        context: &Context,
+        shapes: Vec<ClippedShape>,
         textures: &TexturesDelta,
         scale: f32,
-    ) {
-        let (columns, rows) = ranges_of(area);
-        for row in rows {
-            self.pixels[row * self.width..][columns.clone()].fill(background.to_array());
+    ) -> bool {
+        let background = context.global_style().visuals.panel_fill;
+        let (changed, before) = self.damage.next_frame(shapes, textures, background, scale);
+        let area = self.whole_pixels(changed * scale);
+        let mut parts = [area, Rect::ZERO];
+        if area.is_positive()
+            && scale == 1.0
+            && let Some(scroll) = Scroll::find(&before, self.damage.shapes(), area)
+        {
+            self.move_rows(&scroll, area);
+            parts = scroll.rest_of(area);
         }
-        // The renderer rounds outwards, so this keeps an inexact scale from adding a pixel.
-        let clip = area.shrink(0.25) / scale;
-        for mesh in &mut meshes {
-            mesh.clip_rect = mesh.clip_rect.intersect(clip);
+
+        let mut meshes = Vec::new();
+        for part in parts.into_iter().filter(Rect::is_positive) {
+            let (columns, rows) = ranges_of(part);
+            for row in rows {
+                self.pixels[row * self.width..][columns.clone()].fill(background.to_array());
+            }
+            meshes.extend(self.meshes_in(part, context, scale));
         }
-        meshes.retain(|mesh| mesh.clip_rect.is_positive());
+        // Even with no meshes, since it keeps the textures.
         let mut buffer = BufferMutRef::new(&mut self.pixels, self.width, HEIGHT);
         self.renderer.render(&mut buffer, &meshes, textures, scale);
 
@@ -66,6 +82,33 @@ impl Canvas {
             for (_, stale) in &mut self.stale {
                 *stale = stale.union(area);
             }
+        }
+        area.is_positive()
+    }
+
+    fn meshes_in(&self, part: Rect, context: &Context, scale: f32) -> Vec<ClippedPrimitive> {
+        let mut meshes = context.tessellate(self.damage.shapes_in(part / scale), scale);
+        // The renderer rounds outwards, so this keeps an inexact scale from adding a pixel.
+        let clip = part.shrink(0.25) / scale;
+        for mesh in &mut meshes {
+            mesh.clip_rect = mesh.clip_rect.intersect(clip);
+        }
+        meshes.retain(|mesh| mesh.clip_rect.is_positive());
+        meshes
+    }
+
+    fn move_rows(&mut self, scroll: &Scroll, area: Rect) {
+        let (columns, _) = ranges_of(area);
+        let move_row = |row: usize| {
+            let source = row.strict_sub_signed(scroll.distance) * self.width;
+            let source = source + columns.start..source + columns.end;
+            self.pixels
+                .copy_within(source, row * self.width + columns.start);
+        };
+        // No row may be overwritten before it has moved.
+        match scroll.distance < 0 {
+            true => scroll.rows.clone().for_each(move_row),
+            false => scroll.rows.clone().rev().for_each(move_row),
         }
     }
 
@@ -103,3 +146,6 @@ fn ranges_of(Rect { min, max }: Rect) -> (Range<usize>, Range<usize>) {
 fn rgb565([red, green, blue, _]: [u8; 4]) -> u16 {
     u16::from(red >> 3) << 11 | u16::from(green >> 2) << 5 | u16::from(blue >> 3)
 }
+
+#[cfg(test)]
+mod tests;
