@@ -74,6 +74,7 @@ pub mod __private {
     pub use crate::rt::for_std;
     pub use crate::rt::options::Options;
     pub use crate::rt::start::*;
+    pub use crate::rt::std_parker::Parker;
     pub use crate::sync::critical::CriticalSection;
     pub use crate::task::layout::{Arena, arena_bytes, bytes_for, probe_for};
     pub use crate::task::pool::pool;

@@ -7,8 +7,8 @@ cd "$(dirname "$0")/.."
 # The oldest compiler that the whole suite has passed on. Change it only after such a run.
 tested_rust=1.95
 
-libraries=(leveret leveret-elf leveret-romfs leveret-sim leveret-window)
-published=("${libraries[@]}" leveret-sim-arm cargo-leveret)
+libraries=(leveret leveret-elf leveret-romfs leveret-sim leveret-std leveret-window)
+published=("${libraries[@]}" leveret-egui leveret-tls leveret-sim-arm cargo-leveret)
 
 fail() {
     echo "error: $*" >&2
@@ -57,6 +57,12 @@ try_the_tool() (
     if [ -n "${LEVERET_SIM_ARM:-}" ]; then
         prints 'hop 1' cargo leveret run
     fi
+
+    cd ..
+    cargo leveret new --std roomy
+    cd roomy
+    prints 'hop 1' cargo run --quiet
+    cargo leveret check
 )
 
 try_the_packages() (

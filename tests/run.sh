@@ -38,7 +38,7 @@ slow_tool_tests=(
 )
 
 # These are only for the console, or have scripts of their own.
-apart=(leveret-bench-programs leveret-std leveret-egui egui-chat leveret-tls leveret-tls-bench)
+apart=(leveret-bench-programs leveret-egui egui-chat leveret-tls leveret-tls-bench)
 
 # Always the same packages, or Cargo would choose other features for their dependencies and build
 # those again, Unicorn among them.
@@ -81,6 +81,7 @@ desktop_tests() {
     step on_desktop 2 --test end_to_end -- "$threads" "${skipped[@]/%/::}"
     step on_desktop_prebuilt 2
     step on_desktop 2 --doc
+    step tests/std.sh desktop
     LEVERET_OLD_3DS=1 step on_desktop 1 $runtime_suites
     # Diagnostics read the clock at each poll, so they get a run of their own.
     step on_desktop 1 --features diagnostics --test diagnostics

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Tests `leveret-std` on the ARM model. With `full`, also its advice, `cargo leveret test`, and egui.
-# LEVERET_CLI and LEVERET_SIM_ARM name the built tool and model.
+# Tests `leveret-std`, once tests/run.sh has built the workspace. With `desktop` it tests only there.
+# With `full` it goes on to the ARM model, the tool's advice, a new project, and egui.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -8,7 +8,7 @@ target=${CARGO_TARGET_DIR:-$PWD/target}
 export CARGO_TARGET_DIR=$target
 export LEVERET_SIM_ARM=${LEVERET_SIM_ARM:-$target/debug/leveret-sim-arm}
 cli=${LEVERET_CLI:-$target/debug/cargo-leveret}
-tier=${1:-}
+tier=${1:?give desktop or full}
 
 # expect STATUS PHRASE... -- COMMAND...
 expect() {
@@ -26,28 +26,50 @@ expect() {
     done
 }
 
-checks() { LEVERET_TEST=1 "$LEVERET_SIM_ARM" "$target/3dsx/checks.3dsx" -- "$@"; }
+card=$target/tmp/std-card
 
-expect 0 'a heap that grows' -- "$cli" leveret build -p leveret-std --features checks --example checks
-seeds=3
-[ "$tier" != full ] || seeds=24
-for ((seed = 0; seed < seeds; seed++)); do
-    LEVERET_SEED=$seed expect 0 $'1 and 2\nall checks passed' -- checks
-done
-expect 101 "thread 'helper' panicked at" '3 hares' 'sdmc:/leveret/panic.txt' -- checks panic
-expect 70 'overflowed its stack of 262144 bytes: raise `stack_size`' -- checks overflow
-expect 101 'allocation of 200000000 bytes failed' 'bytes were refused' -- checks exhaust
-expect 101 'this thread holds the `Mutex` already' -- checks relock
-expect 7 'last words' -- checks exit
-echo "std: ok"
+# Runs the checks, which must leave their diary whole however they end.
+checks() {
+    local status=0
+    rm -rf "$card" && mkdir -p "$card"
+    LEVERET_SDMC=$card timeout 300 "${program[@]}" "$@" || status=$?
+    [ "$(cat "$card/diary.txt")" = 'kept to the end' ] || return 1
+    return $status
+}
+
+# check_everywhere SEEDS
+check_everywhere() {
+    for ((seed = 0; seed < $1; seed++)); do
+        LEVERET_SEED=$seed expect 0 $'1 and 2\nall checks passed' -- checks
+    done
+    expect 101 "'helper' panicked at" '3 hares' -- checks panic
+    expect 101 'allocation of 200000000 bytes failed' 'bytes were refused' -- checks exhaust
+    expect 7 'last words' -- checks exit
+}
+
+if [ "$(uname)" = Linux ]; then
+    program=("$target/debug/examples/checks")
+    check_everywhere 3
+    echo "std on the desktop: ok"
+fi
 [ "$tier" = full ] || exit 0
 
-# All of this crate's code is for the console, where checking it needs `std` checked first.
+expect 0 'a heap that grows' -- "$cli" leveret build -p leveret-std --example checks
+program=("$LEVERET_SIM_ARM" "$target/3dsx/checks.3dsx" --)
+check_everywhere 24
+expect 101 'sdmc:/leveret/panic.txt' -- checks panic
+expect 70 'overflowed its stack of 262144 bytes: raise `stack_size`' -- checks overflow
+expect 101 'this thread holds the `Mutex` already' -- checks relock
+echo "std on the ARM model: ok"
+
+# Checking this crate's code for the console needs `std` checked first.
 RUSTC_BOOTSTRAP=1 RUSTFLAGS='--cfg leveret_std --cfg leveret_standalone' \
     cargo clippy --target-dir "$target/std-lint" -p leveret-std --lib --target armv6k-nintendo-3ds \
     -Zbuild-std=std,panic_abort --config 'profile.dev.panic="abort"' -- -D warnings
 
-project=$target/tmp/std-project
+# Outside the workspace, which `cargo new` would join.
+project=$(mktemp -d)/std-project
+trap 'rm -rf "${project%/*}"' EXIT
 mkdir -p "$project/src"
 cp Cargo.lock "$project"
 cat >"$project/Cargo.toml" <<EOF
@@ -61,17 +83,29 @@ leveret-std.path = "$PWD/crates/std"
 EOF
 # tool_on COMMAND SOURCE
 tool_on() {
-    echo "#![cfg_attr(not(test), no_main)] $2 leveret::main!(app);" >"$project/src/main.rs"
+    echo "$2" >"$project/src/main.rs"
     "$cli" leveret "$1" --manifest-path "$project"
 }
-expect 1 'write `use leveret_std as _;`' -- tool_on build 'fn app() {}'
+main='leveret_std::main!(app);'
+expect 1 'call `leveret_std::main!` in its place' -- tool_on build '#![no_main] fn app() {} leveret::main!(app);'
+expect 1 'leave out `no_main`' -- tool_on build "#![no_main] fn app() {} $main"
+expect 1 'write `use leveret_std as _;`' -- tool_on test 'fn main() {} leveret::tests!(fn passes() {});'
 expect 1 'this Rust version needs `chroot`' -- \
-    tool_on build 'use leveret_std as _; fn app() { _ = std::os::unix::fs::chroot("a"); }'
+    tool_on build 'fn app() { _ = std::os::unix::fs::chroot("a"); }'"$main"
 expect 101 '65536  heap' 'the heap has 65536 bytes' -- tool_on run \
-    'use leveret_std as _; leveret::heap!(65536);
-     fn app() { println!("{}", leveret::diagnostics::report()); std::hint::black_box(vec![1_u8; 70000]); }'
-expect 0 '1 passed' -- tool_on test \
-    'use leveret_std as _; fn app() {} leveret::tests!(fn joins() { std::thread::spawn(|| ()).join().unwrap(); });'
+    'leveret::heap!(65536);
+     fn app() { println!("{}", leveret::diagnostics::report()); std::hint::black_box(vec![1_u8; 70000]); }'"$main"
+
+rm -rf "$project"
+"$cli" leveret new --std "$project"
+(
+    cd "$project"
+    cp "$OLDPWD/Cargo.lock" .
+    LEVERET_INPUT='1s press A; 2s press START' expect 0 'hop 1' -- "$cli" leveret run
+    LEVERET_INPUT='1s press A; 2s press START' expect 0 'hop 1' -- cargo run
+    expect 0 '1 passed' -- "$cli" leveret test
+    expect 0 '1 passed' -- cargo test
+)
 
 "$cli" leveret build -p egui-chat
 cargo test -p egui-chat -p leveret-egui

@@ -101,7 +101,6 @@ pub(super) fn update(change: impl FnOnce(&mut Status)) {
 }
 
 /// Allows sleep and HOME, whatever guards there are.
-#[cfg(target_os = "horizon")]
 pub(crate) fn lift_vetoes() {
     let vetoes = &mut STATUS.lock().vetoes;
     vetoes[Veto::Sleep as usize] = 0;

@@ -28,7 +28,7 @@ unsafe impl<const SIZE: usize> GlobalAlloc for Allocator<SIZE> {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         #[cfg(not(target_os = "horizon"))]
-        if !desktop::is_program_running() {
+        if !crate::horizon::seam::is_in_program() {
             // SAFETY: the caller's promise.
             return unsafe { std::alloc::System.alloc(layout) };
         }
@@ -80,11 +80,7 @@ unsafe fn grow_or_refuse(layout: Layout, growth: Growth) -> Option<NonNull<u8>> 
     // SAFETY: the caller's promise.
     let block = regions::grow_until(layout, growth, || unsafe { arena::allocate(layout) });
     if block.is_none() {
-        let _is_news = tally::note_refusal(layout.size());
-        #[cfg(not(target_os = "horizon"))]
-        if _is_news {
-            desktop::report_refusal();
-        }
+        tally::note_refusal(layout.size());
     }
     block
 }

@@ -5,17 +5,9 @@
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::tally;
-use crate::horizon::seam;
-
 /// All linear memory lies in one allocation of the host's, so nothing else lies between these.
 static START: AtomicUsize = AtomicUsize::new(usize::MAX);
 static END: AtomicUsize = AtomicUsize::new(0);
-
-/// The report of a panic is the model's too, and must work when the heap is full.
-pub(super) fn is_program_running() -> bool {
-    seam::is_in_program() && !std::thread::panicking()
-}
 
 pub(super) fn note_pages(start: *mut u8, bytes: usize) {
     START.fetch_min(start.addr(), Relaxed);
@@ -24,11 +16,4 @@ pub(super) fn note_pages(start: *mut u8, bytes: usize) {
 
 pub(super) fn is_in_heap(block: *mut u8) -> bool {
     (START.load(Relaxed)..END.load(Relaxed)).contains(&block.addr())
-}
-
-/// `std` aborts when an allocation fails, so there is no later report to add this to.
-pub(super) fn report_refusal() {
-    if let Some(refusal) = tally::latest_refusal() {
-        seam::as_model(|| std::eprintln!("note: {refusal}"));
-    }
 }

@@ -20,9 +20,10 @@ mod tally;
 
 #[doc(hidden)]
 pub use allocator::Allocator;
-pub use tally::{Usage, usage};
 #[cfg(target_os = "horizon")]
-pub(crate) use {regions::free_all, tally::latest_refusal};
+pub(crate) use regions::free_all;
+pub(crate) use tally::latest_refusal;
+pub use tally::{Usage, usage};
 
 /// Gives the program a heap, so that it can use `alloc`. Call it once, beside [`main!`](crate::main).
 ///

@@ -51,9 +51,8 @@ pub(super) fn note_growth(bytes: usize) {
     SIZE.fetch_add(bytes, Relaxed);
 }
 
-/// Tells whether the refusal before this one was of another size.
-pub(super) fn note_refusal(bytes: usize) -> bool {
-    REFUSED.swap(bytes, Relaxed) != bytes
+pub(super) fn note_refusal(bytes: usize) {
+    REFUSED.store(bytes, Relaxed);
 }
 
 /// Why the heap last refused a request, if it ever has.

@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU32, fence};
 use core::{fmt, mem};
 
 use super::memory::{Access, PAGE_BYTES, Region, free_range, whole_pages};
-use super::seam::{call, pointer_to, require_kernel_thread};
+use super::seam::{call, pause_devices, pointer_to};
 use super::{Handle, RawHandle, svc};
 use crate::{Error, ErrorKind, Result};
 
@@ -94,6 +94,7 @@ impl MappedBlock {
     /// Reads a word. Later reads see what its writer had written before it.
     #[track_caller]
     pub fn load(&self, offset: usize) -> u32 {
+        let _paused = pause_devices();
         // Only a relaxed load is allowed on memory that cannot be written.
         let word = self.word(offset).load(Relaxed);
         fence(Acquire);
@@ -103,12 +104,14 @@ impl MappedBlock {
     /// Writes a word, after all that this thread has written so far.
     #[track_caller]
     pub fn store(&self, offset: usize, word: u32) {
+        let _paused = pause_devices();
         self.writable_word(offset).store(word, Release);
     }
 
     /// Writes a word, in no order: for a service that reads it only after a later request.
     #[cfg_attr(leveret_loom, allow(dead_code))]
     pub(crate) fn put(&self, offset: usize, word: u32) {
+        let _paused = pause_devices();
         self.writable_word(offset).store(word, Relaxed);
     }
 
@@ -116,6 +119,7 @@ impl MappedBlock {
     /// is called again if the service wrote the word meanwhile.
     #[track_caller]
     pub fn update(&self, offset: usize, mut change: impl FnMut(u32) -> u32) -> u32 {
+        let _paused = pause_devices();
         let word = self.writable_word(offset);
         let (Ok(old) | Err(old)) = word.fetch_update(AcqRel, Acquire, |old| Some(change(old)));
         old
@@ -134,7 +138,6 @@ impl MappedBlock {
             offset.is_multiple_of(4) && offset / 4 < self.bytes / 4,
             "the offset is outside the memory block, or is not a multiple of 4"
         );
-        require_kernel_thread();
         // SAFETY: the word is aligned and mapped while `self` lives, and this process uses it only
         // through whole atomic words.
         unsafe { AtomicU32::from_ptr(pointer_to::<u32>(self.address).add(offset / 4)) }

@@ -5,7 +5,7 @@ use core::sync::atomic::{AtomicU32, fence};
 
 use super::clock::{Instant, TICKS_PER_SECOND};
 use super::date_time::DateTime;
-use super::seam::{pointer_to, require_kernel_thread};
+use super::seam::{pause_devices, pointer_to};
 
 const START: u32 = 0x1FF8_1000;
 
@@ -22,7 +22,7 @@ const HOUR_MILLIS: i64 = 3_600_000;
 
 /// The aligned word that holds the byte at `offset`.
 fn word(offset: u32) -> u32 {
-    require_kernel_thread();
+    let _paused = pause_devices();
     // SAFETY: every process has the page mapped, and the word is aligned. A relaxed load is allowed
     // on memory that cannot be written.
     unsafe { AtomicU32::from_ptr(pointer_to(START + (offset & !3))) }.load(Relaxed)

@@ -1,11 +1,6 @@
 //! What the crate `leveret-std` builds on. The tool sets `cfg(leveret_std)` in programs that have it.
 
-use core::time::Duration;
-
-use super::panicking::{claim_panic, yield_to_panic};
-use super::start::close_files_after_panic;
-use crate::app::{LifeCycle, link, participant, status, thread};
-use crate::horizon::clock::KernelTimeout;
+use super::start::prepare_sudden_exit;
 use crate::horizon::{seam, svc};
 use crate::print::{Tone, print_in};
 use crate::wait;
@@ -34,20 +29,7 @@ pub fn print_warning(line: core::fmt::Arguments<'_>) {
 
 /// Ends the program from any thread, in the order that follows a panic.
 pub fn exit(exit_status: u8) -> ! {
-    if claim_panic() {
-        #[cfg(feature = "log")]
-        crate::logger::flush_before_panic();
-        close_files_after_panic();
-        if LifeCycle::get().is_ok() {
-            link::close(exit_status);
-            status::lift_vetoes();
-            participant::wake_thread();
-            if let Some(last_step) = thread::stop() {
-                last_step.take();
-            }
-        }
-    }
-    yield_to_panic();
+    prepare_sudden_exit(exit_status);
     svc::exit_process(exit_status)
 }
 
@@ -86,27 +68,5 @@ impl RawLock {
     pub unsafe fn release(&self) {
         // SAFETY: the caller's promise.
         unsafe { self.0.release() }
-    }
-}
-
-/// One thread parks, any thread unparks. A wake that comes first is kept.
-pub struct Parker(wait::parker::Parker);
-
-impl Parker {
-    /// One that has not been woken.
-    #[expect(clippy::new_without_default)]
-    pub const fn new() -> Self {
-        Self(wait::parker::Parker::new())
-    }
-
-    /// Returns after `unpark`, after `timeout`, or for no reason.
-    pub fn park(&self, timeout: Option<Duration>) {
-        let timeout = timeout.map_or(KernelTimeout::FOREVER, KernelTimeout::from_duration);
-        self.0.park(timeout);
-    }
-
-    /// Ends the present or the next `park`.
-    pub fn unpark(&self) {
-        self.0.unpark();
     }
 }

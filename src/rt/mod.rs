@@ -12,6 +12,7 @@ pub(crate) mod options;
 pub(crate) mod panicking;
 pub(crate) mod program;
 pub(crate) mod start;
+pub(crate) mod std_parker;
 mod text_screen;
 
 /// Makes a function the program's `main`.
@@ -38,10 +39,21 @@ mod text_screen;
 /// | `screens` | `true` | Lights [the screens](crate::screen), and prints on them |
 ///
 /// The macro defines the entry point, the panic handler, C's memory functions such as `memcpy`, and
-/// the `critical-section` implementation. Under `cfg(test)` it defines only the last.
+/// the `critical-section` implementation. Under `cfg(test)` it defines only the last. A program that
+/// has `std` calls `leveret_std::main!` in its place.
 #[macro_export]
 macro_rules! main {
     ($entry:path $(, $option:ident = $value:expr)* $(,)?) => {
+        $crate::__refuse_std!();
+        $crate::__main!($crate::__start, $entry $(, $option = $value)*);
+    };
+}
+
+/// `$start` is the macro that defines the entry point.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __main {
+    ($start:path, $entry:path $(, $option:ident = $value:expr)*) => {
         $crate::install_critical_section!();
 
         #[cfg_attr(test, allow(dead_code))]
@@ -55,8 +67,27 @@ macro_rules! main {
         }
 
         #[cfg(not(test))]
-        $crate::__start!(__leveret_main, __LEVERET_OPTIONS);
+        $start!(__leveret_main, __LEVERET_OPTIONS);
         #[cfg(test)]
         $crate::__note_main_stack!(__LEVERET_OPTIONS);
     };
+}
+
+#[cfg(leveret_std)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __refuse_std {
+    () => {
+        ::core::compile_error!(
+            "this program has `std`, which `leveret::main!` does not start: call \
+             `leveret_std::main!` in its place, and leave out `no_main`"
+        );
+    };
+}
+
+#[cfg(not(leveret_std))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __refuse_std {
+    () => {};
 }

@@ -26,7 +26,7 @@ pub fn for_error(report: &CompilerMessage) -> Option<String> {
         };
         return Some(format!(
             "`{name}` needs `std`, and a console program has only `core`. {remedy}. To have \
-             `std` instead, depend on `leveret-std`, and write `use leveret_std as _;`"
+             `std` instead, depend on `leveret-std`, and call `leveret_std::main!`"
         ));
     }
     if error.starts_with("no global memory allocator found") {
@@ -69,9 +69,12 @@ fn for_missing_symbols(log: &str) -> Option<String> {
     {
         return Some(
             "`leveret-std` is a dependency, but is not linked: write `use leveret_std as _;` in \
-             the root file of each program and each file of tests"
+             each file of tests"
                 .to_owned(),
         );
+    }
+    if entries.iter().any(|(symbol, _)| symbol.trim() == "main") {
+        return Some("`leveret_std::main!` defines `fn main`: leave out `no_main`".to_owned());
     }
     let needed_by_std: Vec<_> = entries
         .iter()

@@ -4,7 +4,6 @@
 //! and the tasks never wait for it.
 //!
 //! With the argument `frames` it prints what each frame costs, and with `echoes` it times the echo.
-#![no_main]
 
 mod clients;
 mod probe;
@@ -37,4 +36,4 @@ async fn app(spawner: Spawner) -> Result<()> {
     }
 }
 
-leveret::main!(app);
+leveret_std::main!(app);

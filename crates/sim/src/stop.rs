@@ -20,7 +20,23 @@ pub enum Stop {
 
 pub(crate) fn warn(text: &str) {
     // Not `eprintln!`: a test harness would capture the text, and lose it at the exit.
-    let _ = writeln!(io::stderr(), "leveret-sim: {text}");
+    write_to(io::stderr(), format!("leveret-sim: {text}\n").as_bytes());
+}
+
+/// Writes past the stream's lock, which a thread of the program may hold between its turns.
+///
+/// The program cannot tell whether anyone listens, so a closed stream is not its failure.
+#[cfg(unix)]
+pub(crate) fn write_to(stream: impl std::os::fd::AsRawFd, bytes: &[u8]) {
+    use std::os::fd::FromRawFd;
+    // SAFETY: a standard stream stays open, and this never closes it.
+    let file = unsafe { std::fs::File::from_raw_fd(stream.as_raw_fd()) };
+    let _ = std::mem::ManuallyDrop::new(file).write_all(bytes);
+}
+
+#[cfg(not(unix))]
+pub(crate) fn write_to(mut stream: impl Write, bytes: &[u8]) {
+    let _ = stream.write_all(bytes);
 }
 
 impl Stop {

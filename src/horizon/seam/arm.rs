@@ -145,3 +145,6 @@ pub(crate) fn pool_opened(name: &'static str, first: usize, stride: usize, capac
 /// Every thread is the kernel's.
 #[inline(always)]
 pub(crate) fn require_kernel_thread() {}
+
+#[inline(always)]
+pub(crate) fn pause_devices() -> impl Sized {}

@@ -40,3 +40,6 @@ pub(crate) fn probe(_id: u32, _value: usize) {}
 pub(crate) fn pool_opened(_name: &str, _first: usize, _stride: usize, _capacity: usize) {}
 
 pub(crate) fn require_kernel_thread() {}
+
+#[inline(always)]
+pub(crate) fn pause_devices() -> impl Sized {}

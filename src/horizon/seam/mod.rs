@@ -6,20 +6,10 @@
 #[cfg_attr(leveret_loom, path = "loom.rs")]
 mod platform;
 
-#[cfg(all(not(target_os = "horizon"), not(leveret_loom)))]
-mod model_calls;
-
 use core::ptr::NonNull;
 use core::sync::atomic::AtomicI32;
 use core::sync::atomic::Ordering::Relaxed;
 
-#[cfg(all(not(target_os = "horizon"), not(leveret_loom)))]
-use model_calls::thread_counter;
-#[cfg(all(not(target_os = "horizon"), not(leveret_loom)))]
-pub(crate) use model_calls::{
-    address_of, as_model, call, call_with_six_outputs, is_in_program, pointer_to, pool_opened,
-    probe, thread_block, thread_key,
-};
 pub(crate) use platform::*;
 
 /// Whether threads run on the stacks that they are given. The desktop uses the host's.

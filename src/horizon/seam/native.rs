@@ -6,7 +6,7 @@ use core::sync::atomic::AtomicI32;
 use leveret_sim::native;
 
 use crate::horizon::seam::ThreadKey;
-pub(crate) use leveret_sim::native::{pool_opened, probe};
+pub(crate) use leveret_sim::native::{as_model, is_in_program, pool_opened, probe};
 
 /// Issues an SVC with `inputs` in r0 onwards, and returns r0 to r2.
 ///
@@ -60,7 +60,13 @@ pub(crate) fn pointer_to<T>(address: u32) -> *mut T {
 /// The host has set its own floating-point mode.
 pub(crate) fn reset_floating_point() {}
 
-/// The model's devices use their memory with no lock, while its own threads stand still.
+/// The model's devices use their memory with no lock, so they rest until the result is dropped.
+#[track_caller]
+pub(crate) fn pause_devices() -> native::KeptTurn {
+    require_kernel_thread();
+    native::keep_turn()
+}
+
 #[track_caller]
 pub(crate) fn require_kernel_thread() {
     assert!(

@@ -52,3 +52,25 @@ pub(crate) fn close_files_after_panic() {
         print_error(&stuck);
     }
 }
+
+/// For `std::process::exit` on any thread. It keeps to the order that follows a panic.
+#[cfg(any(leveret_std, not(target_os = "horizon")))]
+pub(crate) fn prepare_sudden_exit(exit_status: u8) {
+    use crate::app::{LifeCycle, link, participant, status, thread};
+    use crate::rt::panicking::{claim_panic, yield_to_panic};
+
+    if claim_panic() {
+        #[cfg(feature = "log")]
+        crate::logger::flush_before_panic();
+        close_files_after_panic();
+        if LifeCycle::get().is_ok() {
+            link::close(exit_status);
+            status::lift_vetoes();
+            participant::wake_thread();
+            if let Some(last_step) = thread::stop() {
+                last_step.take();
+            }
+        }
+    }
+    yield_to_panic();
+}

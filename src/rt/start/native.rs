@@ -2,15 +2,17 @@
 
 use core::ffi::{CStr, c_char, c_int};
 use core::slice;
+use std::format;
+use std::string::String;
 use std::vec::Vec;
 
 use leveret_sim::native;
 
 use crate::app::launcher::Launcher;
-use crate::env;
 use crate::horizon::svc;
 use crate::rt::panicking::{claim_panic, yield_to_panic};
 use crate::thread::{Stack, StaticStack};
+use crate::{env, heap};
 
 #[doc(hidden)]
 #[macro_export]
@@ -23,7 +25,7 @@ macro_rules! __start {
         ) -> ::core::ffi::c_int {
             const _: usize = $options.stack_bytes();
             // SAFETY: these are the arguments of C's `main`.
-            unsafe { $crate::__private::start(count, arguments, $main) }
+            unsafe { $crate::__private::start_from_c(count, arguments, $main) }
         }
     };
 }
@@ -34,18 +36,26 @@ macro_rules! __note_main_stack {
     ($options:expr) => {};
 }
 
-/// Runs `main` on the model, and ends the process.
+/// As [`start`].
 ///
 /// # Safety
 ///
 /// The arguments must be those of C's `main`.
-pub unsafe fn start(count: c_int, arguments: *const *const c_char, main: fn() -> u8) -> ! {
+pub unsafe fn start_from_c(count: c_int, arguments: *const *const c_char, main: fn() -> u8) -> ! {
     // SAFETY: the caller's promise.
     let arguments = unsafe { slice::from_raw_parts(arguments, count as usize) };
-    let mut block = Vec::from((count as u32).to_ne_bytes());
-    for &argument in arguments {
-        // SAFETY: the caller's promise.
-        block.extend(unsafe { CStr::from_ptr(argument) }.to_bytes_with_nul());
+    // SAFETY: the caller's promise.
+    let bytes_of = |&argument| unsafe { CStr::from_ptr(argument) }.to_bytes();
+    start(arguments.iter().map(bytes_of), main)
+}
+
+/// Runs `main` on the model, and ends the process.
+pub fn start(arguments: impl Iterator<Item: AsRef<[u8]>>, main: fn() -> u8) -> ! {
+    let arguments = Vec::from_iter(arguments);
+    let mut block = Vec::from((arguments.len() as u32).to_ne_bytes());
+    for argument in arguments {
+        block.extend(argument.as_ref());
+        block.push(0);
     }
     block.resize(block.len().next_multiple_of(4), 0);
     let words = block
@@ -67,19 +77,24 @@ pub(crate) fn run_as_main_thread(main: impl FnOnce() -> u8) {
     let Ok(stack) = STACK.claim("main") else {
         unreachable!("a process has one main thread")
     };
-    native::on_panic(after_panic);
+    native::before_sudden_end(native::LastSteps {
+        at_crash: after_crash,
+        // The status is only for a computer that sent the program.
+        at_exit: || super::prepare_sudden_exit(0),
+    });
     let status = stack.run_thread(main);
     yield_to_panic();
     svc::exit_process(status)
 }
 
-fn after_panic() {
+fn after_crash() -> Option<String> {
     if claim_panic() {
         #[cfg(feature = "log")]
         crate::logger::flush_before_panic();
         super::close_files_after_panic();
     }
     yield_to_panic();
+    heap::latest_refusal().map(|refusal| format!("note: {refusal}"))
 }
 
 /// The desktop has none, so this is what the `_prm` block holds by default.

@@ -14,12 +14,15 @@ use crate::args::NewArgs;
 use crate::{output, toolchain};
 
 const PROGRAM: &str = include_str!("template.rs");
-const STD_LINES: &str = "\
-// Links what `std` needs on the console.
-use leveret_std as _;
-
-leveret::heap!(free_memory);
-";
+/// What a program with `std` has in place of the template's text.
+const CHANGES_FOR_STD: [(&str, &str); 3] = [
+    ("#![no_std]\n#![cfg_attr(not(test), no_main)]\n", ""),
+    (
+        "const PLACES",
+        "leveret::heap!(free_memory);\n\nconst PLACES",
+    ),
+    ("leveret::main!", "leveret_std::main!"),
+];
 const PROFILES: &str = "\
 # So that `cargo run` keeps up with 60 frames a second. For a debugger, set it to 0.
 [profile.dev]
@@ -56,12 +59,8 @@ fn program(has_std: bool) -> String {
     if !has_std {
         return PROGRAM.to_owned();
     }
-    let lines = PROGRAM.lines().filter(|line| *line != "#![no_std]");
-    let lines = lines.map(|line| match line {
-        "use leveret::{Result, println};" => format!("{line}\n{STD_LINES}"),
-        _ => format!("{line}\n"),
-    });
-    lines.collect()
+    let change = |text: String, (old, new)| text.replace(old, new);
+    CHANGES_FOR_STD.into_iter().fold(PROGRAM.to_owned(), change)
 }
 
 /// Turns `My Game!` into `my-game`.

@@ -43,8 +43,8 @@ fn a_heap_of_a_stated_size_is_listed_shared_and_enforced() {
         );
     }
     for ran in on_arm_and_desktop(&project, "exhaust") {
-        assert_ne!(ran.code, Some(0));
-        ran.prints("memory allocation of 200000000 bytes failed")
+        ran.exits_with(101)
+            .prints("memory allocation of 200000000 bytes failed")
             .prints("the heap has 1048576 bytes, of which")
             .prints("raise the size in `leveret::heap!`");
     }

@@ -86,8 +86,8 @@ fn a_project_with_std_has_its_crate_and_a_heap() {
     let folder = manifest["dependencies"]["leveret-std"]["path"].as_str();
     assert_eq!(Path::new(folder.unwrap()), repository().join("crates/std"));
     let source = fs::read_to_string(project.join("src/main.rs")).unwrap();
-    assert!(source.contains("use leveret_std as _;") && source.contains("leveret::heap!("));
-    assert!(!source.contains("no_std"));
+    assert!(source.contains("leveret_std::main!(app);") && source.contains("leveret::heap!("));
+    assert!(!source.contains("no_std") && !source.contains("no_main"));
 }
 
 #[test]

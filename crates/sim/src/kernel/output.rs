@@ -1,12 +1,12 @@
 //! The debug output, which goes to stdout and is kept for tests to read.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
-use std::mem;
+use std::{io, mem};
 
 use super::calls::{CallResult, Outcome};
 use super::{Kernel, World};
 use crate::machine::{Buffer, Machine, ThreadId};
+use crate::stop::write_to;
 
 /// At least this much of the latest output is kept, and at most twice as much.
 const KEPT_BYTES: usize = 4 << 20;
@@ -23,8 +23,7 @@ pub(crate) struct Output {
 impl Output {
     fn print(&mut self, mut line: Vec<u8>) {
         line.push(b'\n');
-        // The program cannot tell whether anyone listens, so a closed stdout is not its failure.
-        let _ = io::stdout().write_all(&line);
+        write_to(io::stdout(), &line);
         self.untaken.push_str(&String::from_utf8_lossy(&line));
         if self.untaken.len() > 2 * KEPT_BYTES {
             self.take(self.untaken.len() - KEPT_BYTES);

@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{process, ptr};
 
+use super::role::as_model;
 use super::windows;
 use crate::kernel::pages::{HEAP, LINEAR};
 use crate::stop::warn;
@@ -61,6 +62,10 @@ impl Table {
 /// It aborts the process if the pointers translated so far are spread over more memory than 32 bits
 /// can name.
 pub fn address_of(pointer: *const u8) -> u32 {
+    as_model(|| find_or_assign(pointer))
+}
+
+fn find_or_assign(pointer: *const u8) -> u32 {
     if pointer.is_null() {
         return 0;
     }
@@ -82,7 +87,7 @@ pub fn address_of(pointer: *const u8) -> u32 {
 ///
 /// 0 gives null. Any other address that it never gave yields a pointer that must not be followed.
 pub fn pointer_to(address: u32) -> *mut u8 {
-    translate(address).unwrap_or(ptr::without_provenance_mut(address as usize))
+    as_model(|| translate(address)).unwrap_or(ptr::without_provenance_mut(address as usize))
 }
 
 pub(super) fn translate(address: u32) -> Option<*mut u8> {

@@ -1,6 +1,8 @@
 //! Ending the host process, from any of its threads.
 
 use std::sync::OnceLock;
+#[cfg(unix)]
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::{process, thread};
 
@@ -15,6 +17,15 @@ pub(crate) fn keep_process_alive() -> Option<Receiver<()>> {
     ENDED.set(sender).ok().map(|()| ended)
 }
 
+#[cfg(unix)]
+static IS_HOST_EXITING: AtomicBool = AtomicBool::new(false);
+
+/// The program has called the host's `exit`, in which a second caller would wait for ever.
+#[cfg(unix)]
+pub(super) fn note_host_exit() {
+    IS_HOST_EXITING.store(true, Relaxed);
+}
+
 pub(super) fn exit(stop: Stop) -> ! {
     stop.print_report();
     if let Some(ended) = ENDED.get() {
@@ -24,6 +35,11 @@ pub(super) fn exit(stop: Stop) -> ! {
         }
     }
     let status = stop.status().into();
+    #[cfg(unix)]
+    if IS_HOST_EXITING.load(Relaxed) {
+        // SAFETY: it touches no memory.
+        unsafe { libc::_exit(status) }
+    }
     if !is_model_thread() {
         process::exit(status);
     }

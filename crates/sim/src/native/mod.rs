@@ -2,7 +2,7 @@
 //!
 //! Each Horizon thread is a host thread, so debuggers and sanitizers work. They take turns to
 //! run, and a turn ends only in [`svc`] and, rarely, in [`thread_block`].
-//! Host code takes no virtual time.
+//! Host code takes no virtual time. A thread that lends its [`Identity`] is the exception to both.
 //!
 //! CreateThread's entry is the [`address_of`] an `extern "C" fn(u32)`. ExitThread returns to its
 //! caller, which must then return from that function at once.
@@ -20,15 +20,21 @@
 //! ```
 
 mod addresses;
+mod crashes;
 mod ending;
+mod guests;
 mod host;
+mod role;
 mod threads;
 mod turns;
 mod windows;
 
 pub use self::addresses::{address_of, pointer_to};
+pub use self::crashes::{LastSteps, before_sudden_end};
 pub(crate) use self::ending::keep_process_alive;
-pub use self::threads::{is_model_thread, on_panic, pool_opened, probe, svc, thread_block};
+pub use self::guests::{Identity, KeptTurn, keep_turn};
+pub use self::role::{as_model, is_in_program, is_model_thread};
+pub use self::threads::{pool_opened, probe, svc, thread_block};
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, thread};
@@ -95,7 +101,7 @@ pub(crate) fn start(
         !STARTED.swap(true, Ordering::Relaxed),
         "the model is already running in this process, and one run is one process"
     );
-    threads::exit_on_panic();
+    crashes::install_handlers();
 
     // The host has the closure, and needs none of these.
     let start = ThreadStart {

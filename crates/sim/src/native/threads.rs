@@ -1,15 +1,12 @@
 //! The life of a host thread that stands for a Horizon thread.
 
-use std::backtrace::{Backtrace, BacktraceStatus};
-use std::cell::{Cell, UnsafeCell};
-use std::sync::{Arc, Condvar, OnceLock};
-use std::{io, panic, ptr, thread};
+use std::sync::{Arc, Condvar};
+use std::{io, thread};
 
-use super::addresses::{address_of, pointer_to};
-use super::{host, turns};
-use crate::kernel::report::thread_title;
-use crate::machine::{Address, THREAD_BLOCK_SIZE, ThreadId};
-use crate::stop::Stop;
+use super::addresses::pointer_to;
+use super::role::{LOCAL, Role, as_model, role, set_role};
+use super::turns;
+use crate::machine::{Address, ThreadId};
 use crate::svc::Svc;
 use crate::tasks::{Pool, Probe};
 use crate::time::Ticks;
@@ -26,61 +23,23 @@ const HOST_STACK_SIZE: usize = if usize::BITS > 32 {
 const LOOKUPS_PER_TURN: u32 = 4096;
 const TICKS_PER_LOOKUP: u64 = 32;
 
-#[derive(Clone, Copy)]
-enum Role {
-    /// Not a thread of the model.
-    Outsider,
-    Running(ThreadId),
-    /// Has called ExitThread, and its turn lasts until its host thread has ended.
-    Exiting(ThreadId),
-}
-
-struct Local {
-    role: Cell<Role>,
-    /// Null for an outsider.
-    block: Cell<*mut u8>,
-    lookups: Cell<u32>,
-    outsider_block: UnsafeCell<[u64; THREAD_BLOCK_SIZE as usize / 8]>,
-}
-
-thread_local! {
-    // Constant and without a destructor, so it is cheap to reach and lasts as long as the thread.
-    static LOCAL: Local = const {
-        Local {
-            role: Cell::new(Role::Outsider),
-            block: Cell::new(ptr::null_mut()),
-            lookups: Cell::new(0),
-            outsider_block: UnsafeCell::new([0; _]),
-        }
-    };
-}
-
-fn role() -> Role {
-    LOCAL.with(|local| local.role.get())
-}
-
-/// Whether the model runs the calling thread.
-pub fn is_model_thread() -> bool {
-    !matches!(role(), Role::Outsider)
-}
-
 /// Tells the model that the runtime has reached the [`Probe`] of this id.
 pub fn probe(id: u32, value: usize) {
     if let (Role::Running(thread), Some(probe)) = (role(), Probe::decode(id, value)) {
-        turns::observe(thread, probe);
+        as_model(|| turns::observe(thread, probe));
     }
 }
 
 /// Tells the model where the slots of a [`Pool`] lie.
 pub fn pool_opened(name: &str, first: usize, stride: usize, capacity: usize) {
     if let Role::Running(thread) = role() {
-        let pool = Pool {
+        let pool = || Pool {
             name: name.to_owned(),
             first,
             stride,
             capacity,
         };
-        turns::observe(thread, Probe::PoolOpened(pool));
+        as_model(|| turns::observe(thread, Probe::PoolOpened(pool())));
     }
 }
 
@@ -109,10 +68,8 @@ pub fn thread_block() -> *mut u8 {
 #[cold]
 fn charge_lookups() {
     if let Role::Running(thread) = role() {
-        turns::compute(
-            thread,
-            Ticks(TICKS_PER_LOOKUP * u64::from(LOOKUPS_PER_TURN)),
-        );
+        let spent = Ticks(TICKS_PER_LOOKUP * u64::from(LOOKUPS_PER_TURN));
+        as_model(|| turns::compute(thread, spent));
     }
 }
 
@@ -136,13 +93,11 @@ pub unsafe fn svc(number: u8, registers: &mut [u32; 6]) {
              with Leveret, not with `std::thread`"
         ),
         Role::Exiting(thread) => {
-            turns::fault(thread, &format!("SVC {number:#04x} came after ExitThread"))
+            as_model(|| turns::fault(thread, &format!("SVC {number:#04x} came after ExitThread")))
         }
-        Role::Running(thread) if number == Svc::ExitThread as u8 => {
-            LOCAL.with(|local| local.role.set(Role::Exiting(thread)));
-        }
+        Role::Running(thread) if number == Svc::ExitThread as u8 => set_role(Role::Exiting(thread)),
         Role::Running(thread) => {
-            if turns::call(thread, number, registers) {
+            if as_model(|| turns::call(thread, number, registers)) {
                 LOCAL.with(|local| local.lookups.set(0));
             }
         }
@@ -190,40 +145,12 @@ fn live(thread: ThreadId, block: Address, body: Body) -> Svc {
         Body::Entry(entry, argument) => entry(argument),
     }
     match role() {
-        Role::Exiting(_) => Svc::ExitThread,
-        _ if is_main => Svc::ExitProcess,
-        _ => turns::fault(thread, "its entry function returned without ExitThread"),
-    }
-}
-
-static PANIC_HANDLER: OnceLock<fn()> = OnceLock::new();
-
-/// Has a thread of the model that panics call `handler` before the run ends. Like a console's
-/// panic handler, it may make kernel calls. The first handler stays.
-pub fn on_panic(handler: fn()) {
-    PANIC_HANDLER.get_or_init(|| handler);
-}
-
-/// Makes a panic on a thread of the model end the process, as it does on a console.
-pub(super) fn exit_on_panic() {
-    let outsider_hook = panic::take_hook();
-    panic::set_hook(Box::new(move |info| {
-        let (Role::Running(thread) | Role::Exiting(thread)) = role() else {
-            return outsider_hook(info);
-        };
-        // Not through the kernel, whose lock this thread may hold.
-        let block = Address(address_of(LOCAL.with(|local| local.block.get())));
-        let title = thread_title(thread, block, host::read_buffer);
-        let backtrace = Backtrace::capture();
-        let report = match backtrace.status() {
-            BacktraceStatus::Captured => format!("{title} {info}\n{backtrace}"),
-            _ => format!("{title} {info}"),
-        };
-        if let (Role::Running(_), Some(handler)) = (role(), PANIC_HANDLER.get())
-            && turns::is_outside_kernel()
-        {
-            handler();
+        Role::Exiting(_) => {
+            // On a console, thread-locals are dropped before ExitThread, and may call the kernel.
+            set_role(Role::Running(thread));
+            Svc::ExitThread
         }
-        turns::abandon(Stop::Break(report))
-    }));
+        _ if is_main => Svc::ExitProcess,
+        _ => as_model(|| turns::fault(thread, "its entry function returned without ExitThread")),
+    }
 }

@@ -1,10 +1,10 @@
 //! Lets one host thread run at a time, in the order that the kernel chooses.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
-use std::thread;
-use std::time::Duration;
 
 use super::ending::exit;
+use super::guests::{Guest, lock_with_turn};
 use super::host::Host;
 use crate::driver::Kernel;
 use crate::machine::{CallRegisters, ThreadId, Turn};
@@ -13,21 +13,26 @@ use crate::svc::Svc;
 use crate::tasks::Probe;
 use crate::time::Ticks;
 
-struct Run {
+pub(super) struct Run {
     kernel: Option<Kernel<Host>>,
     /// The next turn, until its thread has taken it.
     offered: Option<Turn>,
+    /// The thread that has taken the present turn.
+    pub holder: Option<ThreadId>,
+    pub guests: BTreeMap<ThreadId, Guest>,
 }
 
 static RUN: Mutex<Run> = Mutex::new(Run {
     kernel: None,
     offered: None,
+    holder: None,
+    guests: BTreeMap::new(),
 });
 
 /// A panic on a model thread ends the process, so the lock is never found poisoned.
-const NOT_POISONED: &str = "a panic in the model ends the process";
+pub(super) const NOT_POISONED: &str = "a panic in the model ends the process";
 
-fn lock() -> MutexGuard<'static, Run> {
+pub(super) fn lock() -> Locked {
     RUN.lock().expect(NOT_POISONED)
 }
 
@@ -47,16 +52,21 @@ impl Run {
             kernel.machine().turn_signal(turn.thread).notify_one();
         }
         self.offered = Some(turn);
+        self.holder = None;
     }
 }
 
-fn receive(run: MutexGuard<'_, Run>, thread: ThreadId, signal: &Condvar) -> Option<CallRegisters> {
+type Locked = MutexGuard<'static, Run>;
+
+fn receive(run: Locked, thread: ThreadId, signal: &Condvar) -> (Locked, Option<CallRegisters>) {
     let is_not_ours = |run: &mut Run| run.offered.is_none_or(|turn| turn.thread != thread);
     let mut run = signal.wait_while(run, is_not_ours).expect(NOT_POISONED);
-    run.offered.take()?.returned
+    run.holder = Some(thread);
+    let returned = run.offered.take().and_then(|turn| turn.returned);
+    (run, returned)
 }
 
-fn pass_and_receive(mut run: MutexGuard<'_, Run>, thread: ThreadId) -> Option<CallRegisters> {
+fn pass_and_receive(mut run: Locked, thread: ThreadId) -> (Locked, Option<CallRegisters>) {
     let signal = Arc::clone(run.kernel().machine().turn_signal(thread));
     run.pass(Some(thread));
     receive(run, thread, &signal)
@@ -69,27 +79,32 @@ pub(super) fn start(kernel: Kernel<Host>) {
 }
 
 pub(super) fn await_first_turn(thread: ThreadId, signal: &Condvar) {
-    receive(lock(), thread, signal);
+    drop(receive(lock(), thread, signal));
 }
 
 /// Makes a call, and tells whether it was a scheduling point.
 pub(super) fn call(thread: ThreadId, number: u8, registers: &mut CallRegisters) -> bool {
-    let mut run = lock();
+    let mut run = lock_with_turn(thread);
     let answer = run.kernel().call(thread, Ticks(0), number, *registers);
     let at_once = answer.unwrap_or_else(|stop| exit(run.kernel().finish(stop)));
-    let returned = at_once.or_else(|| pass_and_receive(run, thread));
+    let returned = at_once.or_else(|| pass_and_receive(run, thread).1);
     *registers = returned.expect("the turn after a call brings its results");
     at_once.is_none()
 }
 
 pub(super) fn observe(thread: ThreadId, probe: Probe) {
-    lock().kernel().observe(thread, Ticks(0), probe);
+    let mut run = lock_with_turn(thread);
+    run.kernel().observe(thread, Ticks(0), probe);
 }
 
 pub(super) fn compute(thread: ThreadId, spent: Ticks) {
-    let mut run = lock();
+    drop(end_turn(lock_with_turn(thread), thread, spent));
+}
+
+/// Returns with the thread's next turn.
+pub(super) fn end_turn(mut run: Locked, thread: ThreadId, spent: Ticks) -> Locked {
     run.kernel().end_turn(thread, spent);
-    pass_and_receive(run, thread);
+    pass_and_receive(run, thread).0
 }
 
 /// Makes a call that does not return to `thread`, and ends its last turn.
@@ -110,26 +125,17 @@ pub(super) fn fault(thread: ThreadId, reason: &str) -> ! {
     exit(run.kernel().finish(stop))
 }
 
-/// Locks from a thread that may itself hold the lock. Others hold it only for a moment.
-fn lock_unless_held() -> Option<MutexGuard<'static, Run>> {
-    for _ in 0..200 {
-        if let Ok(run) = RUN.try_lock() {
-            return Some(run);
-        }
-        thread::sleep(Duration::from_millis(1));
-    }
-    None
-}
-
-/// Whether the calling thread is in the program's code, and not in the model's.
-pub(super) fn is_outside_kernel() -> bool {
-    lock_unless_held().is_some()
-}
-
-/// Ends the run from any point of a thread.
+/// Ends the run from any point of the program's code.
 pub(super) fn abandon(stop: Stop) -> ! {
-    match lock_unless_held() {
-        Some(mut run) => exit(run.kernel().finish(stop)),
-        None => exit(stop),
+    exit(lock().kernel().finish(stop))
+}
+
+/// Ends the run in a process that is exiting already. No thread gets another turn.
+#[cfg(unix)]
+pub(super) fn finish_for_host_exit() {
+    let mut run = lock();
+    match run.kernel().finish(Stop::Exit(0)) {
+        Stop::Exit(0) => std::mem::forget(run),
+        failure => exit(failure),
     }
 }

@@ -14,7 +14,9 @@ pub fn check() {
     collections();
     clocks();
     maths();
-    what_is_not_provided();
+    if cfg!(target_os = "horizon") {
+        what_is_not_provided();
+    }
 }
 
 fn collections() {

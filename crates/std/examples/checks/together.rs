@@ -9,7 +9,9 @@ use std::sync::{Arc, Barrier, Condvar, Mutex, OnceLock, RwLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use leveret::sync::Channel;
 use leveret::thread::{Builder, Core, Priority, Stack};
+use leveret::time::timeout;
 
 const THREADS: u32 = 5;
 const ROUNDS: u32 = 100;
@@ -22,6 +24,9 @@ pub fn check() {
     thread_locals_are_apart_and_dropped();
     stacks_are_used_again();
     tasks_run_beside_a_busy_thread();
+    a_thread_and_a_task_share_leverets_channel();
+    destructors_of_thread_locals_wake_other_threads();
+    a_sleeper_that_holds_stdout_stops_nobody();
 }
 
 /// Runs `body` on `THREADS` threads at once: three of Leveret's and two of `std`'s.
@@ -208,4 +213,43 @@ fn tasks_run_beside_a_busy_thread() {
     while !busy.is_finished() {
         thread::yield_now();
     }
+}
+
+fn a_thread_and_a_task_share_leverets_channel() {
+    static NUMBERS: Channel<u32, 1> = Channel::new();
+    let sender = thread::spawn(|| {
+        for number in 0..3 {
+            thread::sleep(Duration::from_secs(1));
+            NUMBERS.blocking_send(number).unwrap();
+        }
+    });
+    let receive = async {
+        for number in 0..3 {
+            let received = timeout(Duration::from_millis(1100), NUMBERS.recv()).await;
+            assert_eq!(received.unwrap().unwrap(), number);
+        }
+    };
+    leveret::block_on(receive).unwrap();
+    sender.join().unwrap();
+}
+
+fn destructors_of_thread_locals_wake_other_threads() {
+    static STACK: Stack<16384> = Stack::new();
+    thread_local!(static KEPT: RefCell<Option<mpsc::Sender<()>>> = const { RefCell::new(None) });
+    let (first, receiver) = mpsc::channel();
+    let second = first.clone();
+    thread::spawn(|| KEPT.set(Some(first)));
+    let last = Builder::new().priority(Priority::LOWEST);
+    last.spawn(&STACK, || KEPT.set(Some(second))).unwrap();
+    assert!(receiver.recv().is_err());
+}
+
+fn a_sleeper_that_holds_stdout_stops_nobody() {
+    let holder = thread::spawn(|| {
+        let _held = std::io::stdout().lock();
+        thread::sleep(Duration::from_millis(10));
+    });
+    thread::sleep(Duration::from_millis(5));
+    leveret::println!("beside a held lock");
+    holder.join().unwrap();
 }

@@ -5,13 +5,14 @@ use std::ffi::c_int;
 use std::ptr;
 use std::time::Duration;
 
+use leveret::__private::Parker;
 use leveret::time::Instant;
 use libc::{clockid_t, pthread_cond_t, pthread_condattr_t, pthread_mutex_t, timespec};
 
-use crate::clock;
-use crate::lock::Lock;
-use crate::mutex::lock_in;
-use crate::runtime::Parker;
+use super::clock;
+use super::lock::Lock;
+use super::mutex::lock_in;
+use crate::scheduling;
 
 /// All zeros are one that nobody waits for, on the wall clock.
 struct Condvar {
@@ -112,7 +113,7 @@ impl Condvar {
             // It may have stepped since the caller read it, and a wait must not end early.
             false => (libc::CLOCK_REALTIME, clock::WALL_CLOCK_STEP),
         };
-        let now = clock::now(clock).unwrap_or_default();
+        let now = scheduling::now(clock).unwrap_or_default();
         deadline.saturating_add(margin).saturating_sub(now)
     }
 }
@@ -153,7 +154,7 @@ unsafe extern "C" fn pthread_cond_timedwait(
     // SAFETY: the caller gives a condition variable, a mutex that it holds, and a time.
     unsafe {
         let condvar = Condvar::at(condvar);
-        let timeout = condvar.time_until(clock::duration_of(&*deadline));
+        let timeout = condvar.time_until(scheduling::duration_of(&*deadline));
         condvar.wait(mutex, Some(timeout))
     }
 }

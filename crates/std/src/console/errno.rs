@@ -2,14 +2,14 @@
 
 use std::ffi::{c_char, c_int};
 
-use crate::keys::ThreadState;
+use super::keys::ThreadState;
 
 /// Both have the kind `Unsupported`. There are two, so that each can point to its replacement.
-pub(crate) const NO_FILES: c_int = libc::ENOSYS;
-pub(crate) const NO_NETWORK: c_int = libc::EOPNOTSUPP;
+pub(super) const NO_FILES: c_int = libc::ENOSYS;
+pub(super) const NO_NETWORK: c_int = libc::EOPNOTSUPP;
 
 /// Sets `errno`, and gives what a failed call returns.
-pub(crate) fn fail(code: c_int) -> c_int {
+pub(super) fn fail(code: c_int) -> c_int {
     ThreadState::with(|state| state.errno.set(code));
     -1
 }

@@ -2,10 +2,10 @@
 
 use std::cell::UnsafeCell;
 
-use crate::runtime::RawLock;
+use super::runtime::RawLock;
 
 /// All zeros are an open lock, if they are a `T`.
-pub(crate) struct Lock<T> {
+pub(super) struct Lock<T> {
     raw: RawLock,
     value: UnsafeCell<T>,
 }
@@ -14,21 +14,21 @@ pub(crate) struct Lock<T> {
 unsafe impl<T: Send> Sync for Lock<T> {}
 
 impl<T> Lock<T> {
-    pub(crate) const fn new(value: T) -> Self {
+    pub(super) const fn new(value: T) -> Self {
         Self {
             raw: RawLock::new(),
             value: UnsafeCell::new(value),
         }
     }
 
-    pub(crate) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+    pub(super) fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         self.raw.acquire();
         // SAFETY: this thread has just taken it.
         unsafe { self.use_and_release(work) }
     }
 
     /// Does nothing if the lock is taken.
-    pub(crate) fn try_with(&self, work: impl FnOnce(&mut T)) {
+    pub(super) fn try_with(&self, work: impl FnOnce(&mut T)) {
         if self.raw.try_acquire() {
             // SAFETY: this thread has just taken it.
             unsafe { self.use_and_release(work) }

@@ -8,7 +8,7 @@ use std::{mem, ptr};
 
 use libc::pthread_key_t;
 
-use crate::{heap, runtime};
+use super::{heap, runtime};
 
 /// Each `thread_local!` static that is used takes one.
 const MOST_KEYS: usize = 512;
@@ -24,19 +24,19 @@ static KEYS_MADE: AtomicUsize = AtomicUsize::new(0);
 
 /// Lies in the thread's block.
 #[derive(Default)]
-pub(crate) struct ThreadState {
+pub(super) struct ThreadState {
     /// Null until the thread first sets a value.
     values: Cell<*mut Values>,
-    pub(crate) errno: Cell<c_int>,
-    pub(crate) is_main: Cell<bool>,
-    pub(crate) is_spawned_by_std: Cell<bool>,
+    pub(super) errno: Cell<c_int>,
+    pub(super) is_main: Cell<bool>,
+    pub(super) is_spawned_by_std: Cell<bool>,
 }
 
 const _: () = assert!(size_of::<ThreadState>() <= size_of::<[usize; 4]>());
 
 impl ThreadState {
     #[inline]
-    pub(crate) fn with<R>(work: impl FnOnce(&Self) -> R) -> R {
+    pub(super) fn with<R>(work: impl FnOnce(&Self) -> R) -> R {
         // SAFETY: `begin_thread` has put it there, and only this thread uses it.
         work(unsafe { &*runtime::spare_thread_words().cast() })
     }

@@ -3,8 +3,8 @@
 use std::ffi::{c_int, c_void};
 use std::{fmt, slice};
 
-use crate::lock::Lock;
-use crate::{errno, runtime};
+use super::lock::Lock;
+use super::{errno, runtime};
 
 static OUTPUT: Lock<Stream> = Lock::new(Stream::new(leveret::__private::print_line));
 static ERROR: Lock<Stream> = Lock::new(Stream::new(runtime::print_warning));
@@ -60,7 +60,7 @@ impl Stream {
 }
 
 /// Prints the lines that have no end yet. It never waits, so a crash can use it.
-pub(crate) fn end_lines() {
+pub(super) fn end_lines() {
     OUTPUT.try_with(Stream::end_line);
     ERROR.try_with(Stream::end_line);
 }

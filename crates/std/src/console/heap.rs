@@ -73,7 +73,7 @@ extern "C" fn malloc(size: usize) -> *mut c_void {
 
 #[unsafe(no_mangle)]
 #[inline(never)]
-pub(crate) extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
+pub(super) extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
     let size = count.saturating_mul(size);
     let contents = allocate(size, 1);
     if !contents.is_null() {
@@ -98,7 +98,7 @@ unsafe extern "C" fn realloc(contents: *mut c_void, size: usize) -> *mut c_void 
 
 #[unsafe(no_mangle)]
 #[inline(never)]
-pub(crate) unsafe extern "C" fn free(contents: *mut c_void) {
+pub(super) unsafe extern "C" fn free(contents: *mut c_void) {
     if !contents.is_null() {
         // SAFETY: the caller gives a live allocation.
         unsafe {

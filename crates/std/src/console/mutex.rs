@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use libc::{pthread_mutex_t, pthread_mutexattr_t};
 
-use crate::runtime::RawLock;
+use super::runtime::RawLock;
 
 const _: () = assert!(
     size_of::<RawLock>() <= size_of::<pthread_mutex_t>()
@@ -14,7 +14,7 @@ const _: () = assert!(
 /// # Safety
 ///
 /// The mutex must be initialised, as zeros are, and outlive the reference.
-pub(crate) unsafe fn lock_in<'a>(mutex: *mut pthread_mutex_t) -> &'a RawLock {
+pub(super) unsafe fn lock_in<'a>(mutex: *mut pthread_mutex_t) -> &'a RawLock {
     // SAFETY: the caller's promise, and the assertion above.
     unsafe { &*mutex.cast() }
 }

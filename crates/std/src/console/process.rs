@@ -1,16 +1,12 @@
 //! The start and the end of the program, and its environment.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::hint::black_box;
-use std::io::{self, Write};
 use std::panic::{self, PanicHookInfo};
-use std::time::Duration;
 use std::{ptr, thread};
 
-use leveret::thread::Stack;
-
-use crate::keys::ThreadState;
-use crate::{output, runtime};
+use super::keys::ThreadState;
+use super::{output, runtime};
 
 #[unsafe(export_name = "__leveret_std_before_main")]
 fn before_main() {
@@ -20,17 +16,24 @@ fn before_main() {
     panic::set_hook(Box::new(report_panic));
 }
 
-/// Prints what `print!` has left in `std`'s buffer.
+/// Runs `std`'s own start-up, which only the C `main` that rustc writes for a `fn main` can reach.
+///
+/// That gives `std` the arguments. Once the empty `fn main` has returned, `std` also stops buffering
+/// its output, so no text is left behind at a crash or at the end.
+#[inline]
+pub fn start_std() {
+    unsafe extern "C" {
+        fn main(count: c_int, arguments: *const *const c_char) -> c_int;
+    }
+    let to_c = |argument| CString::new(argument).expect("it ended at its first NUL");
+    let arguments = leveret::env::args().map(|argument| to_c(argument).into_raw().cast_const());
+    let arguments = Vec::from_iter(arguments).leak();
+    // SAFETY: these are that many C strings, which last for ever.
+    unsafe { main(arguments.len() as c_int, arguments.as_ptr()) };
+}
+
 #[unsafe(export_name = "__leveret_std_after_main")]
 fn after_main() {
-    const PATIENCE_MILLIS: u32 = 100;
-    static FLUSHING_STACK: Stack<{ 12 * 1024 }> = Stack::new();
-    // On another thread, since one that never ends may be holding the buffer's lock.
-    if let Ok(flushing) = leveret::thread::spawn(&FLUSHING_STACK, || _ = io::stdout().flush()) {
-        for _ in (0..PATIENCE_MILLIS).take_while(|_| !flushing.is_finished()) {
-            thread::sleep(Duration::from_millis(1));
-        }
-    }
     output::end_lines();
 }
 

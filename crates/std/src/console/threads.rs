@@ -2,25 +2,20 @@
 
 use std::ffi::{c_int, c_long, c_void};
 use std::ptr;
-use std::time::Duration;
 
 use leveret::ErrorKind;
-use leveret::thread::{Builder, JoinHandle, Priority};
+use leveret::thread::JoinHandle;
 use libc::{pthread_attr_t, pthread_t};
 
-use crate::errno;
-use crate::keys::ThreadState;
-use crate::lock::Lock;
-use crate::runtime::SizedStack;
+use super::errno;
+use super::keys::ThreadState;
+use super::lock::Lock;
+use super::runtime::SizedStack;
+use crate::scheduling::{self, BUILDER, MOST_STACK_BYTES};
 
 const PAGE_BYTES: usize = 4096;
 /// Enough to print, and to start the report of a panic.
 const LEAST_STACK_BYTES: usize = 16 * 1024;
-/// All stacks share so many addresses.
-const MOST_STACK_BYTES: usize = 64 << 20;
-
-/// Horizon has no time slices, so at the main thread's priority a busy thread would stop the tasks.
-const BUILDER: Builder = Builder::new().priority(Priority::LOW);
 
 /// A stack keeps its memory, so later threads use it again. Sorted by size.
 static STACKS: Lock<Vec<(usize, &'static SizedStack)>> = Lock::new(Vec::new());
@@ -125,10 +120,9 @@ extern "C" fn pthread_attr_destroy(_: *mut pthread_attr_t) -> c_int {
     0
 }
 
-/// A true yield gives way only to equals, so a loop that waits for a lower thread would never end.
 #[unsafe(no_mangle)]
 extern "C" fn sched_yield() -> c_int {
-    leveret::thread::sleep(Duration::from_micros(100));
+    scheduling::yield_now();
     0
 }
 

@@ -3,28 +3,13 @@
 use std::ffi::{c_int, c_uint, c_void};
 use std::time::Duration;
 
-use leveret::time::Instant;
 use libc::{clockid_t, timespec};
 
-use crate::errno;
+use super::errno;
+use crate::scheduling::{duration_of, now, timespec_of};
 
 /// The wall clock counts whole milliseconds.
-pub(crate) const WALL_CLOCK_STEP: Duration = Duration::from_millis(1);
-
-pub(crate) fn now(clock: clockid_t) -> Option<Duration> {
-    match clock {
-        libc::CLOCK_MONOTONIC => Some(Instant::now().duration_since(Instant::from_ticks(0))),
-        libc::CLOCK_REALTIME => {
-            let millis = leveret::system::now().timestamp_millis();
-            Some(Duration::from_millis(millis.max(0) as u64))
-        }
-        _ => None,
-    }
-}
-
-pub(crate) fn duration_of(time: &timespec) -> Duration {
-    Duration::new(time.tv_sec.max(0) as u64, time.tv_nsec as u32)
-}
+pub(super) const WALL_CLOCK_STEP: Duration = Duration::from_millis(1);
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clock_gettime(clock: clockid_t, time: *mut timespec) -> c_int {
@@ -32,10 +17,7 @@ unsafe extern "C" fn clock_gettime(clock: clockid_t, time: *mut timespec) -> c_i
         return errno::fail(libc::EINVAL);
     };
     // SAFETY: the caller gives a place for the time.
-    unsafe {
-        (*time).tv_sec = now.as_secs() as _;
-        (*time).tv_nsec = now.subsec_nanos() as _;
-    }
+    unsafe { time.write(timespec_of(now)) };
     0
 }
 

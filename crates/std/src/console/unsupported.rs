@@ -3,7 +3,7 @@
 
 use std::ffi::c_int;
 
-use crate::errno::{self, NO_FILES, NO_NETWORK};
+use super::errno::{self, NO_FILES, NO_NETWORK};
 
 /// Makes each name another for `$function`. In assembly, since their arguments differ.
 macro_rules! aliases {
