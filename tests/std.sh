@@ -43,8 +43,9 @@ check_everywhere() {
         LEVERET_SEED=$seed expect 0 $'1 and 2\nall checks passed' -- checks
     done
     expect 101 "'helper' panicked at" '3 hares' -- checks panic
-    expect 101 'allocation of 200000000 bytes failed' 'bytes were refused' -- checks exhaust
+    RUST_BACKTRACE=1 expect 101 'allocation of 200000000 bytes failed' 'bytes were refused' -- checks exhaust
     expect 7 'last words' -- checks exit
+    expect 3 '' -- checks exit-twice
 }
 
 if [ "$(uname)" = Linux ]; then

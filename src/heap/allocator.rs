@@ -28,7 +28,7 @@ unsafe impl<const SIZE: usize> GlobalAlloc for Allocator<SIZE> {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         #[cfg(not(target_os = "horizon"))]
-        if !crate::horizon::seam::is_in_program() {
+        if !desktop::is_program_running() {
             // SAFETY: the caller's promise.
             return unsafe { std::alloc::System.alloc(layout) };
         }

@@ -1,7 +1,6 @@
 //! What the crate `leveret-std` builds on. The tool sets `cfg(leveret_std)` in programs that have it.
 
-use super::start::prepare_sudden_exit;
-use crate::horizon::{seam, svc};
+use crate::horizon::seam;
 use crate::print::{Tone, print_in};
 use crate::wait;
 
@@ -25,12 +24,6 @@ pub fn spare_thread_words() -> *mut [usize; 4] {
 /// Prints a line in the colour of a warning.
 pub fn print_warning(line: core::fmt::Arguments<'_>) {
     print_in(Tone::Warning, line);
-}
-
-/// Ends the program from any thread, in the order that follows a panic.
-pub fn exit(exit_status: u8) -> ! {
-    prepare_sudden_exit(exit_status);
-    svc::exit_process(exit_status)
 }
 
 /// The runtime's sleeping lock, whose waiters lend their priority. All zeros are an open one.

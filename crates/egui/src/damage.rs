@@ -25,7 +25,9 @@ impl Damage {
         background: Color32,
         scale: f32,
     ) -> (Rect, Vec<ClippedShape>) {
-        let before = std::mem::replace(&mut self.shapes, shapes);
+        let capacity = shapes.len();
+        let before = std::mem::replace(&mut self.shapes, Vec::with_capacity(capacity));
+        shapes.into_iter().for_each(|shape| self.add(shape));
         let has_new_look = self.look.replace((background, scale)) != self.look;
         // A patch of the atlas only adds glyphs.
         let mut updates = textures.set.iter();
@@ -34,6 +36,19 @@ impl Damage {
         match has_new_look || has_new_texture {
             true => (Rect::EVERYTHING, Vec::new()),
             false => (difference(&before, &self.shapes), before),
+        }
+    }
+
+    /// Takes groups apart, so that each of their shapes is judged alone.
+    fn add(&mut self, clipped: ClippedShape) {
+        let clip_rect = clipped.clip_rect;
+        match clipped.shape {
+            Shape::Vec(group) => {
+                for shape in group {
+                    self.add(ClippedShape { clip_rect, shape });
+                }
+            }
+            _ => self.shapes.push(clipped),
         }
     }
 

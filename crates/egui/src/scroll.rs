@@ -77,7 +77,11 @@ fn changed_rows(before: &[&ClippedShape], after: &[&ClippedShape], distance: f32
     let step = vec2(0.0, distance);
     let moved = before.iter().map(|&shape| {
         let mut moved = shape.clone();
-        moved.shape.translate(step);
+        match &mut moved.shape {
+            // `translate` would copy its layout, by whose address a text is recognised.
+            Shape::Text(text) => text.pos += step,
+            other => other.translate(step),
+        }
         moved
     });
     let moved = Vec::from_iter(moved);

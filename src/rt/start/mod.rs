@@ -53,9 +53,9 @@ pub(crate) fn close_files_after_panic() {
     }
 }
 
-/// For `std::process::exit` on any thread. It keeps to the order that follows a panic.
+/// Ends the program from any thread, in the order that follows a panic. For `std::process::exit`.
 #[cfg(any(leveret_std, not(target_os = "horizon")))]
-pub(crate) fn prepare_sudden_exit(exit_status: u8) {
+pub fn exit_suddenly(exit_status: u8) -> ! {
     use crate::app::{LifeCycle, link, participant, status, thread};
     use crate::rt::panicking::{claim_panic, yield_to_panic};
 
@@ -73,4 +73,5 @@ pub(crate) fn prepare_sudden_exit(exit_status: u8) {
         }
     }
     yield_to_panic();
+    svc::exit_process(exit_status)
 }

@@ -77,11 +77,7 @@ pub(crate) fn run_as_main_thread(main: impl FnOnce() -> u8) {
     let Ok(stack) = STACK.claim("main") else {
         unreachable!("a process has one main thread")
     };
-    native::before_sudden_end(native::LastSteps {
-        at_crash: after_crash,
-        // The status is only for a computer that sent the program.
-        at_exit: || super::prepare_sudden_exit(0),
-    });
+    native::on_crash(after_crash);
     let status = stack.run_thread(main);
     yield_to_panic();
     svc::exit_process(status)

@@ -26,7 +26,7 @@ fn list(ui: &mut Ui, frame: usize) {
     list.auto_shrink(false).show(ui, |ui| rows(ui, 0..40));
 }
 
-/// Gives the number of frames in which rows were moved.
+/// Gives the number of frames in which more than two lines of text were moved.
 fn compare_with_whole_redraws(contents: impl Fn(&mut Ui, usize)) -> usize {
     let context = Context::default();
     let (mut in_parts, mut whole) = (Canvas::new(PIXELS), Canvas::new(PIXELS));
@@ -38,13 +38,14 @@ fn compare_with_whole_redraws(contents: impl Fn(&mut Ui, usize)) -> usize {
             ..RawInput::default()
         };
         let output = context.run_ui(input, |ui| contents(ui, frame));
-        let scroll = Scroll::find(in_parts.damage.shapes(), &output.shapes, whole.rect());
-        scrolls += usize::from(scroll.is_some());
-
+        let before = in_parts.damage.shapes().to_vec();
         (whole.damage, whole.stale) = Default::default();
         for canvas in [&mut in_parts, &mut whole] {
             canvas.paint(&context, output.shapes.clone(), &output.textures_delta, 1.0);
         }
+        let scroll = Scroll::find(&before, in_parts.damage.shapes(), whole.rect());
+        scrolls += usize::from(scroll.is_some_and(|scroll| scroll.rows.len() > 40));
+
         let (shown, mut expected) = (&mut framebuffers[frame % 2], vec![0; PIXELS]);
         in_parts.copy_to(shown);
         whole.copy_to(&mut expected);

@@ -20,9 +20,9 @@ pub(crate) fn keep_process_alive() -> Option<Receiver<()>> {
 #[cfg(unix)]
 static IS_HOST_EXITING: AtomicBool = AtomicBool::new(false);
 
-/// The program has called the host's `exit`, in which a second caller would wait for ever.
+/// Tells the model that the program is in `process::exit`, where a second caller would wait for ever.
 #[cfg(unix)]
-pub(super) fn note_host_exit() {
+pub fn note_host_exit() {
     IS_HOST_EXITING.store(true, Relaxed);
 }
 

@@ -98,6 +98,8 @@ pub fn keep_turn() -> KeptTurn {
     let (Role::Running(thread), true) = (role(), LOCAL.with(|local| local.is_guest.get())) else {
         return KeptTurn(None);
     };
+    // It counts as computation, or a loop that polls such memory would keep its turn for ever.
+    super::thread_block();
     as_model(|| guest(&mut lock_with_turn(thread), thread).keeps += 1);
     KeptTurn(Some(thread))
 }

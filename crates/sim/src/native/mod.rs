@@ -30,14 +30,16 @@ mod turns;
 mod windows;
 
 pub use self::addresses::{address_of, pointer_to};
-pub use self::crashes::{LastSteps, before_sudden_end};
+pub use self::crashes::on_crash;
 pub(crate) use self::ending::keep_process_alive;
+#[cfg(unix)]
+pub use self::ending::note_host_exit;
 pub use self::guests::{Identity, KeptTurn, keep_turn};
 pub use self::role::{as_model, is_in_program, is_model_thread};
 pub use self::threads::{pool_opened, probe, svc, thread_block};
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{env, thread};
+use std::{env, io, thread};
 
 use self::host::Host;
 use crate::config::Config;
@@ -102,6 +104,8 @@ pub(crate) fn start(
         "the model is already running in this process, and one run is one process"
     );
     crashes::install_handlers();
+    // Its first use allocates under a lock, which must not fall to the program's heap.
+    let _ = io::stdout();
 
     // The host has the closure, and needs none of these.
     let start = ThreadStart {

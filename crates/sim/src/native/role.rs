@@ -1,7 +1,7 @@
 //! What a host thread is to the model, and whose code it is in.
 
 use std::cell::{Cell, UnsafeCell};
-use std::{ptr, thread};
+use std::ptr;
 
 use crate::machine::{THREAD_BLOCK_SIZE, ThreadId};
 
@@ -55,9 +55,9 @@ pub fn is_model_thread() -> bool {
 /// Whether the calling thread is one of the program's, and in the program's own code.
 ///
 /// The two share a process. So the program's allocator, and whatever replaces a function of the C
-/// library, must leave the model's calls to the host. The report of a panic is the model's too.
+/// library, must leave the model's calls to the host.
 pub fn is_in_program() -> bool {
-    is_model_thread() && !is_in_model() && !thread::panicking()
+    is_model_thread() && !is_in_model()
 }
 
 pub(super) fn is_in_model() -> bool {

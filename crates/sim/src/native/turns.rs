@@ -129,13 +129,3 @@ pub(super) fn fault(thread: ThreadId, reason: &str) -> ! {
 pub(super) fn abandon(stop: Stop) -> ! {
     exit(lock().kernel().finish(stop))
 }
-
-/// Ends the run in a process that is exiting already. No thread gets another turn.
-#[cfg(unix)]
-pub(super) fn finish_for_host_exit() {
-    let mut run = lock();
-    match run.kernel().finish(Stop::Exit(0)) {
-        Stop::Exit(0) => std::mem::forget(run),
-        failure => exit(failure),
-    }
-}

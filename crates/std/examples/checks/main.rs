@@ -49,6 +49,11 @@ fn app() {
             print!("last words");
             std::process::exit(7)
         }),
+        Some("exit-twice") => {
+            thread::spawn(|| std::process::exit(3));
+            thread::sleep(std::time::Duration::from_micros(300));
+            std::process::exit(4)
+        }
         Some("relock") => {
             let mutex = std::sync::Mutex::new(());
             let _guards = (mutex.lock(), mutex.lock());

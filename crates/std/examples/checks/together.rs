@@ -23,7 +23,8 @@ pub fn check() {
     timed_waits_end_on_time();
     thread_locals_are_apart_and_dropped();
     stacks_are_used_again();
-    tasks_run_beside_a_busy_thread();
+    tasks_run_beside_a_busy_thread(std::hint::spin_loop);
+    tasks_run_beside_a_busy_thread(|| _ = leveret::system::has_headphones());
     a_thread_and_a_task_share_leverets_channel();
     destructors_of_thread_locals_wake_other_threads();
     a_sleeper_that_holds_stdout_stops_nobody();
@@ -200,11 +201,12 @@ fn stacks_are_used_again() {
     );
 }
 
-fn tasks_run_beside_a_busy_thread() {
+fn tasks_run_beside_a_busy_thread(work: fn()) {
     static IS_DONE: AtomicBool = AtomicBool::new(false);
-    let busy = thread::spawn(|| {
+    IS_DONE.store(false, Relaxed);
+    let busy = thread::spawn(move || {
         while !IS_DONE.load(Relaxed) {
-            std::hint::spin_loop()
+            work();
         }
     });
     leveret::block_on(leveret::time::sleep(Duration::from_millis(1))).unwrap();

@@ -20,7 +20,8 @@ fn before_main() {
 ///
 /// That gives `std` the arguments. Once the empty `fn main` has returned, `std` also stops buffering
 /// its output, so no text is left behind at a crash or at the end.
-#[inline]
+// In the program's own code, the declaration below would clash with that `main`.
+#[inline(never)]
 pub fn start_std() {
     unsafe extern "C" {
         fn main(count: c_int, arguments: *const *const c_char) -> c_int;
@@ -53,7 +54,7 @@ extern "C" fn abort() -> ! {
 #[unsafe(no_mangle)]
 extern "C" fn exit(status: c_int) -> ! {
     output::end_lines();
-    runtime::exit(status as u8)
+    leveret::__private::exit_suddenly(status as u8)
 }
 
 /// There is one process.

@@ -26,4 +26,5 @@ macro_rules! host {
 
 mod clock;
 mod futex;
+mod process;
 mod threads;
