@@ -104,8 +104,13 @@ rm -rf "$project"
     cp "$OLDPWD/Cargo.lock" .
     LEVERET_INPUT='1s press A; 2s press START' expect 0 'hop 1' -- "$cli" leveret run
     LEVERET_INPUT='1s press A; 2s press START' expect 0 'hop 1' -- cargo run
-    expect 0 '1 passed' -- "$cli" leveret test
-    expect 0 '1 passed' -- cargo test
+    mkdir tests
+    cat >tests/threads.rs <<'EOF'
+use leveret_std as _;
+leveret::tests!(fn joins() { std::thread::spawn(|| leveret::println!("hop")).join().unwrap(); });
+EOF
+    expect 0 'makes_one_hop ... ok' 'joins ... ok' -- "$cli" leveret test
+    expect 0 'makes_one_hop ... ok' 'joins ... ok' -- cargo test
 )
 
 "$cli" leveret build -p egui-chat

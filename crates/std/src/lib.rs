@@ -9,11 +9,9 @@
 #[cfg(target_os = "horizon")]
 mod console;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+#[cfg(not(target_feature = "crt-static"))]
 mod linux;
-#[cfg(any(
-    target_os = "horizon",
-    all(target_os = "linux", target_env = "gnu", target_pointer_width = "64")
-))]
+#[cfg(any(target_os = "horizon", target_os = "linux"))]
 mod scheduling;
 
 /// What the macros expand to. It is not part of the public API.

@@ -13,10 +13,8 @@ macro_rules! host {
         if FOUND.load(Relaxed).is_null() {
             let name = concat!(stringify!($name), "\0");
             // SAFETY: the name is a C string.
-            FOUND.store(
-                unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr().cast()) },
-                Relaxed,
-            );
+            let address = unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr().cast()) };
+            FOUND.store(address, Relaxed);
         }
         // SAFETY: the address is null, or that of a function whose type the caller has stated.
         unsafe { std::mem::transmute::<*mut libc::c_void, Option<$type>>(FOUND.load(Relaxed)) }
