@@ -1,6 +1,8 @@
 //! A save leaves the old contents or the new. `power_cuts` has the rest.
 
 use core::pin::pin;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
 
 use leveret::ErrorKind::*;
 use leveret::app::{ExitGuard, LifeCycle};
@@ -278,6 +280,7 @@ leveret::tests!(
     fn a_task_that_saves_now_and_then_does_not_keep_a_stuck_guard_alive() -> Result<()> {
         leveret::test::require_own_process()?;
         block_on(write_old_save())??;
+        static PAUSES: AtomicU32 = AtomicU32::new(0);
         let start = Instant::now();
         with_life_cycle(async || -> Result<()> {
             let life = LifeCycle::get()?;
@@ -286,10 +289,16 @@ leveret::tests!(
             loop {
                 fs::write(SAVE, NEW).await?;
                 sleep(millis(100)).await;
+                PAUSES.fetch_add(1, Relaxed);
             }
         })?;
-        assert!(start.elapsed() < millis(5000));
-        if_on_model(|model| assert_eq!(model.times_printed("the exit waited"), 1));
+        // Only the pauses count towards the 3 s, so the whole time depends on the card.
+        let pauses = PAUSES.load(Relaxed);
+        assert!((25..35).contains(&pauses), "{pauses}");
+        if_on_model(|model| {
+            assert!(start.elapsed() < millis(5000));
+            assert_eq!(model.times_printed("the exit waited"), 1);
+        });
         Ok(())
     }
 );
