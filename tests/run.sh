@@ -96,8 +96,8 @@ arm_tests() {
         for suite in "${main_suites[@]}"; do
             step on_arm 2 --test "$suite"
         done
+        step "$target/debug/leveret-bench" --check --no-tls
     fi
-    step "$target/debug/leveret-bench" --check --no-tls
 }
 
 many_seeds() {
