@@ -11,7 +11,15 @@ mod console;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 #[cfg(not(target_feature = "crt-static"))]
 mod linux;
-#[cfg(any(target_os = "horizon", target_os = "linux"))]
+#[cfg(any(
+    target_os = "horizon",
+    all(
+        target_os = "linux",
+        target_env = "gnu",
+        target_pointer_width = "64",
+        not(target_feature = "crt-static")
+    )
+))]
 mod scheduling;
 
 /// What the macros expand to. It is not part of the public API.

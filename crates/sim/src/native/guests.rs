@@ -6,13 +6,13 @@
 //! has a watchdog. Once the guest has held a turn for too long, the watchdog takes its turns and
 //! charges them in real time. The guest computes on beside the other threads, until its next call.
 
-use std::sync::{Condvar, MutexGuard};
+use std::sync::Condvar;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use super::addresses::{address_of, pointer_to};
 use super::role::{LOCAL, Role, as_model, role};
-use super::turns::{self, NOT_POISONED, Run};
+use super::turns::{self, Locked, NOT_POISONED, Run};
 use crate::machine::ThreadId;
 use crate::time::Ticks;
 
@@ -119,7 +119,7 @@ fn guest(run: &mut Run, thread: ThreadId) -> &mut Guest {
 }
 
 /// Locks the run for a thread that believes that it has the turn, and waits until it has.
-pub(super) fn lock_with_turn(thread: ThreadId) -> MutexGuard<'static, Run> {
+pub(super) fn lock_with_turn(thread: ThreadId) -> Locked {
     let mut run = turns::lock();
     match run.guests.get_mut(&thread).map(|guest| &mut guest.state) {
         Some(state @ State::Overrunning) => *state = State::Returning,
@@ -147,7 +147,7 @@ fn watch(thread: ThreadId) {
     }
 }
 
-fn take_turns(mut run: MutexGuard<'static, Run>, thread: ThreadId) {
+fn take_turns(mut run: Locked, thread: ThreadId) {
     guest(&mut run, thread).state = State::Overrunning;
     while guest(&mut run, thread).state == State::Overrunning {
         drop(run);

@@ -32,6 +32,8 @@ static RUN: Mutex<Run> = Mutex::new(Run {
 /// A panic on a model thread ends the process, so the lock is never found poisoned.
 pub(super) const NOT_POISONED: &str = "a panic in the model ends the process";
 
+pub(super) type Locked = MutexGuard<'static, Run>;
+
 pub(super) fn lock() -> Locked {
     RUN.lock().expect(NOT_POISONED)
 }
@@ -55,8 +57,6 @@ impl Run {
         self.holder = None;
     }
 }
-
-type Locked = MutexGuard<'static, Run>;
 
 fn receive(run: Locked, thread: ThreadId, signal: &Condvar) -> (Locked, Option<CallRegisters>) {
     let is_not_ours = |run: &mut Run| run.offered.is_none_or(|turn| turn.thread != thread);

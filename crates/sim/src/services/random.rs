@@ -7,7 +7,6 @@ use super::{Answer, Request, System, unknown_request};
 use crate::config::{Config, Reach};
 use crate::kernel::ipc::Rights;
 use crate::machine::Machine;
-
 use crate::result::ResultCode;
 
 const GENERATE_RANDOM_BYTES: u32 = 0x000D_0042;
